@@ -1,0 +1,76 @@
+//! Compiles each folder of `plugins/` to a component, and writes the table that embeds them.
+//!
+//! A packaged crate cannot hold other packages, so it brings its components in `prebuilt/`. The variable
+//! `AGENTS_PREBUILT` names such a folder too.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-wasip2";
+
+fn main() {
+    let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets this"));
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets this"));
+    println!("cargo::rerun-if-env-changed=AGENTS_PREBUILT");
+    let is_checkout = root.join("sdk/Cargo.toml").exists();
+    let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
+    let components = match prebuilt {
+        Some(folder) => {
+            println!("cargo::rerun-if-changed={}", folder.display());
+            entries(&folder).into_iter().filter(|path| path.extension().is_some_and(|end| end == "wasm")).collect()
+        }
+        None => compile(&root, &out),
+    };
+
+    let mut table = String::from("&[\n");
+    for path in components {
+        // Hashed here, so that no run has to.
+        let hash = Sha256::digest(fs::read(&path).expect("a built component"));
+        writeln!(table, "    (\"{hash:x}\", include_bytes!({path:?})),").expect("a string takes any text");
+    }
+    fs::write(out.join("built_ins.rs"), table + "]").expect("a writable build folder");
+}
+
+fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {
+    for input in ["plugins", "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    require_target();
+    // Beside the profile folders, so that debug and release builds share it.
+    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("guests");
+    let plugins = entries(&root.join("plugins")).into_iter().filter(|folder| folder.join("adapter.toml").exists());
+    let packages: Vec<_> = plugins.filter_map(|folder| Some(format!("adapter-{}", folder.file_name()?.to_str()?))).collect();
+    let status = Command::new(env::var_os("CARGO").expect("cargo sets this"))
+        .args(["build", "--locked", "--profile", "guest", "--target", TARGET])
+        .args(packages.iter().flat_map(|package| ["--package", package]))
+        .current_dir(root)
+        .env("CARGO_TARGET_DIR", &target_dir)
+        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()
+        .expect("cargo runs");
+    assert!(status.success(), "the adapters in plugins/ did not build");
+    let built = target_dir.join(TARGET).join("guest");
+    packages.iter().map(|package| built.join(package.replace('-', "_")).with_extension("wasm")).collect()
+}
+
+fn require_target() {
+    let rustc = env::var_os("RUSTC").expect("cargo sets this");
+    let output = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output().expect("rustc runs");
+    if !Path::new(String::from_utf8_lossy(&output.stdout).trim()).exists() {
+        eprintln!("The adapters need Rust's wasm target. Install it with:\n\n    rustup target add {TARGET}\n");
+        std::process::exit(1);
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("cannot read {}: {error}", folder.display()));
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,136 @@
+//! What the host sees of running agents, and what their adapters make of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::source::Source;
+use super::time::Time;
+
+/// In order of urgency.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// Blocked on the user
+    Waiting,
+    /// Busy with a prompt
+    Working,
+    /// At the prompt
+    Ready,
+    /// Not running
+    #[default]
+    Idle,
+}
+
+/// What a state rests on, best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    Acp,
+    StateFile,
+    Lock,
+    Hook,
+    Title,
+    Screen,
+    Transcript,
+    #[default]
+    Process,
+}
+
+/// The `live` of a session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Live {
+    pub instance_id: String,
+    pub pid: u32,
+    pub pane: Option<String>,
+    pub since: Option<Time>,
+    pub evidence: Evidence,
+    /// The evidence also fits another state or another session.
+    pub guess: bool,
+    pub question: Option<String>,
+    pub choices: Vec<String>,
+    pub error: Option<String>,
+    pub activity: Option<String>,
+    pub input_mode: Option<String>,
+    /// The pane's screen without the agent's status bar.
+    pub screen: Option<String>,
+    /// Where `agents observe` serves its feed.
+    pub port: Option<u16>,
+}
+
+/// One running session, as its adapter or its observer tells it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub session_id: Option<String>,
+    /// The session's sources, which may not be indexed yet.
+    pub sources: Vec<String>,
+    pub cwd: Option<String>,
+    pub state: State,
+    pub detail: Option<String>,
+    pub working_on: Option<String>,
+    /// An adapter leaves `instance_id`, `pane` and `port` for the host to fill.
+    pub live: Live,
+}
+
+/// What one adapter is shown. The contract describes the fields.
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    pub now: Time,
+    pub processes: Vec<Process>,
+    pub panes: Vec<Pane>,
+    pub locks: Vec<Lock>,
+    pub hooks: Vec<Hook>,
+    pub sessions: Vec<KnownSession>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Process {
+    pub pid: u32,
+    pub parent_pid: u32,
+    pub name: String,
+    pub arguments: Vec<String>,
+    pub cwd: Option<String>,
+    pub started_at: Time,
+    pub start_ticks: Option<u64>,
+    pub pane: Option<String>,
+    pub children: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pane {
+    pub id: String,
+    pub command: String,
+    pub title: String,
+    pub screen: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lock {
+    pub path: String,
+    pub pid: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hook {
+    pub received_at: Time,
+    pub payload: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KnownSession {
+    pub session_id: String,
+    pub cwd: String,
+    pub title: Option<String>,
+    pub started_at: Option<Time>,
+    pub updated_at: Option<Time>,
+    pub sources: Vec<Source>,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Working => "working",
+            Self::Ready => "ready",
+            Self::Idle => "idle",
+        }
+    }
+}

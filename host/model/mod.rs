@@ -1,0 +1,13 @@
+//! Plain types that every layer shares. Their serialised forms are the JSON of docs/json.md.
+
+pub mod fragment;
+pub mod glob;
+pub mod live;
+pub mod manifest;
+pub mod session;
+pub mod source;
+pub mod text;
+pub mod time;
+pub mod tokens;
+pub mod transcript;
+pub mod warning;

@@ -1,0 +1,60 @@
+//! A session, as every command and route gives it.
+
+use serde::{Deserialize, Serialize};
+
+use super::live::{Live, State};
+use super::time::Time;
+use super::tokens::Usage;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Session {
+    /// `agent::session_id`, or `agent::instance_id` for a running agent that has no session yet.
+    pub id: String,
+    pub agent: String,
+    pub agent_name: String,
+    pub session_id: Option<String>,
+    pub state: State,
+    pub detail: Option<String>,
+    pub working_on: Option<String>,
+    pub live: Option<Live>,
+    pub title: Option<String>,
+    pub first_prompt: Option<String>,
+    pub cwd: Option<String>,
+    pub project: Option<String>,
+    pub git_branch: Option<String>,
+    pub model: Option<String>,
+    pub started_at: Option<Time>,
+    pub updated_at: Option<Time>,
+    pub parent_id: Option<String>,
+    pub relation: Option<Relation>,
+    pub links: Vec<Link>,
+    pub badges: Vec<String>,
+    pub prompts: u64,
+    pub tool_calls: u64,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    Fork,
+    Subagent,
+}
+
+/// Another session, and what it is to this one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Link {
+    pub kind: String,
+    pub id: String,
+}
+
+/// The id by which users name a session.
+pub fn full_id(agent: &str, session_id: &str) -> String {
+    format!("{agent}::{session_id}")
+}
+
+impl Session {
+    pub fn is_subagent(&self) -> bool {
+        self.relation == Some(Relation::Subagent)
+    }
+}

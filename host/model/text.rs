@@ -1,0 +1,62 @@
+//! Making untrusted text safe to show.
+
+use std::borrow::Cow;
+
+/// Text without terminal escapes, or any control character but newline and tab.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // Every such character starts with one of these bytes, and the test on bytes is many times faster.
+    let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
+    let has_suspect = text.as_bytes().chunks(64).any(|chunk| chunk.iter().fold(false, |any, &byte| any | is_suspect(byte)));
+    if !has_suspect || !text.contains(is_control) {
+        return Cow::Borrowed(text);
+    }
+    // Stripped piece by piece, so that an escape left open swallows at most the rest of its line, and tabs survive.
+    let mut plain = String::with_capacity(text.len());
+    for piece in text.split_inclusive(['\n', '\t']) {
+        let body = piece.strip_suffix(['\n', '\t']).unwrap_or(piece);
+        let stripped = if body.contains('\x1b') { strip_ansi_escapes::strip_str(body).into() } else { Cow::Borrowed(body) };
+        plain.extend(stripped.chars().filter(|&c| !is_control(c)));
+        plain.push_str(&piece[body.len()..]);
+    }
+    Cow::Owned(plain)
+}
+
+/// [`printable`] text on one line, with single spaces.
+pub fn one_line(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first `limit` characters.
+pub fn first_chars(mut text: String, limit: usize) -> String {
+    if let Some((end, _)) = (text.len() > limit).then(|| text.char_indices().nth(limit)).flatten() {
+        text.truncate(end);
+    }
+    text
+}
+
+/// A count with its noun, which takes an `s` unless there is one.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A TOML error on one line, with its line number.
+pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    format!("line {}: {}", before.matches('\n').count() + 1, one_line(error.message()))
+}
+
+/// Controls, and the marks that reorder text and so can disguise it.
+fn is_control(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_controls_go_and_text_stays() {
+        assert_eq!(printable("\x1b[31mred\x1b[0m\tcafé\r\n\u{9b}2J\u{202e}→"), "red\tcafé\n2J→");
+        assert_eq!(printable("a\x1b]52;c;never closed\nnext"), "a\nnext");
+    }
+}

@@ -1,0 +1,142 @@
+//! A session in full: turns, their blocks, and how each tool call is drawn.
+//!
+//! Every text here has passed through [`printable`](super::text::printable).
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::session::Session;
+use super::time::Time;
+use super::tokens::Usage;
+
+/// What `agents show --json` gives: the session's keys, and `turns`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Transcript {
+    #[serde(flatten)]
+    pub session: Session,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Turn {
+    /// Its position, from 1.
+    pub number: usize,
+    pub role: Role,
+    pub time: Option<Time>,
+    pub model: Option<String>,
+    pub usage: Option<Usage>,
+    /// History that came from the parent, and counts there.
+    pub inherited: bool,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    User,
+    /// What another agent asked of this one.
+    Task,
+    Agent,
+    Injected,
+    Notice,
+    Damaged,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    Text { text: String },
+    Thinking { text: String },
+    Image(Image),
+    ToolCall(Box<ToolCall>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Image {
+    pub media_type: String,
+    /// Base64, as the adapter gave it.
+    pub data: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ToolCall {
+    pub name: String,
+    pub summary: String,
+    /// The arguments; a string where they are not JSON, and null where there are none.
+    pub input: Value,
+    pub output: Option<String>,
+    pub images: Vec<Image>,
+    pub status: ToolStatus,
+    pub view: View,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ToolStatus {
+    Pending,
+    Done,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum View {
+    Shell { command: String, exit_code: Option<i32> },
+    Diff { files: Vec<FileDiff> },
+    Read { path: String },
+    Search { pattern: String, path: Option<String> },
+    Todo { items: Vec<Todo> },
+    Web { target: String },
+    /// `id` is the sub-agent's full id.
+    Subagent { task: String, id: Option<String> },
+    Mcp { server: String, tool: String },
+    Skill { name: String },
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FileDiff {
+    pub path: String,
+    pub patch: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Todo {
+    pub text: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TodoStatus {
+    Pending,
+    Active,
+    Done,
+    Cancelled,
+}
+
+impl Role {
+    /// What a turn of this role is headed with.
+    pub fn label(self, agent_name: &str) -> &str {
+        match self {
+            Self::User => "You",
+            Self::Task => "Task",
+            Self::Agent => agent_name,
+            Self::Injected => "Injected",
+            Self::Notice => "Notice",
+            Self::Damaged => "Damaged record",
+        }
+    }
+}
+
+impl ToolStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What went wrong without ending the command.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Warning {
+    pub agent: Option<String>,
+    pub path: Option<PathBuf>,
+    pub message: String,
+}
+
+impl Warning {
+    pub fn of_agent(agent: &str, message: impl Into<String>) -> Self {
+        Self { agent: Some(agent.to_owned()), path: None, message: message.into() }
+    }
+
+    pub fn of_file(agent: Option<&str>, path: impl Into<PathBuf>, message: impl Into<String>) -> Self {
+        Self { agent: agent.map(str::to_owned), path: Some(path.into()), message: message.into() }
+    }
+
+    pub fn general(message: impl Into<String>) -> Self {
+        Self { agent: None, path: None, message: message.into() }
+    }
+
+    /// What warnings that differ only in their file and their numbers have in common.
+    pub fn kind(&self) -> (Option<&str>, String) {
+        let wording = self.message.split_whitespace().filter(|word| !word.contains(['/', '\\']));
+        (self.agent.as_deref(), wording.flat_map(str::chars).filter(|c| !c.is_ascii_digit()).collect())
+    }
+}

@@ -1,0 +1,26 @@
+//! Files that are one JSON value.
+
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result, files, repair};
+
+/// Parses a whole file, forgiving a byte-order mark, bad UTF-8 and halves of surrogate pairs.
+///
+/// An empty file gives `None`. One that stops early gives [`Error::Unfinished`]; return that from
+/// [`Adapter::read`](crate::Adapter::read), and the host keeps the last good result.
+pub fn read<T: DeserializeOwned>(path: &str) -> Result<Option<T>> {
+    let bytes = files::read(path)?;
+    // A crash can leave NULs where the rest of the file should be.
+    let written = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    if repair::is_blank(written) {
+        return if written.len() == bytes.len() { Ok(None) } else { Err(Error::Unfinished) };
+    }
+    parse(written).map(Some)
+}
+
+/// Parses JSON from elsewhere, such as a database column, as forgivingly as [`read`].
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes)
+        .or_else(|_| serde_json::from_str(&repair::valid_text(bytes)))
+        .map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
+}
