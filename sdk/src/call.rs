@@ -39,6 +39,14 @@ impl Call {
     }
 }
 
+impl Tokens {
+    /// Counts as a record gives them, where one that is missing is zero. No token may be in two of them.
+    pub fn new(input: Option<u64>, output: Option<u64>, cache_read: Option<u64>, cache_write: Option<u64>) -> Self {
+        let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(|n| n.unwrap_or(0));
+        Self { input, output, cache_read, cache_write, cache_write_long: 0 }
+    }
+}
+
 #[allow(clippy::derivable_impls, reason = "the type is generated")]
 impl Default for Tokens {
     fn default() -> Self {

@@ -1,6 +1,9 @@
 //! Files that are one JSON value.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::{Error, Result, files, repair};
 
@@ -23,4 +26,26 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(bytes)
         .or_else(|_| serde_json::from_str(&repair::valid_text(bytes)))
         .map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
+}
+
+/// A field of any shape that is decoded only when asked for, so that a scan does not pay for texts.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Lazy(Option<Box<RawValue>>);
+
+impl Lazy {
+    /// The field as a `T`. One that is missing reads as `null`.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        parse(self.0.as_deref().map_or("null", RawValue::get).as_bytes())
+    }
+
+    /// The field as any JSON.
+    pub fn value(&self) -> Value {
+        self.parse().unwrap_or_default()
+    }
+
+    /// The field if it is a string, and else nothing.
+    pub fn text(&self) -> String {
+        self.parse().unwrap_or_default()
+    }
 }

@@ -33,6 +33,7 @@
 #![warn(missing_docs)]
 
 mod call;
+mod content;
 pub mod document;
 mod error;
 pub mod files;
@@ -70,6 +71,7 @@ pub use bindings::exports::agents::adapter::transcripts::{
     ToolCall, ToolStatus, TranscriptRequest, Turn, View,
 };
 pub use call::Call;
+pub use content::{Content, ContentBlock};
 pub use error::{Error, Result};
 pub use recorder::Recorder;
 

@@ -259,11 +259,27 @@ impl Recorder {
         self.agent_turn()?.add_tool_call(key, ToolCall::new(name, input))
     }
 
+    /// As [`tool_call`](Self::tool_call), where `id` is the model's and may come again in another `reply`.
+    ///
+    /// Some providers number the calls of every reply from zero. A result goes to the latest call with its `id`.
+    pub fn tool_call_in(&mut self, reply: Option<&str>, id: &str, name: &str, input: &Value) -> Option<&mut ToolCall> {
+        let key = reply.filter(|_| !id.is_empty()).map(|reply| format!("{reply}/{id}"));
+        self.tool_call(key.as_deref(), name, input)?;
+        self.turns()?.name_latest_tool_call(id)
+    }
+
     /// The outcome of the tool call with this `key`. In a transcript the call is returned.
     pub fn tool_result(&mut self, key: &str, status: ToolStatus, output: &str) -> Option<&mut ToolCall> {
         let call = self.find_tool_call(key)?;
         (call.status, call.output) = (status, Some(output.to_owned()));
         Some(call)
+    }
+
+    /// Says that the tool call with this `key`, if it is still pending, will get no result.
+    pub fn cancel_tool_call(&mut self, key: &str) {
+        if let Some(call) = self.find_tool_call(key).filter(|call| call.status == ToolStatus::Pending) {
+            call.status = ToolStatus::Cancelled;
+        }
     }
 
     /// In a transcript, the tool call with this `key`.

@@ -81,6 +81,15 @@ impl ToolCall {
         }
     }
 
+    /// [Sets the exit code](Self::set_exit_code) of a shell command from the number after `phrase` in the last
+    /// line of its output.
+    pub fn set_exit_code_after(&mut self, phrase: &str) {
+        let last_line = self.output.as_deref().and_then(|output| output.trim_end().lines().next_back());
+        if let (View::Shell(_), Some((_, rest))) = (&self.view, last_line.and_then(|line| line.rsplit_once(phrase))) {
+            self.set_exit_code(rest.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().ok());
+        }
+    }
+
     /// Names the session of the sub-agent that this call started.
     pub fn set_subagent(&mut self, session_id: &str) {
         if let View::Subagent(subagent) = &mut self.view {

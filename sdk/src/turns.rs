@@ -12,6 +12,7 @@ pub struct Turns {
     by_key: HashMap<(bool, String), usize>,
     /// The turn and block of each tool call.
     tool_calls: HashMap<String, (usize, usize)>,
+    latest_tool_call: Option<(usize, usize)>,
     /// Each billed call and its turn.
     calls: Vec<(usize, Tokens)>,
     calls_by_key: HashMap<String, usize>,
@@ -65,7 +66,14 @@ impl Turns {
         } else {
             self.turns[place.0].blocks[place.1] = Block::ToolCall(call);
         }
+        self.latest_tool_call = Some(place);
         self.tool_call_at(place)
+    }
+
+    /// Makes `key` lead to the call that was added last.
+    pub fn name_latest_tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {
+        self.tool_calls.insert(key.to_owned(), self.latest_tool_call?);
+        self.tool_call(key)
     }
 
     pub fn tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {

@@ -1,21 +1,31 @@
 //! The host's `files` interface on the real disk, for native tests.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::time::UNIX_EPOCH;
 
 use crate::bindings::agents::adapter::files::{FileError, Metadata};
 
+thread_local! {
+    /// A file, and how much of it is taken to have been written so far.
+    pub static GROWING: RefCell<Option<(String, u64)>> = const { RefCell::new(None) };
+}
+
+fn written(path: &str) -> u64 {
+    GROWING.with_borrow(|growing| growing.as_ref().filter(|(file, _)| file == path).map_or(u64::MAX, |&(_, size)| size))
+}
+
 pub fn stat(path: &str) -> Result<Metadata, FileError> {
     let metadata = fs::metadata(path)?;
     let modified_at = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
-    Ok(Metadata { is_folder: metadata.is_dir(), size: metadata.len(), modified_at })
+    Ok(Metadata { is_folder: metadata.is_dir(), size: metadata.len().min(written(path)), modified_at })
 }
 
 pub fn read(path: &str, offset: u64, length: u32) -> Result<Vec<u8>, FileError> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(offset))?;
-    file.take(length.into()).read_to_end(&mut bytes)?;
+    file.take(written(path).saturating_sub(offset).min(length.into())).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -3,6 +3,7 @@
 //! These functions panic where the adapter fails, as a test should. They read one source at a time; how sources
 //! merge, and the sandbox itself, are for `agents adapter check`.
 
+mod check;
 pub(crate) mod disk;
 
 use std::collections::{BTreeMap, HashSet};
@@ -10,6 +11,8 @@ use std::path::Path;
 
 use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
 use crate::{Adapter, Recorder, Relation, SessionSources, Source, Timestamp, Tokens, TranscriptRequest, Turn, files};
+
+pub use check::{Sample, assert_expected, check, outline, sources};
 
 /// What a scan of one source found.
 #[derive(Debug, Default, PartialEq)]
@@ -51,19 +54,47 @@ pub fn source(root: impl AsRef<Path>, path: &str) -> Source {
 
 /// Scans a source from its start.
 pub fn scan<A: Adapter>(source: &Source) -> Scan {
-    let (mut state, mut by_session) = (None, BTreeMap::<String, Vec<Fragment>>::new());
-    loop {
-        let mut recorder = Recorder::for_scan(state);
-        A::read(source, &mut recorder).unwrap_or_else(|error| panic!("{}: {error}", source.path));
-        let result = recorder.into_scan_result();
-        for fragment in result.fragments {
-            by_session.entry(fragment.session_id.clone()).or_default().push(fragment);
-        }
-        if !result.more {
-            return Scan { sessions: by_session.into_values().filter_map(sum).collect(), warnings: result.warnings };
-        }
-        state = result.state;
+    let mut account = Account::default();
+    account.scan::<A>(source);
+    Scan { sessions: sessions(account.fragments), warnings: account.warnings }
+}
+
+/// What a host would hold of one source.
+#[derive(Default)]
+struct Account {
+    fragments: Vec<Fragment>,
+    warnings: Vec<String>,
+    state: Option<Vec<u8>>,
+}
+
+impl Account {
+    fn scan<A: Adapter>(&mut self, source: &Source) {
+        self.try_scan::<A>(source).unwrap_or_else(|error| panic!("{}: {error}", source.path));
     }
+
+    fn try_scan<A: Adapter>(&mut self, source: &Source) -> crate::Result<()> {
+        loop {
+            let mut recorder = Recorder::for_scan(self.state.clone());
+            A::read(source, &mut recorder)?;
+            let result = recorder.into_scan_result();
+            if self.state.is_none() {
+                self.fragments.clear();
+            }
+            self.fragments.extend(result.fragments);
+            (self.warnings, self.state) = (result.warnings, result.state);
+            if !result.more {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn sessions(fragments: Vec<Fragment>) -> Vec<Session> {
+    let mut by_session = BTreeMap::<String, Vec<Fragment>>::new();
+    for fragment in fragments {
+        by_session.entry(fragment.session_id.clone()).or_default().push(fragment);
+    }
+    by_session.into_values().filter_map(sum).collect()
 }
 
 /// The transcript of a session that has these sources and no ancestors.

@@ -1,0 +1,164 @@
+//! Message content in the shape that agents take from Anthropic's API: a string, or a list of typed blocks.
+
+use std::fmt;
+
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::document::Lazy;
+use crate::{Image, Recorder, ToolCall, ToolStatus};
+
+/// The `content` of a message. A string is one text block, and `null` is none.
+#[derive(Default)]
+pub struct Content {
+    /// In the order in which they were written.
+    pub blocks: Vec<ContentBlock>,
+}
+
+/// One block of any type. Its texts are decoded only when asked for, which a scan seldom does.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ContentBlock {
+    /// Its `type`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// The id of the tool call that it makes or answers.
+    #[serde(alias = "tool_use_id", alias = "toolUseID")]
+    pub id: String,
+    /// What a tool result holds.
+    #[serde(alias = "run")]
+    pub content: Lazy,
+    /// Whether a tool result is a failure.
+    pub is_error: Option<bool>,
+    text: Lazy,
+    thinking: Lazy,
+    name: Option<String>,
+    #[serde(alias = "arguments")]
+    input: Lazy,
+    data: Lazy,
+    #[serde(rename = "mimeType")]
+    mime_type: Option<String>,
+    source: Lazy,
+}
+
+impl Content {
+    /// The text blocks, one after the other.
+    pub fn text(&self) -> String {
+        self.texts().collect::<Vec<_>>().join("\n")
+    }
+
+    /// The `tool_result` blocks.
+    pub fn tool_results(&self) -> impl Iterator<Item = &ContentBlock> {
+        self.blocks.iter().filter(|block| block.kind == "tool_result")
+    }
+
+    /// Records a message in the user's name, passing what is left of it to `say`, such as [`Recorder::prompt`].
+    ///
+    /// Text that starts a block and lies between one of the pairs of `marks` is [injected](Recorder::injected).
+    pub fn record_prompt(&self, marks: &[(&str, &str)], out: &mut Recorder, say: impl FnOnce(&mut Recorder, &str)) {
+        let mut typed = Vec::new();
+        for text in self.texts() {
+            let mut rest = text.as_str();
+            while let Some((injected, after)) = split_marked(rest, marks) {
+                out.injected(injected);
+                rest = after.trim_start();
+            }
+            if !rest.trim().is_empty() {
+                typed.push(rest.to_owned());
+            }
+        }
+        if !typed.is_empty() || self.blocks.iter().any(|block| block.kind == "image") {
+            say(out, &typed.join("\n"));
+            if out.wanted().is_some() {
+                self.images().for_each(|image| out.image(&image.media_type, &image.data));
+            }
+        }
+    }
+
+    /// Records a reply of the agent's, with its thinking and tool calls. `key` is the message's id.
+    pub fn record_reply(&self, key: Option<&str>, out: &mut Recorder) {
+        match key {
+            Some(key) => out.rewrite_reply(key),
+            None => out.reply(None),
+        }
+        for block in &self.blocks {
+            match block.kind.as_str() {
+                "tool_use" | "toolCall" => {
+                    out.tool_call_in(key, &block.id, block.name.as_deref().unwrap_or_default(), &block.input.value());
+                }
+                _ if out.wanted().is_none() => {}
+                "text" => out.text(&block.text.text()),
+                "thinking" => out.thinking(&block.thinking.text()),
+                _ => block.image().into_iter().for_each(|image| out.image(&image.media_type, &image.data)),
+            }
+        }
+    }
+
+    /// Records the outcome of the tool call with this `id`. In a transcript the call is returned.
+    pub fn record_result<'a>(&self, id: &str, is_error: bool, out: &'a mut Recorder) -> Option<&'a mut ToolCall> {
+        out.wanted()?;
+        let call = out.tool_result(id, if is_error { ToolStatus::Failed } else { ToolStatus::Done }, &self.text())?;
+        call.images = self.images().collect();
+        Some(call)
+    }
+
+    fn texts(&self) -> impl Iterator<Item = String> {
+        self.blocks.iter().filter(|block| block.kind == "text").map(|block| block.text.text())
+    }
+
+    fn images(&self) -> impl Iterator<Item = Image> {
+        self.blocks.iter().filter_map(ContentBlock::image)
+    }
+}
+
+impl ContentBlock {
+    fn image(&self) -> Option<Image> {
+        if self.kind != "image" {
+            return None;
+        }
+        if let Some(media_type) = self.mime_type.clone() {
+            return Some(Image { media_type, data: self.data.text() });
+        }
+        let source = self.source.value();
+        let media_type = source["media_type"].as_str().or(source["mediaType"].as_str())?;
+        Some(Image { media_type: media_type.to_owned(), data: source["data"].as_str()?.to_owned() })
+    }
+}
+
+/// The marked text at the start of `text`, and what follows it.
+fn split_marked<'a>(text: &'a str, marks: &[(&str, &str)]) -> Option<(&'a str, &'a str)> {
+    let text = text.trim_start();
+    let (_, close) = marks.iter().find(|(open, _)| text.starts_with(open))?;
+    Some(text.split_at(text.find(close)? + close.len()))
+}
+
+// Written out, because `#[serde(untagged)]` would decode and buffer every block first.
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Content {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("text or a list of blocks")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self, E> {
+        let text = Lazy::deserialize(Value::from(text)).map_err(E::custom)?;
+        Ok(Self { blocks: vec![ContentBlock { kind: "text".to_owned(), text, ..ContentBlock::default() }] })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self, A::Error> {
+        Ok(Self { blocks: Vec::deserialize(SeqAccessDeserializer::new(blocks))? })
+    }
+}

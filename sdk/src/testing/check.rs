@@ -1,0 +1,143 @@
+//! Checks that hold for every adapter, and the means to write a case in a few lines.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Account, Scan, Session, disk, sessions, source, transcript};
+use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
+use crate::{Adapter, Block, Role, Source, Turn};
+
+/// A data root in a temporary folder.
+pub struct Sample {
+    /// The files that were written, in order.
+    pub sources: Vec<Source>,
+    _root: tempfile::TempDir,
+}
+
+impl Sample {
+    /// Writes files, each given as its path within the root and its content.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let root = tempfile::tempdir().expect("a temporary folder");
+        let write = |&(name, content): &(&str, &str)| {
+            let path = root.path().join(name);
+            fs::create_dir_all(path.parent().expect("a folder")).and_then(|()| fs::write(path, content)).expect(name);
+            source(root.path(), name)
+        };
+        Self { sources: files.iter().map(write).collect(), _root: root }
+    }
+}
+
+/// The files at any depth in the data root `root` whose names have one of these endings.
+pub fn sources(root: impl AsRef<Path>, endings: &[&str]) -> Vec<Source> {
+    let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
+    while let Some(folder) = folders.pop() {
+        for name in disk::entries(&root.as_ref().join(&folder).to_string_lossy()).expect("a folder") {
+            let path = format!("{folder}{name}");
+            if root.as_ref().join(&path).is_dir() {
+                folders.push(path + "/");
+            } else if endings.iter().any(|ending| name.ends_with(ending)) {
+                found.push(source(&root, &path));
+            }
+        }
+    }
+    found
+}
+
+/// Scans sources that each give their own part of a session, and adds them up.
+///
+/// Panics unless a file that is scanned as it grows gives the same as one that is scanned once, and each
+/// transcript holds the prompts and tool calls that were counted.
+pub fn check<A: Adapter>(sources: &[Source]) -> Scan {
+    let (mut accounts, mut warnings) = (Vec::new(), Vec::new());
+    for source in sources {
+        let mut account = Account::default();
+        account.scan::<A>(source);
+        if account.state.is_some() {
+            assert_grows_alike::<A>(source, &account);
+        }
+        warnings.extend(account.warnings);
+        accounts.push((source, account.fragments));
+    }
+    // A recount drops only what its own source said, so the sources that have one go first.
+    accounts.sort_by_key(|(_, fragments)| fragments.iter().all(|fragment| fragment.merge == Merge::Update));
+    let fragments: Vec<Fragment> = accounts.iter().flat_map(|(_, fragments)| fragments.clone()).collect();
+    let mut sessions = sessions(fragments.clone());
+    sessions.retain(|session| fragments.iter().any(|f| f.primary && f.session_id == session.session_id));
+    for session in &sessions {
+        let own = accounts.iter().filter(|(_, fragments)| fragments.iter().any(|f| f.session_id == session.session_id));
+        let own: Vec<_> = own.map(|&(source, _)| source.clone()).collect();
+        assert_counts_agree(session, &transcript::<A>(&session.session_id, &own));
+    }
+    Scan { sessions, warnings }
+}
+
+fn assert_grows_alike<A: Adapter>(source: &Source, whole: &Account) {
+    let mut grown = Account::default();
+    // A prime, so that the steps end at all manner of places in the records.
+    for size in (0..source.size).step_by(37).chain([source.size]) {
+        disk::GROWING.set(Some((source.path.clone(), size)));
+        grown.scan::<A>(&Source { size, ..source.clone() });
+    }
+    disk::GROWING.set(None);
+    let outcome = |account: &Account| (sessions(account.fragments.clone()), account.warnings.clone());
+    assert_eq!(outcome(&grown), outcome(whole), "{} differs when it is scanned as it grows", source.path);
+}
+
+fn assert_counts_agree(session: &Session, turns: &[Turn]) {
+    let own = |role| turns.iter().filter(move |turn| turn.role == role && !turn.inherited);
+    let tool_calls = own(Role::Agent).flat_map(|turn| &turn.blocks).filter(|block| matches!(block, Block::ToolCall(_)));
+    let shown = (own(Role::User).count(), tool_calls.count());
+    assert_eq!(shown, (session.prompts, session.tool_calls), "prompts and tool calls of {}", session.session_id);
+}
+
+/// Panics unless `scan` has no warning and just the sessions in the JSON file `expected`, which are matched by
+/// `session_id`. A value that is `null` there is not compared.
+pub fn assert_expected(scan: &Scan, expected: impl AsRef<Path>) {
+    let expected: Vec<Value> = serde_json::from_slice(&fs::read(expected).expect("a file")).expect("a JSON array");
+    assert_eq!((scan.sessions.len(), &scan.warnings[..]), (expected.len(), &[][..]));
+    for want in expected {
+        let id = &want["session_id"];
+        let got = scan.sessions.iter().find(|got| *id == got.session_id).unwrap_or_else(|| panic!("no session {id}"));
+        let usage = json!({
+            "input": got.usage.input,
+            "output": got.usage.output,
+            "cache_read": got.usage.cache_read,
+            "cache_write": got.usage.cache_write + got.usage.cache_write_long,
+        });
+        let facts = [
+            ("cwd", json!(got.cwd)),
+            ("first_prompt", json!(got.first_prompt)),
+            ("parent_session_id", json!(got.parent.as_ref().map(|(id, _)| id))),
+            ("prompts", json!(got.prompts)),
+            ("tool_calls", json!(got.tool_calls)),
+            ("usage", usage),
+        ];
+        for (key, value) in facts.iter().filter(|(key, _)| !want[key].is_null()) {
+            assert_eq!(*value, want[key], "{key} of {id}");
+        }
+    }
+}
+
+/// One line for each block of a transcript, such as `Agent: bash(ls) Done: a.txt`. Inherited ones start with `^`.
+pub fn outline(turns: &[Turn]) -> Vec<String> {
+    let line = |turn: &Turn, block: &Block| {
+        let gist = match block {
+            Block::Text(text) => text.clone(),
+            Block::Thinking(text) => format!("({text})"),
+            Block::Image(image) => format!("[{}]", image.media_type),
+            Block::ToolCall(call) => {
+                let output = call.output.as_ref().map(|output| format!(": {output}")).unwrap_or_default();
+                format!("{}({}) {}{output}", call.name, call.summary, case(call.status))
+            }
+            Block::Other(attributes) => format!("{attributes:?}"),
+        };
+        format!("{}{}: {gist}", if turn.inherited { "^" } else { "" }, case(turn.role))
+    };
+    turns.iter().flat_map(|turn| turn.blocks.iter().map(move |block| line(turn, block))).collect()
+}
+
+fn case(value: impl std::fmt::Debug) -> String {
+    format!("{value:?}").rsplit("::").next().unwrap_or_default().to_owned()
+}
