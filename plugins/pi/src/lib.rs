@@ -1,6 +1,167 @@
-use agents_sdk::{Adapter, Recorder, Result, Source};
-struct Agent;
-impl Adapter for Agent {
-    fn read(_: &Source, _: &mut Recorder) -> Result<()> { Err("not written yet".into()) }
+//! pi: one JSONL file for each session, holding a header and a tree of entries.
+
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use agents_sdk::{Adapter, Call, Recorder, Relation, Result, Source, Timestamp, jsonl, time};
+use serde::{Deserialize, Serialize};
+
+use record::{Entry, Message};
+
+/// What `/skill:NAME` and `@FILE` put ahead of the words that were typed.
+const INJECTED: &[(&str, &str)] = &[("<skill name=\"", "</skill>"), ("<file name=\"", "</file>")];
+
+struct Pi;
+
+impl Adapter for Pi {
+    fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+        out.session(session_id(&source.path));
+        jsonl::read(source, out, |state: &mut State, line, out| {
+            let entry: Entry = line.parse()?;
+            match entry.kind.as_str() {
+                "session" => state.header(&entry, out),
+                "message"
+                | "model_change"
+                | "thinking_level_change"
+                | "session_info"
+                | "compaction"
+                | "branch_summary"
+                | "label"
+                | "custom"
+                | "custom_message" => {
+                    state.place(&entry, source, out);
+                    record_entry(&entry, out);
+                }
+                _ => return line.unknown(),
+            }
+            Ok(())
+        })
+    }
 }
-agents_sdk::export!(Agent);
+
+agents_sdk::export!(Pi);
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    has_begun: bool,
+    /// A fork starts with copies of its parent's entries, which are older than this.
+    forked_at: Option<Timestamp>,
+    /// For a transcript, the ids of the entries so far, and the last of them.
+    #[serde(skip)]
+    seen: (HashSet<String>, Option<String>),
+}
+
+impl State {
+    fn header(&mut self, header: &Entry, out: &mut Recorder) {
+        if std::mem::replace(&mut self.has_begun, true) {
+            return;
+        }
+        if let Some(id) = &header.id {
+            out.session(id);
+        }
+        out.at(header.time());
+        out.cwd(header.cwd.as_deref().unwrap_or_default());
+        out.model(header.model_id.as_deref().unwrap_or_default());
+        if let Some(parent) = &header.parent_session {
+            out.parent(session_id(parent), Relation::Fork);
+            self.forked_at = header.time();
+        }
+    }
+
+    /// Says when an entry was made, whose it is, and whether it starts a branch.
+    fn place(&mut self, entry: &Entry, source: &Source, out: &mut Recorder) {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.forked_at = created_at(source);
+            out.at(self.forked_at);
+            out.cwd(&source.cwd_of_neighbours(folder_name).unwrap_or_default());
+        }
+        let time = entry.time();
+        self.forked_at = self.forked_at.filter(|&forked_at| time.is_none_or(|time| time < forked_at));
+        out.inherited(self.forked_at.is_some());
+        out.at(time);
+        if let Some(id) = entry.id.as_ref().filter(|_| out.wanted().is_some()) {
+            let (ids, last) = &mut self.seen;
+            let goes_back = entry.parent_id != *last && entry.parent_id.as_ref().is_none_or(|id| ids.contains(id));
+            if ids.insert(id.clone()) && goes_back {
+                out.notice("Went back to an earlier point; a new branch starts here");
+            }
+            *last = Some(id.clone());
+        }
+    }
+}
+
+fn record_entry(entry: &Entry, out: &mut Recorder) {
+    match (entry.kind.as_str(), &entry.message) {
+        ("message", Some(message)) => record_message(entry, message, out),
+        ("model_change", _) => out.model(entry.model_id.as_deref().unwrap_or_default()),
+        ("session_info", _) => out.user_title(entry.name.as_deref().unwrap_or_default()),
+        ("compaction", _) => out.notice(&format!("Compacted\n\n{}", entry.summary.text())),
+        ("branch_summary", _) => {
+            out.notice(&format!("Summary of the branch that was left\n\n{}", entry.summary.text()))
+        }
+        ("custom_message", _) => out.injected(&entry.content.text()),
+        _ => {}
+    }
+}
+
+fn record_message(entry: &Entry, message: &Message, out: &mut Recorder) {
+    match message.role.as_str() {
+        "user" => {
+            if let Some((skill, _)) = message.content.text().strip_prefix(INJECTED[0].0).and_then(|s| s.split_once('"'))
+            {
+                out.badge(&format!("skill:{skill}"));
+            }
+            message.content.record_prompt(INJECTED, out, |out, text| out.prompt(entry.id.as_deref(), text));
+        }
+        "assistant" => record_reply(entry, message, out),
+        "toolResult" => {
+            let call = message.content.record_result(&message.tool_call_id, message.is_error, out);
+            if let Some(call) = call.filter(|_| message.is_error) {
+                call.set_exit_code_after("Command exited with code ");
+            }
+        }
+        "bashExecution" => out.user_shell(&message.command.text(), &message.output.text(), message.exit_code),
+        _ => out.injected(&message.content.text()),
+    }
+}
+
+fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
+    out.model(message.model.as_deref().unwrap_or_default());
+    message.content.record_reply(entry.id.as_deref(), out);
+    if let Some(usage) = message.usage.as_ref().filter(|usage| usage.tokens() != Default::default()) {
+        let call = Call::new(usage.tokens()).cost_usd(usage.cost.as_ref().and_then(|cost| cost.total));
+        // An id has only 32 bits, too few to be unique among all sessions.
+        out.call(match entry.id.as_ref().zip(entry.time()) {
+            Some((id, time)) => call.shared_key(format!("{id}/{time}")),
+            None => call,
+        });
+    }
+    let ending = match message.stop_reason.as_deref() {
+        Some("aborted") => "Interrupted",
+        Some("error") => "The request failed",
+        Some("length") => return out.notice("The reply was cut off at the output limit"),
+        _ => return,
+    };
+    // pi runs none of the tool calls of a reply that ended this way.
+    message.content.blocks.iter().for_each(|block| out.cancel_tool_call(&block.id));
+    out.notice(message.error_message.as_deref().unwrap_or(ending));
+}
+
+/// The end of a name of the form `{time}_{id}.jsonl`.
+fn session_id(path: &str) -> &str {
+    let stem = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".jsonl");
+    stem.split_once('_').map_or(stem, |(_, id)| id)
+}
+
+/// The header's time, which the file's name repeats as `2026-12-25T10-43-29-431Z`.
+fn created_at(source: &Source) -> Option<Timestamp> {
+    let (date, clock) = source.name().split_once('_')?.0.split_once('T')?;
+    time::parse(&format!("{date}T{}", clock.replacen('-', ":", 2).replace('-', ".")))
+}
+
+fn folder_name(cwd: &str) -> String {
+    format!("--{}--", cwd.strip_prefix(['/', '\\']).unwrap_or(cwd).replace(['/', '\\', ':'], "-"))
+}

@@ -1,0 +1,68 @@
+//! The lines of a session file.
+
+use agents_sdk::document::Lazy;
+use agents_sdk::{Content, Timestamp, Tokens, time};
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Entry {
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// Entries of version 1 have none.
+    pub id: Option<String>,
+    pub parent_id: Option<String>,
+    timestamp: Option<String>,
+    pub cwd: Option<String>,
+    /// The path of the parent's file.
+    #[serde(alias = "branchedFrom")]
+    pub parent_session: Option<String>,
+    pub model_id: Option<String>,
+    pub name: Option<String>,
+    pub summary: Lazy,
+    pub content: Content,
+    pub message: Option<Message>,
+}
+
+impl Entry {
+    pub fn time(&self) -> Option<Timestamp> {
+        time::parse(self.timestamp.as_deref()?)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Message {
+    pub role: String,
+    pub content: Content,
+    pub model: Option<String>,
+    pub usage: Option<Usage>,
+    pub stop_reason: Option<String>,
+    pub error_message: Option<String>,
+    pub tool_call_id: String,
+    pub is_error: bool,
+    pub command: Lazy,
+    pub output: Lazy,
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    input: Option<u64>,
+    output: Option<u64>,
+    cache_read: Option<u64>,
+    cache_write: Option<u64>,
+    pub cost: Option<Cost>,
+}
+
+#[derive(Deserialize)]
+pub struct Cost {
+    pub total: Option<f64>,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> Tokens {
+        Tokens::new(self.input, self.output, self.cache_read, self.cache_write)
+    }
+}
