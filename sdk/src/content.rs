@@ -115,6 +115,12 @@ impl Content {
 }
 
 impl ContentBlock {
+    /// What a tool result holds, where that is a string or blocks; of anything else, its JSON.
+    pub fn output(&self) -> Content {
+        let as_json = |_| Content::deserialize(Value::from(self.content.value().to_string()));
+        self.content.parse().or_else(as_json).unwrap_or_default()
+    }
+
     fn image(&self) -> Option<Image> {
         if self.kind != "image" {
             return None;

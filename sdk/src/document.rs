@@ -46,6 +46,8 @@ impl Lazy {
 
     /// The field if it is a string, and else nothing.
     pub fn text(&self) -> String {
-        self.parse().unwrap_or_default()
+        // Looking first is cheaper than the parser's error.
+        let string = self.0.as_deref().map(RawValue::get).filter(|json| json.starts_with('"'));
+        string.and_then(|json| parse(json.as_bytes()).ok()).unwrap_or_default()
     }
 }

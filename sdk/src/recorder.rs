@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::bindings::exports::agents::adapter::scanner::{self, Fragment, LinkKey, Merge, Parent, Prompt, ScanResult};
 use crate::turns::Turns;
-use crate::{Block, Call, Image, Relation, Result, Role, Timestamp, ToolCall, ToolStatus, Turn, tool_call};
+use crate::{Block, Call, Image, Relation, Result, Role, Timestamp, Tokens, ToolCall, ToolStatus, Turn, tool_call};
 
 /// How much of a prompt the host keeps, in characters.
 const PROMPT_LIMIT: usize = 1000;
@@ -96,7 +96,9 @@ impl Recorder {
 
     /// The title that the agent gave it.
     pub fn agent_title(&mut self, title: &str) {
-        self.fragment().agent_title = Some(title.to_owned());
+        if !title.is_empty() {
+            self.fragment().agent_title = Some(title.to_owned());
+        }
     }
 
     /// The folder in which it started. The first one given stays.
@@ -275,6 +277,13 @@ impl Recorder {
         Some(call)
     }
 
+    /// Says that none of the tool calls that are still pending will get a result, as after an interruption.
+    pub fn cancel_pending_tool_calls(&mut self) {
+        if let Some(turns) = self.turns() {
+            turns.cancel_pending();
+        }
+    }
+
     /// Says that the tool call with this `key`, if it is still pending, will get no result.
     pub fn cancel_tool_call(&mut self, key: &str) {
         if let Some(call) = self.find_tool_call(key).filter(|call| call.status == ToolStatus::Pending) {
@@ -290,6 +299,10 @@ impl Recorder {
     /// A billed request. Its tokens are shown on the agent's latest turn.
     pub fn call(&mut self, call: Call) {
         let Call { key, is_shared, tokens, cost_usd, approximate } = call;
+        // A failed request is often recorded with zeros, and would only get its model named as unpriced.
+        if tokens == Tokens::default() && cost_usd.is_none() {
+            return;
+        }
         if self.transcript.is_some() {
             let is_supplement = self.context.is_supplement;
             if let Some(turns) = self.turns().filter(|_| !is_supplement) {

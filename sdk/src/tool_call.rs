@@ -157,8 +157,11 @@ fn view(name: &str, input: &Value) -> Option<View> {
             View::Search(SearchView { pattern: owned(&["pattern", "filePattern", "query"])?, path: owned(PATH) })
         }
         "ls" | "list" | "listdirectory" => View::Search(SearchView { pattern: owned(PATH)?, path: None }),
-        "todowrite" | "writetodos" | "updateplan" => {
-            View::Todo(input.get("todos").or(input.get("plan"))?.as_array()?.iter().filter_map(todo).collect())
+        "todowrite" | "updatetodo" | "writetodos" | "updateplan" => {
+            View::Todo(match input.get("todos").or(input.get("plan"))? {
+                Value::String(lines) => lines.lines().filter_map(todo_line).collect(),
+                items => items.as_array()?.iter().filter_map(todo).collect(),
+            })
         }
         "webfetch" | "websearch" | "fetchurl" | "readwebpage" | "googlewebsearch" => {
             View::Web(owned(&["url", "query", "prompt"])?)
@@ -188,13 +191,23 @@ fn edits(input: &Value) -> Option<FileDiff> {
 }
 
 fn todo(item: &Value) -> Option<Todo> {
-    let status = match item["status"].as_str().unwrap_or_default() {
-        "completed" | "done" => TodoStatus::Done,
+    let status = todo_status(item["status"].as_str().unwrap_or_default());
+    Some(Todo { text: text(item, &["content", "description", "step", "text"])?.to_owned(), status })
+}
+
+/// A line such as `1. [in_progress] Test it` or `- [x] Test it`.
+fn todo_line(line: &str) -> Option<Todo> {
+    let (status, text) = line.split_once('[').and_then(|(_, rest)| rest.split_once(']')).unwrap_or(("", line));
+    Some(Todo { text: text.trim().to_owned(), status: todo_status(status) }).filter(|todo| !todo.text.is_empty())
+}
+
+fn todo_status(word: &str) -> TodoStatus {
+    match word {
+        "completed" | "done" | "x" => TodoStatus::Done,
         "in_progress" | "in-progress" => TodoStatus::Active,
         "cancelled" => TodoStatus::Cancelled,
         _ => TodoStatus::Pending,
-    };
-    Some(Todo { text: text(item, &["content", "description", "step", "text"])?.to_owned(), status })
+    }
 }
 
 fn text<'a>(input: &'a Value, keys: &[&str]) -> Option<&'a str> {
@@ -226,6 +239,13 @@ mod tests {
     fn a_known_name_with_other_arguments_is_shown_plainly() {
         let call = ToolCall::new("bash", &json!({"script": "ls\npwd"}));
         assert_eq!((call.view, call.summary.as_str()), (View::Other, "ls…"));
+    }
+
+    #[test]
+    fn todos_may_be_lines_of_text() {
+        let call = ToolCall::new("TodoWrite", &json!({"todos": "1. [completed] Plan\n\n2. [in_progress] Test"}));
+        let todo = |text: &str, status| Todo { text: text.into(), status };
+        assert_eq!(call.view, View::Todo(vec![todo("Plan", TodoStatus::Done), todo("Test", TodoStatus::Active)]));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Block, Role, Tokens, ToolCall, Turn};
+use crate::{Block, Role, Tokens, ToolCall, ToolStatus, Turn};
 
 #[derive(Default)]
 pub struct Turns {
@@ -78,6 +78,14 @@ impl Turns {
 
     pub fn tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {
         self.tool_call_at(*self.tool_calls.get(key)?)
+    }
+
+    pub fn cancel_pending(&mut self) {
+        for block in self.turns.iter_mut().flat_map(|turn| &mut turn.blocks) {
+            if let Block::ToolCall(ToolCall { status: status @ ToolStatus::Pending, .. }) = block {
+                *status = ToolStatus::Cancelled;
+            }
+        }
     }
 
     fn tool_call_at(&mut self, (turn, block): (usize, usize)) -> Option<&mut ToolCall> {

@@ -131,7 +131,7 @@ fn record_message(entry: &Entry, message: &Message, out: &mut Recorder) {
 fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
     out.model(message.model.as_deref().unwrap_or_default());
     message.content.record_reply(entry.id.as_deref(), out);
-    if let Some(usage) = message.usage.as_ref().filter(|usage| usage.tokens() != Default::default()) {
+    if let Some(usage) = &message.usage {
         let call = Call::new(usage.tokens()).cost_usd(usage.cost.as_ref().and_then(|cost| cost.total));
         // An id has only 32 bits, too few to be unique among all sessions.
         out.call(match entry.id.as_ref().zip(entry.time()) {
@@ -146,7 +146,7 @@ fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
         _ => return,
     };
     // pi runs none of the tool calls of a reply that ended this way.
-    message.content.blocks.iter().for_each(|block| out.cancel_tool_call(&block.id));
+    out.cancel_pending_tool_calls();
     out.notice(message.error_message.as_deref().unwrap_or(ending));
 }
 
