@@ -1,6 +1,158 @@
-use agents_sdk::{Adapter, Recorder, Result, Source};
-struct Agent;
-impl Adapter for Agent {
-    fn read(_: &Source, _: &mut Recorder) -> Result<()> { Err("not written yet".into()) }
+//! Droid: one JSONL file for each session, and beside it a settings file with the running total of tokens.
+
+mod record;
+#[cfg(test)]
+mod tests;
+
+use agents_sdk::{Adapter, Call, Content, Recorder, Relation, Result, Source, TranscriptRequest};
+use agents_sdk::{document, jsonl, time};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use record::{Message, Record, Settings};
+
+const SETTINGS: &str = ".settings.json";
+
+/// Older versions put their context in the prompt's own message.
+const INJECTED: &[(&str, &str)] =
+    &[("<system-reminder>", "</system-reminder>"), ("<system-notification>", "</system-notification>")];
+
+struct Droid;
+
+impl Adapter for Droid {
+    fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+        match source.name().strip_suffix(SETTINGS) {
+            Some(session_id) => read_settings(session_id, source, out),
+            None => read_records(source, out),
+        }
+    }
+
+    fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
+        for source in request.session.sources.iter().filter(|source| !source.path.ends_with(SETTINGS)) {
+            read_records(source, out)?;
+            // The list only adds links, so the transcript is whole without it.
+            if let Ok(Some(invocations)) = document::read(&format!("{}/task-invocations.json", source.root)) {
+                link_subagents(&invocations, out);
+            }
+        }
+        Ok(())
+    }
 }
-agents_sdk::export!(Agent);
+
+agents_sdk::export!(Droid);
+
+fn read_settings(session_id: &str, source: &Source, out: &mut Recorder) -> Result<()> {
+    let Some(settings) = document::read::<Settings>(&source.path)? else { return Ok(()) };
+    out.session(session_id);
+    out.supplement("settings");
+    out.model(settings.model.as_deref().unwrap_or_default());
+    if let Some(usage) = settings.token_usage {
+        out.call(Call::new(usage.tokens()));
+    }
+    Ok(())
+}
+
+fn read_records(source: &Source, out: &mut Recorder) -> Result<()> {
+    out.session(source.stem());
+    jsonl::read(source, out, |state: &mut State, line, out| {
+        let record: Record = line.parse()?;
+        match (record.kind.as_str(), &record.message) {
+            ("session_start", _) => state.header(&record, out),
+            ("message", Some(message)) => {
+                if !std::mem::replace(&mut state.has_begun, true) {
+                    out.cwd(&source.cwd_of_neighbours(|cwd| cwd.replace(['/', '\\'], "-")).unwrap_or_default());
+                }
+                // The parent's last message may be the damaged one, so its child also marks the fork.
+                state.pass(&record.parent_id, out);
+                out.at(record.timestamp.as_deref().and_then(time::parse));
+                state.message(record.id.as_deref(), message, out);
+                state.pass(&record.id, out);
+            }
+            ("compaction_state", _) => out.notice(&format!("Compacted\n\n{}", record.summary_text.text())),
+            ("agent_turn_outcome" | "todo_state" | "session_end", _) => {}
+            _ => return line.unknown(),
+        }
+        Ok(())
+    })
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    has_begun: bool,
+    is_subagent: bool,
+    /// In a fork, the id of the parent's last message, until that has gone by.
+    forked_at: Option<String>,
+}
+
+impl State {
+    fn header(&mut self, header: &Record, out: &mut Recorder) {
+        self.has_begun = true;
+        out.cwd(header.cwd.as_deref().unwrap_or_default());
+        match header.session_title.as_deref().or(header.title.as_deref()) {
+            Some(title) if header.is_session_title_manually_set == Some(true) => out.user_title(title),
+            // A fork's is its parent's, and would make the two look alike.
+            Some(title) if title != "New Session" && header.parent.is_none() => out.agent_title(title),
+            _ => {}
+        }
+        if let Some(caller) = &header.calling_session_id {
+            out.parent(caller, Relation::Subagent);
+            self.is_subagent = true;
+        } else if let Some(parent) = &header.parent {
+            out.parent(parent, Relation::Fork);
+        }
+        self.forked_at.clone_from(&header.forked_at_message_id);
+    }
+
+    /// Ends the parent's history if `id` is its last message.
+    fn pass(&mut self, id: &Option<String>, out: &mut Recorder) {
+        if self.forked_at.is_some() && self.forked_at == *id {
+            self.forked_at = None;
+            out.inherited_so_far();
+        }
+    }
+
+    fn message(&self, id: Option<&str>, message: &Message, out: &mut Recorder) {
+        let content = &message.content;
+        if message.role == "assistant" {
+            out.model(message.model_id.as_deref().unwrap_or_default());
+            return content.record_reply(id, out);
+        }
+        if out.wanted().is_some() {
+            record_results(content, out);
+        }
+        match message.visibility.as_deref() {
+            None if message.role == "user" => {
+                let say = if self.is_subagent { Recorder::task } else { Recorder::prompt };
+                content.record_prompt(INJECTED, out, |out, text| say(out, id, text));
+            }
+            _ if out.wanted().is_none() => {}
+            None | Some("llm_only") => out.injected(&content.text()),
+            Some(_) => out.notice(&content.text()),
+        }
+    }
+}
+
+fn record_results(content: &Content, out: &mut Recorder) {
+    for block in content.tool_results() {
+        let is_error = block.is_error == Some(true);
+        if let Some(call) = block.output().record_result(&block.id, is_error, out) {
+            call.set_exit_code_after("[Process exited with code ");
+        }
+    }
+}
+
+/// Links each `Task` call to its session, wherever in `invocations` the pair is listed.
+fn link_subagents(invocations: &Value, out: &mut Recorder) {
+    let field = |key| invocations[key].as_str();
+    if let (Some(key), Some(child)) = (field("parentToolUseId"), field("childSessionId")) {
+        let is_own = field("parentSessionId") == out.wanted();
+        if let Some(call) = out.find_tool_call(key).filter(|_| is_own) {
+            call.set_subagent(child);
+        }
+    }
+    match invocations {
+        Value::Array(items) => items.iter().for_each(|item| link_subagents(item, out)),
+        Value::Object(members) => members.values().for_each(|member| link_subagents(member, out)),
+        _ => {}
+    }
+}

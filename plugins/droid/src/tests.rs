@@ -1,0 +1,62 @@
+use agents_sdk::testing::{self, Sample};
+use agents_sdk::{Block, Relation, SubagentView, View};
+
+use super::Droid;
+
+const ROOT: &str = "../../fixtures/home/.factory";
+
+#[test]
+fn captured_sessions_are_exact() {
+    let scan = testing::check::<Droid>(&testing::sources(ROOT, &[".jsonl", ".settings.json"]));
+    testing::assert_expected(&scan, "../../fixtures/expected/droid.json");
+}
+
+#[test]
+fn a_torn_header_costs_neither_the_session_nor_its_folder() {
+    let torn = "{\"type\":\"session_st\n{\"type\":\"message\",\"message\":{\"role\":\"user\",\"content\":\"hi\"}}\n";
+    let sample = Sample::new(&[
+        ("sessions/-w-a-b/torn.jsonl", torn),
+        ("sessions/-w-a-b/moved.jsonl", r#"{"type":"session_start","cwd":"/elsewhere"}"#),
+        ("sessions/-w-a-b/whole.jsonl", r#"{"type":"session_start","cwd":"/w/a-b"}"#),
+    ]);
+    let scan = testing::check::<Droid>(&sample.sources[..1]);
+    let session = &scan.sessions[0];
+    assert_eq!((&*session.session_id, session.cwd.as_deref(), session.prompts), ("torn", Some("/w/a-b"), 1));
+    assert_eq!(scan.warnings.len(), 1);
+}
+
+#[test]
+fn a_fork_is_found_without_the_message_that_it_was_forked_at() {
+    let lines = r#"{"type":"session_start","cwd":"/w","title":"old","parent":"p","forkedAtMessageId":"b"}
+{"type":"message","id":"a","message":{"role":"user","content":"old"}}
+{"type":"message","id":"c","parentId":"b","message":{"role":"user","content":"new"}}
+"#;
+    let sample = Sample::new(&[("sessions/s.jsonl", lines)]);
+    assert_eq!(testing::check::<Droid>(&sample.sources).sessions[0].title.as_deref(), Some("new"));
+    assert_eq!(testing::outline(&testing::transcript::<Droid>("s", &sample.sources)), ["^User: old", "User: new"]);
+}
+
+#[test]
+fn a_subagent_has_a_task_and_is_linked_from_its_call() {
+    let parent = r#"{"type":"session_start","cwd":"/w"}
+{"type":"message","message":{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"Task","input":{"prompt":"count"}}]}}
+"#;
+    let child = r#"{"type":"session_start","cwd":"/w","callingSessionId":"p","callingToolUseId":"t"}
+{"type":"message","message":{"role":"user","content":[{"type":"text","text":"<system-reminder>x</system-reminder>"},{"type":"text","text":"count"}]}}
+"#;
+    let invocations = r#"{"invocations":[{"parentSessionId":"p","parentToolUseId":"t","childSessionId":"c"}]}"#;
+    let files = [("sessions/p.jsonl", parent), ("sessions/c.jsonl", child), ("task-invocations.json", invocations)];
+    let sample = Sample::new(&files);
+    let child = &testing::check::<Droid>(&sample.sources[..2]).sessions[0];
+    assert_eq!((child.prompts, child.first_prompt.as_deref()), (0, Some("count")));
+    assert_eq!(child.parent, Some(("p".to_owned(), Relation::Subagent)));
+    let turns = testing::transcript::<Droid>("p", &sample.sources[..1]);
+    let Block::ToolCall(call) = &turns[0].blocks[0] else { panic!("no tool call") };
+    assert_eq!(call.view, View::Subagent(SubagentView { task: "count".into(), session_id: Some("c".into()) }));
+}
+
+#[test]
+fn settings_alone_are_no_session() {
+    let sample = Sample::new(&[("sessions/s.settings.json", r#"{"tokenUsage":{"outputTokens":1}}"#)]);
+    assert_eq!(testing::check::<Droid>(&sample.sources).sessions, []);
+}
