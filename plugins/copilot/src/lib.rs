@@ -1,6 +1,206 @@
-use agents_sdk::{Adapter, Recorder, Result, Source};
-struct Agent;
-impl Adapter for Agent {
-    fn read(_: &Source, _: &mut Recorder) -> Result<()> { Err("not written yet".into()) }
+//! GitHub Copilot CLI: one JSONL file of events for each session and its sub-agents, and a YAML file with its title.
+
+mod record;
+#[cfg(test)]
+mod tests;
+mod usage;
+mod workspace;
+
+use std::collections::{HashMap, VecDeque};
+
+use agents_sdk::{Adapter, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
+use serde::{Deserialize, Serialize};
+
+use record::{Data, Event};
+use usage::Ledger;
+use workspace::Workspace;
+
+/// More tool calls than are ever waiting to start at once. It bounds the state, since some never start.
+const REQUESTED_LIMIT: usize = 256;
+
+/// What the names of Copilot's events start with.
+const FAMILIES: &[&str] =
+    &["session", "user", "system", "assistant", "tool", "permission", "subagent", "skill", "hook", "abort"];
+
+struct Copilot;
+
+impl Adapter for Copilot {
+    fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+        match source.name() {
+            workspace::NAME => return workspace::read_title(source, out),
+            "events.jsonl" => {
+                out.session(files::name(source.folder()));
+                // Outranks the flat file of an older version that it was made from.
+                out.part("", 1);
+            }
+            _ => out.session(source.stem()),
+        }
+        jsonl::read(source, out, |state: &mut State, line, out| {
+            let event: Event = line.parse()?;
+            if !FAMILIES.contains(&event.kind.split('.').next().unwrap_or_default()) {
+                return line.unknown();
+            }
+            if !std::mem::replace(&mut state.has_begun, true) {
+                begin(&event, source, out);
+            }
+            out.at(event.timestamp.as_deref().and_then(time::parse));
+            state.event(&event, out);
+            // A sub-agent or a side request may have used another, which is not the session's.
+            out.model(&state.model);
+            Ok(())
+        })
+    }
 }
-agents_sdk::export!(Agent);
+
+agents_sdk::export!(Copilot);
+
+/// Takes the folder from `workspace.yaml` where the first event is lost, or is too old to have it.
+fn begin(first: &Event, source: &Source, out: &mut Recorder) {
+    out.at(first.data.start_time.value().as_str().and_then(time::parse));
+    if first.data.context.value()["cwd"].is_null()
+        && let Ok(workspace) = Workspace::read(source.folder())
+    {
+        out.cwd(workspace.text("cwd"));
+        out.git_branch(workspace.text("branch"));
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    has_begun: bool,
+    /// The main agent's.
+    model: String,
+    /// The ids of the tool calls that were asked for and have not started.
+    requested: VecDeque<String>,
+    ledger: Ledger,
+    /// For a transcript, the key of the reply that each agent is writing. Sub-agents run side by side.
+    #[serde(skip)]
+    replies: HashMap<Option<String>, Option<String>>,
+}
+
+impl State {
+    fn event(&mut self, event: &Event, out: &mut Recorder) {
+        let data = &event.data;
+        let model = [&data.selected_model, &data.new_model, &data.model].map(|model| model.text()).concat();
+        out.model(&model);
+        let sets_model = matches!(&*event.kind, "session.start" | "session.model_change" | "assistant.message");
+        if sets_model && event.agent().is_none() && !model.is_empty() {
+            self.model = model;
+        }
+        match event.kind.as_str() {
+            "session.start" | "session.resume" | "session.context_changed" => record_context(data, out),
+            "user.message" => record_prompt(event, out),
+            "assistant.turn_start" if out.wanted().is_some() => {
+                self.replies.insert(event.agent(), event.id.clone());
+            }
+            "assistant.reasoning" => {
+                self.open_reply(event, out);
+                out.thinking(&data.content.text());
+            }
+            "assistant.message" => self.reply(event, out),
+            "session.usage_record" => {
+                if let Some(usage) = &data.usage {
+                    out.model(usage.model.as_deref().unwrap_or_default());
+                    self.open_reply(event, out);
+                    self.ledger.record(event.id.as_deref(), usage, out);
+                }
+            }
+            "session.shutdown" => self.ledger.shutdown(&data.model_metrics.value(), out),
+            "tool.user_requested" => {
+                self.expect(data.tool_call_id.text());
+                out.notice(&format!("Ran {} {}", data.tool_name.text(), data.arguments.value()));
+            }
+            "tool.execution_start" => self.start(event, out),
+            _ if out.wanted().is_some() => record_outcome(event, out),
+            _ => {}
+        }
+    }
+
+    fn open_reply(&self, event: &Event, out: &mut Recorder) {
+        if out.wanted().is_some() {
+            out.reply(self.replies.get(&event.agent()).and_then(Option::as_deref));
+        }
+    }
+
+    fn reply(&mut self, event: &Event, out: &mut Recorder) {
+        self.open_reply(event, out);
+        if out.wanted().is_some() {
+            out.thinking(&event.data.reasoning_text.text());
+            out.text(&event.data.content.text());
+        }
+        for request in event.data.tool_requests.iter().flatten() {
+            out.tool_call_in(event.id.as_deref(), &request.tool_call_id, &request.name, &request.arguments);
+            self.expect(request.tool_call_id.clone());
+        }
+    }
+
+    fn expect(&mut self, id: String) {
+        self.requested.truncate(REQUESTED_LIMIT - 1);
+        self.requested.push_front(id);
+    }
+
+    /// A call counts where it is asked for, or else here: the reply may be lost, or of a version that lists none.
+    fn start(&mut self, event: &Event, out: &mut Recorder) {
+        let (data, id) = (&event.data, event.data.tool_call_id.text());
+        match self.requested.iter().position(|requested| *requested == id) {
+            Some(at) => drop(self.requested.remove(at)),
+            None => drop(out.tool_call_in(event.id.as_deref(), &id, &data.tool_name.text(), &data.arguments.value())),
+        }
+        let server = data.mcp_server_name.text();
+        if !server.is_empty() {
+            out.badge(&format!("mcp:{server}"));
+            if let Some(call) = out.find_tool_call(&id) {
+                call.set_view(View::Mcp(McpView { server, tool: data.mcp_tool_name.text() }));
+            }
+        }
+    }
+}
+
+fn record_context(data: &Data, out: &mut Recorder) {
+    let context = data.context.value();
+    out.cwd(context["cwd"].as_str().unwrap_or_default());
+    out.git_branch(context["branch"].as_str().unwrap_or_default());
+}
+
+fn record_prompt(event: &Event, out: &mut Recorder) {
+    let (key, text) = (event.id.as_deref(), event.data.content.text());
+    match event.data.source.text().as_str() {
+        _ if event.agent().is_some() => out.task(key, &text),
+        "" | "user" => out.prompt(key, &text),
+        _ => out.injected(&text),
+    }
+}
+
+/// Records the events that change no count.
+fn record_outcome(event: &Event, out: &mut Recorder) {
+    let data = &event.data;
+    let (id, result) = (data.tool_call_id.text(), data.result.value());
+    match event.kind.as_str() {
+        "tool.execution_complete" => {
+            let error = data.error.value();
+            let output = [&result["content"], &error["message"], &result, &error].into_iter().find_map(|v| v.as_str());
+            let status = match (data.success.value().as_bool(), error["code"].as_str()) {
+                (Some(false), Some("rejected" | "denied")) => ToolStatus::Cancelled,
+                (Some(false), _) => ToolStatus::Failed,
+                _ => ToolStatus::Done,
+            };
+            if let Some(call) = out.tool_result(&id, status, output.unwrap_or_default()) {
+                match data.shell_execution.value()["exitCode"].as_i64() {
+                    Some(code) => call.set_exit_code(code.try_into().ok()),
+                    None => call.set_exit_code_after(" with exit code "),
+                }
+            }
+        }
+        "permission.completed" if result["kind"].as_str().is_some_and(|kind| !kind.starts_with("approved")) => {
+            out.cancel_tool_call(&id);
+        }
+        "abort" => {
+            out.cancel_pending_tool_calls();
+            out.notice("Interrupted");
+        }
+        "session.error" | "session.warning" => out.notice(&data.message.text()),
+        "session.compaction_complete" => out.notice(&format!("Compacted\n\n{}", data.summary_content.text())),
+        "system.message" | "system.notification" => out.injected(&data.content.text()),
+        _ => {}
+    }
+}
