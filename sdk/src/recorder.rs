@@ -154,7 +154,9 @@ impl Recorder {
     pub fn model(&mut self, model: &str) {
         if !model.is_empty() {
             set(&mut self.context.model, model);
-            set(&mut self.fragment().model, model);
+            if !self.context.is_supplement {
+                set(&mut self.fragment().model, model);
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 //! damage. A byte-order mark, CRLF, blank lines, bad UTF-8 and an unfinished last line are not damage.
 
 mod damage;
+mod values;
 
 use std::io::Read;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::lines::{self, Input, RawLine};
 use crate::{Error, Recorder, Result, Source, files, repair};
 use damage::Damage;
+pub use values::{Content, Text};
 
 /// One record.
 #[derive(Clone, Copy)]

@@ -39,6 +39,8 @@ pub struct Session {
     pub updated_at: Option<Timestamp>,
     pub parent: Option<(String, Relation)>,
     pub badges: Vec<String>,
+    /// The role in which each key is offered.
+    pub link_keys: BTreeMap<String, String>,
     pub prompts: usize,
     pub tool_calls: usize,
     pub usage: Tokens,
@@ -121,6 +123,7 @@ fn sum(fragments: Vec<Fragment>) -> Option<Session> {
     let prompts = || counted.iter().flat_map(|fragment| &fragment.prompts);
     let task = counted.iter().find_map(|fragment| fragment.task.clone());
     let first_prompt = prompts().map(|prompt| prompt.text.clone()).find(|text| !text.is_empty()).or(task);
+    let mut badges = HashSet::new();
     Some(Session {
         session_id: told[0].session_id.clone(),
         title: last(|f| &f.user_title).or(last(|f| &f.agent_title)).or(first_prompt.clone()),
@@ -131,7 +134,8 @@ fn sum(fragments: Vec<Fragment>) -> Option<Session> {
         started_at: counted.iter().filter_map(|fragment| fragment.started_at).min(),
         updated_at: counted.iter().filter_map(|fragment| fragment.updated_at).max(),
         parent: told.iter().rev().find_map(|f| f.parent.clone()).map(|parent| (parent.session_id, parent.relation)),
-        badges: counted.iter().flat_map(|fragment| fragment.badges.clone()).collect(),
+        badges: counted.iter().flat_map(|f| f.badges.clone()).filter(|badge| badges.insert(badge.clone())).collect(),
+        link_keys: told.iter().flat_map(|f| f.link_keys.clone()).map(|link| (link.key, link.role)).collect(),
         prompts: distinct(prompts().map(|prompt| &prompt.key)),
         tool_calls: distinct(counted.iter().flat_map(|fragment| &fragment.tool_calls)),
         usage: usage(counted),
