@@ -1,0 +1,28 @@
+//! `<session>/subagents/model-calls/calls.jsonl.record`, the only place that has the usage of a compaction.
+
+use agents_sdk::{Call, Recorder, Result, Source, files, jsonl, time};
+
+use crate::records::Record;
+
+pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+    out.session(files::name(files::folder(files::folder(source.folder()))));
+    out.supplement("model-calls");
+    jsonl::read(source, out, |_: &mut (), line, out| {
+        let record = Record::parse(line)?;
+        let Some(attachment) = &record.attachment else { return Ok(()) };
+        if let Some(request) = &attachment.sent {
+            out.model(&request.model);
+        }
+        if let Some(response) = &attachment.came
+            && let Some(usage) = &response.usage
+        {
+            out.at(time::parse(&record.timestamp));
+            let call = Call::new(usage.tokens());
+            out.call(match response.request_id.given() {
+                Some(id) => call.shared_key(id),
+                None => call,
+            });
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,183 @@
+//! The shapes of a session's records.
+
+use std::borrow::Cow;
+
+use agents_sdk::jsonl::{self, Line, Text};
+use agents_sdk::{Error, Result, Tokens, document};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(field_identifier, rename_all = "kebab-case")]
+pub enum Kind {
+    User,
+    Assistant,
+    System,
+    Attachment,
+    Progress,
+    CustomTitle,
+    AiTitle,
+    Summary,
+    #[serde(alias = "last-prompt", alias = "mode", alias = "permission-mode", alias = "agent-name")]
+    #[serde(alias = "queue-operation", alias = "tools-used", alias = "call-started", alias = "declined-call")]
+    #[serde(alias = "cost-state", alias = "file-history-snapshot", alias = "file-history-delta", alias = "atis-latch")]
+    #[serde(alias = "api-request", alias = "api-request-route", alias = "api-request-shape")]
+    #[serde(alias = "api-request-blob")]
+    Bookkeeping,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// The fields of every kind of record, so that a line is parsed once.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Record<'a> {
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub uuid: Text<'a>,
+    pub timestamp: Text<'a>,
+    pub session_id: Text<'a>,
+    pub cwd: Text<'a>,
+    pub git_branch: Text<'a>,
+    pub slug: Text<'a>,
+    pub is_sidechain: Option<bool>,
+    pub forked_from: Option<Origin<'a>>,
+    /// The session that paid for a reply.
+    pub request_session_id: Text<'a>,
+    pub message: Message<'a>,
+    #[serde(rename = "costUSD")]
+    pub cost_usd: Option<f64>,
+    pub prompt_source: Text<'a>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub tool_use_result: Option<Box<Value>>,
+    pub tool_denial_kind: Text<'a>,
+    pub attachment: Option<Box<Attachment<'a>>>,
+    /// What a `system` record says.
+    pub content: Option<&'a RawValue>,
+    #[serde(rename = "parentToolUseID")]
+    pub parent_tool_use_id: Text<'a>,
+    /// What a `progress` record reports.
+    pub data: Option<Box<Value>>,
+    pub custom_title: Text<'a>,
+    pub ai_title: Text<'a>,
+    pub summary: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Origin<'a> {
+    pub session_id: Text<'a>,
+    pub kind: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Message<'a> {
+    pub id: Text<'a>,
+    pub model: Text<'a>,
+    pub content: Content<'a>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Block<'a> {
+    #[serde(rename = "type")]
+    pub kind: Text<'a>,
+    #[serde(alias = "thinking", alias = "tool_name")]
+    pub text: Text<'a>,
+    #[serde(alias = "tool_use_id")]
+    pub id: Text<'a>,
+    pub name: Text<'a>,
+    pub input: Option<&'a RawValue>,
+    pub content: Content<'a>,
+    pub is_error: Option<bool>,
+    pub source: Option<Box<Value>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub kind: Text<'a>,
+    pub command_mode: Text<'a>,
+    pub prompt: Content<'a>,
+    pub origin: Option<Origin<'a>>,
+    pub is_meta: Option<bool>,
+    /// The request of a `model_call`.
+    pub sent: Option<ModelCall<'a>>,
+    /// Its response.
+    pub came: Option<ModelCall<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct ModelCall<'a> {
+    pub model: Text<'a>,
+    pub request_id: Text<'a>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<CacheCreation>,
+}
+
+#[derive(Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u64>,
+}
+
+impl<'a> Record<'a> {
+    /// A record of a kind that is not read may give these names to other shapes, so only its kind is kept.
+    pub fn parse(line: Line<'a>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Tagged {
+            #[serde(default, rename = "type")]
+            kind: Kind,
+        }
+
+        line.parse().or_else(|error: Error| match line.parse::<Tagged>()?.kind {
+            kind @ (Kind::Bookkeeping | Kind::Unknown | Kind::Progress) => Ok(Self { kind, ..Self::default() }),
+            _ => Err(error),
+        })
+    }
+}
+
+impl Block<'_> {
+    /// The media type and the data of an image.
+    pub fn image(&self) -> Option<(&str, &str)> {
+        let source = self.source.as_ref().filter(|_| &*self.kind == "image")?;
+        source["media_type"].as_str().zip(source["data"].as_str())
+    }
+}
+
+impl Usage {
+    pub fn tokens(&self) -> Tokens {
+        let long = self.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens).unwrap_or(0);
+        Tokens {
+            input: self.input_tokens.unwrap_or(0),
+            output: self.output_tokens.unwrap_or(0),
+            cache_read: self.cache_read_input_tokens.unwrap_or(0),
+            cache_write: self.cache_creation_input_tokens.unwrap_or(0).saturating_sub(long),
+            cache_write_long: long,
+        }
+    }
+}
+
+pub fn text_of<'a>(content: &'a Content) -> Cow<'a, str> {
+    content.joined(|block| block.text.given())
+}
+
+pub fn value_of(raw: Option<&RawValue>) -> Value {
+    raw.and_then(|raw| document::parse(raw.get().as_bytes()).ok()).unwrap_or_default()
+}
