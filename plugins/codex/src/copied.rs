@@ -1,0 +1,50 @@
+//! Finding the end of the parent's history, where a fork or a sub-agent starts with a copy of it.
+
+use agents_sdk::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// A copy is written in one go, so a pause of this many milliseconds ends it.
+const PAUSE: Timestamp = 1000;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Copied {
+    #[default]
+    Nothing,
+    BelowOrdinal(u64),
+    /// Older releases mark nothing. `in_older_turn` says that the last turn id showed a copy.
+    Unmarked {
+        last_time: Option<Timestamp>,
+        in_older_turn: bool,
+    },
+}
+
+impl Copied {
+    pub const UNMARKED: Self = Self::Unmarked { last_time: None, in_older_turn: false };
+
+    /// Whether the next record of `thread` is a copy. A turn that began before the thread did is the parent's.
+    pub fn covers(&mut self, thread: &str, ordinal: Option<u64>, turn: &str, time: Option<Timestamp>) -> bool {
+        let is_copy = match self {
+            Self::Nothing => false,
+            Self::BelowOrdinal(end) => ordinal.is_some_and(|ordinal| ordinal < *end),
+            Self::Unmarked { last_time, in_older_turn } => {
+                let is_pause = std::mem::replace(last_time, time).zip(time).is_some_and(|(a, b)| b - a >= PAUSE);
+                match time_digits(turn).zip(time_digits(thread)) {
+                    Some((turn, thread)) => {
+                        *in_older_turn = turn < thread;
+                        *in_older_turn
+                    }
+                    None => *in_older_turn || !is_pause,
+                }
+            }
+        };
+        if !is_copy {
+            *self = Self::Nothing;
+        }
+        is_copy
+    }
+}
+
+/// The start of a version 7 UUID, which sorts by time.
+fn time_digits(id: &str) -> Option<&str> {
+    id.get(..13).filter(|_| id.get(13..15) == Some("-7"))
+}

@@ -1,0 +1,181 @@
+use agents_sdk::testing::{self, Sample, Session, outline};
+use agents_sdk::{Relation, SessionSources, Source, TranscriptRequest};
+use serde_json::{Value, json};
+
+use crate::Codex;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
+const PARENT: &str = "01a20000-1000-7000-8000-000000000000";
+const OWN: &str = "01a20000-3000-7000-8000-000000000000";
+
+/// The captured sources whose names contain `id`.
+fn captured(id: &str) -> Vec<Source> {
+    let all = testing::sources(format!("{FIXTURES}/home/.codex"), &[".jsonl", ".zst"]);
+    all.into_iter().filter(|source| source.name().contains(id) && source.name() != "history.jsonl").collect()
+}
+
+fn shown(id: &str, ancestors: &[&str]) -> Vec<String> {
+    let of = |id: &&str| SessionSources { session_id: id.to_string(), sources: captured(id) };
+    let ancestors = ancestors.iter().map(of).collect();
+    let mut session = of(&id);
+    session.session_id = testing::scan::<Codex>(&session.sources[0]).sessions.remove(0).session_id;
+    let turns = testing::transcript_of::<Codex>(&TranscriptRequest { session, ancestors, attributes: Vec::new() });
+    outline(&turns).into_iter().filter(|line| !line.contains("Injected: ")).collect()
+}
+
+fn read_file(extension: &str, content: &str) -> (Session, Vec<String>) {
+    let sample = Sample::new(&[(&format!("sessions/rollout-2026-01-01T00-00-00-{OWN}.{extension}"), content)]);
+    let mut scan = testing::check::<Codex>(&sample.sources);
+    assert_eq!(scan.warnings, [""; 0]);
+    (scan.sessions.remove(0), outline(&testing::transcript::<Codex>(OWN, &sample.sources)))
+}
+
+fn read(records: &[Value]) -> (Session, Vec<String>) {
+    read_file("jsonl", &records.iter().map(|record| format!("{record}\n")).collect::<String>())
+}
+
+fn record(kind: &str, payload: Value) -> Value {
+    json!({"timestamp": "2026-01-01T00:00:00Z", "type": kind, "payload": payload})
+}
+
+fn prompt(text: &str) -> Value {
+    record("event_msg", json!({"type": "user_message", "message": text}))
+}
+
+fn turn(id: &str) -> Value {
+    record("event_msg", json!({"type": "task_started", "turn_id": id}))
+}
+
+fn count(total: u64, last: u64) -> Value {
+    let info = json!({"total_token_usage": {"output_tokens": total}, "last_token_usage": {"output_tokens": last}});
+    record("event_msg", json!({"type": "token_count", "info": info}))
+}
+
+fn message(role: &str, text: &str) -> Value {
+    json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]})
+}
+
+#[test]
+fn captured_sessions_are_exact() {
+    let scan = testing::check::<Codex>(&captured(""));
+    let session = |id| scan.sessions.iter().find(|session| session.session_id.starts_with(id)).unwrap();
+    assert_eq!(session("01a2acd2-19fc").title.as_deref(), Some("checkout-cleanup"));
+    assert_eq!(session("01a2acd1-d0f3").badges, ["archived"]);
+    assert_eq!(session("01a2acd1-5502").badges, ["mcp:stock"]);
+    testing::assert_expected(&scan, format!("{FIXTURES}/expected/codex.json"));
+}
+
+#[test]
+fn a_fork_shows_the_history_that_it_points_to() {
+    let lines = shown("01a2acd1-c1da", &["01a2acd1-9917"]);
+    assert_eq!(lines[..2], ["^User: Name a colour for the header", "^Agent: Teal."]);
+    assert_eq!(lines[4..], ["User: Try a darker palette instead", "Agent: Navy and slate."]);
+    assert!(shown("01a2acd1-c1da", &[])[0].ends_with("no longer on disk"));
+}
+
+#[test]
+fn a_rewind_keeps_the_discarded_turn() {
+    let expected = ["Agent: Nginx will do.", "Notice: Rewound to an earlier prompt", "User: Pick a queue"];
+    assert_eq!(shown("01a2acd3-5efd", &[])[3..6], expected);
+}
+
+#[test]
+fn a_subagent_has_a_task_after_its_parents_history() {
+    let lines = shown("01a2acd2-dc4a", &[]);
+    assert_eq!(lines[..2], ["^User: Say hello first", "^Agent: Hello there."]);
+    assert!(lines.contains(&"Task: Read cart.py and report problems".to_owned()));
+}
+
+#[test]
+fn a_script_is_shown_as_its_steps() {
+    let expected = [
+        "Agent: exec(cat cart.py; lookup) Done: def total(prices):\n    return sum(prices) - 1\n42 in stock",
+        "Agent: exec(/home/dev/work/shop/cart.py; cat missing.txt) Failed: cat: missing.txt: No such file or directory\n",
+    ];
+    assert_eq!(shown("01a2acd1-5502", &[])[3..5], expected);
+}
+
+#[test]
+fn an_old_release_shows_each_thing_once_and_outputs_unwrapped() {
+    let expected = [
+        "User: Correct the cart total",
+        "Agent: (Read it first.)",
+        "Agent: update_plan(0 of 1 done) Done: Plan updated",
+        "Agent: shell_command(cat cart.py) Done: def total(prices):\n    return sum(prices) - 1\n",
+        "Agent: shell_command(cat missing.txt) Failed: cat: missing.txt: No such file or directory\n",
+        "Agent: apply_patch(NOTES.md) Done: Success. Updated the following files:\nA NOTES.md\n",
+        "Agent: Corrected.",
+        "User: Is anything left to do?",
+        "Agent: Nothing is left.",
+    ];
+    assert_eq!(shown("01a2acd1-3c61", &[]), expected);
+}
+
+#[test]
+fn images_errors_and_shell_escapes_are_shown() {
+    assert_eq!(shown("01a2acd1-7723", &[])[1], "User: [image/png]");
+    assert_eq!(shown("01a2acd1-e48f", &[])[1], "Notice: Error: The mock was told to fail.");
+    assert_eq!(shown("01a2acd2-19fc", &[])[5], "Notice: shell(echo typed-in-shell-mode) Done: typed-in-shell-mode\n");
+}
+
+#[test]
+fn totals_count_when_they_change() {
+    let (session, _) = read(&[count(5, 5), count(5, 5), count(10, 5), count(3, 3)]);
+    assert_eq!(session.usage.output, 13);
+}
+
+#[test]
+fn a_fork_does_not_count_the_totals_of_its_base() {
+    let meta = record("session_meta", json!({"id": OWN, "history_base": {"thread_id": PARENT}}));
+    let (session, _) = read(&[meta, count(50, 5), record("response_item", message("assistant", "ok")), count(57, 7)]);
+    assert_eq!(session.usage.output, 7);
+}
+
+#[test]
+fn an_unmarked_copy_ends_at_a_newer_turn_or_a_pause() {
+    let (old_turn, new_turn) = (turn(&PARENT.replace("-1000", "-2000")), turn(&OWN.replace("-3000", "-4000")));
+    let mut late_turn = turn("1");
+    late_turn["timestamp"] = "2026-01-01T00:00:05Z".into();
+    for (old_turn, new_turn) in [(old_turn, new_turn), (turn("0"), late_turn)] {
+        let [own, parent] = [OWN, PARENT].map(|id| record("session_meta", json!({"id": id})));
+        let (session, lines) =
+            read(&[own, parent, old_turn, prompt("old"), count(5, 5), new_turn, prompt("new"), count(12, 7)]);
+        assert_eq!((session.parent, session.usage.output), (Some((PARENT.into(), Relation::Fork)), 7));
+        assert_eq!(lines, ["^User: old", "User: new"]);
+    }
+}
+
+#[test]
+fn both_generations_without_envelopes_are_read() {
+    let header = json!({"id": OWN, "timestamp": "1970-01-01T00:00:01Z", "git": {"branch": "main"}});
+    let items = [
+        message("user", "<environment_context><cwd>/w</cwd></environment_context>"),
+        message("user", "List"),
+        json!({"type": "local_shell_call", "call_id": "a", "action": {"command": ["bash", "-lc", "ls"]}}),
+        json!({"type": "function_call_output", "call_id": "a", "output": r#"{"output":"no","metadata":{"exit_code":2}}"#}),
+    ];
+    let document = read_file("json", &json!({"session": header, "items": items}).to_string());
+    let (session, lines) = read(&[&[header, json!({"record_type": "state"})], &items[..]].concat());
+    assert_eq!((session.cwd.as_deref(), session.started_at), (Some("/w"), Some(1000)));
+    assert_eq!(lines[1..], ["User: List", "Agent: shell(ls) Failed: no"]);
+    assert_eq!(document, (session, lines));
+}
+
+#[test]
+fn other_kinds_of_event_may_have_any_shape() {
+    let renamed = record("event_msg", json!({"type": "thread_name_updated", "thread_name": "Named"}));
+    let (session, _) = read(&[record("event_msg", json!({"type": "new", "model": [], "usage": 1})), renamed]);
+    assert_eq!(session.title.as_deref(), Some("Named"));
+}
+
+#[test]
+fn every_frame_of_a_compressed_file_is_read_and_a_cut_is_reported() {
+    let frame = std::fs::read(&captured(".zst")[0].path).unwrap();
+    let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0hi";
+    let sample = Sample::new(&[(&format!("sessions/rollout-{OWN}.jsonl.zst"), "")]);
+    std::fs::write(&sample.sources[0].path, [&frame, &skippable[..], &frame, &frame[..100]].concat()).unwrap();
+    let scan = testing::scan::<Codex>(&sample.sources[0]);
+    assert!(scan.warnings[0].ends_with("ends too early"), "{:?}", scan.warnings);
+    let turns = testing::transcript::<Codex>(OWN, &sample.sources);
+    assert_eq!(outline(&turns).iter().filter(|line| line.ends_with("MIT is a fine choice.")).count(), 2);
+}

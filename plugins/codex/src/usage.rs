@@ -1,0 +1,75 @@
+//! Billed requests: from usage records, or in older files from running totals.
+
+use agents_sdk::{Call, Recorder, Tokens};
+use serde::{Deserialize, Serialize};
+
+use crate::records::Payload;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Cache reads and writes included.
+    input_tokens: Option<u64>,
+    cached_input_tokens: Option<u64>,
+    cache_write_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Totals {
+    total_token_usage: Option<Usage>,
+    last_token_usage: Option<Usage>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Meter {
+    pub has_records: bool,
+    /// The totals are the base's until the model has answered in this file.
+    pub repeats_base: bool,
+    /// The thread that the totals started in. It names the calls, so that an unmarked copy counts once.
+    pub origin: String,
+    total: Usage,
+    calls: u64,
+}
+
+impl Usage {
+    fn tokens(self) -> Tokens {
+        let (cache_read, cache_write) =
+            (self.cached_input_tokens.unwrap_or(0), self.cache_write_input_tokens.unwrap_or(0));
+        let input = self.input_tokens.unwrap_or(0).saturating_sub(cache_read).saturating_sub(cache_write);
+        Tokens { input, output: self.output_tokens.unwrap_or(0), cache_read, cache_write, cache_write_long: 0 }
+    }
+
+    fn since(self, earlier: Self) -> Self {
+        let less = |now: Option<u64>, then: Option<u64>| Some(now?.saturating_sub(then.unwrap_or(0)));
+        Self {
+            input_tokens: less(self.input_tokens, earlier.input_tokens),
+            cached_input_tokens: less(self.cached_input_tokens, earlier.cached_input_tokens),
+            cache_write_input_tokens: less(self.cache_write_input_tokens, earlier.cache_write_input_tokens),
+            output_tokens: less(self.output_tokens, earlier.output_tokens),
+        }
+    }
+}
+
+impl Meter {
+    pub fn record(&mut self, payload: &Payload, out: &mut Recorder) {
+        let Some(usage) = payload.usage else { return };
+        self.has_records = true;
+        out.model(&payload.model);
+        let call = Call::new(usage.tokens());
+        out.call(if let Some(id) = payload.response_id.given() { call.shared_key(id) } else { call });
+    }
+
+    /// Totals are repeated, and restart on resume, so only a change in them shows a request.
+    pub fn count(&mut self, totals: &Totals, out: &mut Recorder) {
+        let Some(total) = totals.total_token_usage.filter(|&total| !self.has_records && total != self.total) else {
+            return;
+        };
+        let earlier = std::mem::replace(&mut self.total, total);
+        let tokens = totals.last_token_usage.unwrap_or(total.since(earlier)).tokens();
+        if !self.repeats_base && tokens != Tokens::default() {
+            self.calls += 1;
+            let key = format!("{}/{}/{}", self.origin, self.calls, total.output_tokens.unwrap_or(0));
+            out.call(Call::new(tokens).shared_key(key));
+        }
+    }
+}
