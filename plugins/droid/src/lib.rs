@@ -62,11 +62,12 @@ fn read_records(source: &Source, out: &mut Recorder) -> Result<()> {
                 if !std::mem::replace(&mut state.has_begun, true) {
                     out.cwd(&source.cwd_of_neighbours(|cwd| cwd.replace(['/', '\\'], "-")).unwrap_or_default());
                 }
-                // The parent's last message may be the damaged one, so its child also marks the fork.
-                state.pass(&record.parent_id, out);
+                let is_inherited = state.ends_history(&record, message, out);
                 out.at(record.timestamp.as_deref().and_then(time::parse));
                 state.message(record.id.as_deref(), message, out);
-                state.pass(&record.id, out);
+                if is_inherited {
+                    out.inherited_so_far();
+                }
             }
             ("compaction_state", _) => out.notice(&format!("Compacted\n\n{}", record.summary_text.text())),
             ("agent_turn_outcome" | "todo_state" | "session_end", _) => {}
@@ -82,6 +83,8 @@ struct State {
     is_subagent: bool,
     /// In a fork, the id of the parent's last message, until that has gone by.
     forked_at: Option<String>,
+    /// It has, and nothing of the fork's own has come yet.
+    is_at_fork: bool,
 }
 
 impl State {
@@ -103,12 +106,18 @@ impl State {
         self.forked_at.clone_from(&header.forked_at_message_id);
     }
 
-    /// Ends the parent's history if `id` is its last message.
-    fn pass(&mut self, id: &Option<String>, out: &mut Recorder) {
-        if self.forked_at.is_some() && self.forked_at == *id {
-            self.forked_at = None;
+    /// Whether the parent's history reaches at least to this message.
+    fn ends_history(&mut self, record: &Record, message: &Message, out: &mut Recorder) -> bool {
+        // The message that was forked at may be damaged, so its child marks the place too.
+        if self.forked_at.take_if(|id| record.parent_id.as_ref() == Some(id)).is_some() {
             out.inherited_so_far();
+            self.is_at_fork = true;
         }
+        // Notices that followed it, such as of an error, are copied as well.
+        let is_notice = message.visibility.as_deref() == Some("user_only");
+        let is_last = self.forked_at.take_if(|id| record.id.as_ref() == Some(id)).is_some();
+        self.is_at_fork = is_last || (self.is_at_fork && is_notice);
+        self.is_at_fork
     }
 
     fn message(&self, id: Option<&str>, message: &Message, out: &mut Recorder) {

@@ -26,14 +26,18 @@ fn a_torn_header_costs_neither_the_session_nor_its_folder() {
 }
 
 #[test]
-fn a_fork_is_found_without_the_message_that_it_was_forked_at() {
+fn a_fork_starts_after_the_parents_notices_even_if_the_message_forked_at_is_lost() {
     let lines = r#"{"type":"session_start","cwd":"/w","title":"old","parent":"p","forkedAtMessageId":"b"}
 {"type":"message","id":"a","message":{"role":"user","content":"old"}}
+{"type":"message","id":"n","parentId":"b","message":{"role":"user","content":"error","visibility":"user_only"}}
 {"type":"message","id":"c","parentId":"b","message":{"role":"user","content":"new"}}
 "#;
     let sample = Sample::new(&[("sessions/s.jsonl", lines)]);
     assert_eq!(testing::check::<Droid>(&sample.sources).sessions[0].title.as_deref(), Some("new"));
-    assert_eq!(testing::outline(&testing::transcript::<Droid>("s", &sample.sources)), ["^User: old", "User: new"]);
+    assert_eq!(
+        testing::outline(&testing::transcript::<Droid>("s", &sample.sources)),
+        ["^User: old", "^Notice: error", "User: new"]
+    );
 }
 
 #[test]
