@@ -215,6 +215,13 @@ impl Recorder {
         }
     }
 
+    /// A tool that the user ran, whose [result](Self::tool_result) comes later. It is no tool call of the agent's.
+    pub fn user_tool_call(&mut self, key: &str, name: &str, input: &Value) {
+        if let Some(turns) = self.open(Role::Notice, None) {
+            turns.add_tool_call(Some(key), ToolCall::new(name, input));
+        }
+    }
+
     /// Starts a reply of the agent's, or with a known `key` goes back to it.
     ///
     /// Without this, the agent's blocks gather in one turn until someone else speaks.

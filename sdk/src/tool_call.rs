@@ -154,7 +154,8 @@ fn view(name: &str, input: &Value) -> Option<View> {
             (!files.is_empty()).then_some(View::Diff(files))?
         }
         "grep" | "glob" | "find" | "rg" | "grepsearch" | "searchfilecontent" => {
-            View::Search(SearchView { pattern: owned(&["pattern", "filePattern", "query"])?, path: owned(PATH) })
+            let pattern = owned(&["pattern", "filePattern", "query"]).or_else(|| command(input.get("patterns")?))?;
+            View::Search(SearchView { pattern, path: owned(PATH) })
         }
         "ls" | "list" | "listdirectory" => View::Search(SearchView { pattern: owned(PATH)?, path: None }),
         "todowrite" | "updatetodo" | "writetodos" | "updateplan" => {

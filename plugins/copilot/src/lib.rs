@@ -8,10 +8,11 @@ mod workspace;
 
 use std::collections::{HashMap, VecDeque};
 
-use agents_sdk::{Adapter, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
+use agents_sdk::{Adapter, Image, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use record::{Data, Event};
+use record::Event;
 use usage::Ledger;
 use workspace::Workspace;
 
@@ -88,7 +89,9 @@ impl State {
             self.model = model;
         }
         match event.kind.as_str() {
-            "session.start" | "session.resume" | "session.context_changed" => record_context(data, out),
+            "session.start" | "session.resume" => record_context(&data.context.value(), out),
+            "session.context_changed" => out.git_branch(&data.branch.text()),
+            "skill.invoked" => out.badge(&format!("skill:{}", data.name.text())),
             "user.message" => record_prompt(event, out),
             "assistant.turn_start" if out.wanted().is_some() => {
                 self.replies.insert(event.agent(), event.id.clone());
@@ -108,7 +111,7 @@ impl State {
             "session.shutdown" => self.ledger.shutdown(&data.model_metrics.value(), out),
             "tool.user_requested" => {
                 self.expect(data.tool_call_id.text());
-                out.notice(&format!("Ran {} {}", data.tool_name.text(), data.arguments.value()));
+                out.user_tool_call(&data.tool_call_id.text(), &data.tool_name.text(), &data.arguments.value());
             }
             "tool.execution_start" => self.start(event, out),
             _ if out.wanted().is_some() => record_outcome(event, out),
@@ -156,8 +159,7 @@ impl State {
     }
 }
 
-fn record_context(data: &Data, out: &mut Recorder) {
-    let context = data.context.value();
+fn record_context(context: &Value, out: &mut Recorder) {
     out.cwd(context["cwd"].as_str().unwrap_or_default());
     out.git_branch(context["branch"].as_str().unwrap_or_default());
 }
@@ -166,9 +168,20 @@ fn record_prompt(event: &Event, out: &mut Recorder) {
     let (key, text) = (event.id.as_deref(), event.data.content.text());
     match event.data.source.text().as_str() {
         _ if event.agent().is_some() => out.task(key, &text),
-        "" | "user" => out.prompt(key, &text),
+        "" | "user" if event.data.is_autopilot_continuation != Some(true) => out.prompt(key, &text),
         _ => out.injected(&text),
     }
+    if out.wanted().is_some() {
+        images(&event.data.attachments.value()).for_each(|image| out.image(&image.media_type, &image.data));
+    }
+}
+
+/// The images that a list of attachments or results holds in itself.
+fn images(list: &Value) -> impl Iterator<Item = Image> {
+    list.as_array().into_iter().flatten().filter_map(|item| {
+        let media_type = item["mimeType"].as_str().filter(|media_type| media_type.starts_with("image/"))?;
+        Some(Image { media_type: media_type.to_owned(), data: item["data"].as_str()?.to_owned() })
+    })
 }
 
 /// Records the events that change no count.
@@ -185,6 +198,7 @@ fn record_outcome(event: &Event, out: &mut Recorder) {
                 _ => ToolStatus::Done,
             };
             if let Some(call) = out.tool_result(&id, status, output.unwrap_or_default()) {
+                call.images = images(&result["binaryResultsForLlm"]).collect();
                 match data.shell_execution.value()["exitCode"].as_i64() {
                     Some(code) => call.set_exit_code(code.try_into().ok()),
                     None => call.set_exit_code_after(" with exit code "),
@@ -199,6 +213,8 @@ fn record_outcome(event: &Event, out: &mut Recorder) {
             out.notice("Interrupted");
         }
         "session.error" | "session.warning" => out.notice(&data.message.text()),
+        "session.context_cleared" => out.notice("Cleared the context"),
+        "session.compaction_complete" if data.success.value() == false => out.notice(&data.error.text()),
         "session.compaction_complete" => out.notice(&format!("Compacted\n\n{}", data.summary_content.text())),
         "system.message" | "system.notification" => out.injected(&data.content.text()),
         _ => {}

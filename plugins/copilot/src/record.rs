@@ -36,6 +36,10 @@ pub struct Data {
     pub content: Lazy,
     /// Who sent a `user.message`, where no person did.
     pub source: Lazy,
+    pub is_autopilot_continuation: Option<bool>,
+    pub attachments: Lazy,
+    pub branch: Lazy,
+    pub name: Lazy,
     pub reasoning_text: Lazy,
     pub tool_requests: Option<Vec<ToolRequest>>,
     parent_tool_call_id: Option<String>,

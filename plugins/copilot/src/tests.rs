@@ -73,3 +73,20 @@ fn a_folder_in_which_nothing_was_asked_is_no_session() {
     let sample = Sample::new(&[("session-state/s/workspace.yaml", "cwd: /w\nname: x\n")]);
     assert_eq!(testing::check::<Copilot>(&sample.sources).sessions, []);
 }
+
+#[test]
+fn only_typed_messages_are_prompts_and_only_the_agents_calls_count() {
+    let events = r#"{"type":"user.message","data":{"content":"look","attachments":[{"mimeType":"image/png","data":"AA"}]}}
+{"type":"user.message","data":{"content":"how to","source":"skill-pdf"}}
+{"type":"user.message","data":{"content":"go on","isAutopilotContinuation":true}}
+{"type":"tool.user_requested","data":{"toolCallId":"t","toolName":"bash","arguments":{"command":"pwd"}}}
+{"type":"tool.execution_start","data":{"toolCallId":"t","toolName":"bash"}}
+{"type":"tool.execution_complete","data":{"toolCallId":"t","success":true,"result":{"content":"/w"}}}
+"#;
+    let sample = Sample::new(&[("session-state/s.jsonl", events)]);
+    let session = &testing::check::<Copilot>(&sample.sources).sessions[0];
+    assert_eq!((session.prompts, session.tool_calls), (1, 0));
+    let expected =
+        ["User: look", "User: [image/png]", "Injected: how to", "Injected: go on", "Notice: bash(pwd) Done: /w"];
+    assert_eq!(testing::outline(&testing::transcript::<Copilot>("s", &sample.sources)), expected);
+}
