@@ -1,20 +1,16 @@
 //! Message content in the shape that agents take from Anthropic's API: a string, or a list of typed blocks.
 
-use std::fmt;
-
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::document::Lazy;
+use crate::jsonl::Content;
 use crate::{Image, Recorder, ToolCall, ToolStatus};
 
-/// The `content` of a message. A string is one text block, and `null` is none.
+/// A message's [`Content`] that can record itself. A string is one text block, and `null` is none.
 #[derive(Default)]
-pub struct Content {
-    /// In the order in which they were written.
-    pub blocks: Vec<ContentBlock>,
+pub struct Blocks {
+    blocks: Vec<ContentBlock>,
 }
 
 /// One block of any type. Its texts are decoded only when asked for, which a scan seldom does.
@@ -44,7 +40,7 @@ pub struct ContentBlock {
     source: Lazy,
 }
 
-impl Content {
+impl Blocks {
     /// The text blocks, one after the other.
     pub fn text(&self) -> String {
         self.texts().collect::<Vec<_>>().join("\n")
@@ -116,8 +112,8 @@ impl Content {
 
 impl ContentBlock {
     /// What a tool result holds, where that is a string or blocks; of anything else, its JSON.
-    pub fn output(&self) -> Content {
-        let as_json = |_| Content::deserialize(Value::from(self.content.value().to_string()));
+    pub fn output(&self) -> Blocks {
+        let as_json = |_| Blocks::deserialize(Value::from(self.content.value().to_string()));
         self.content.parse().or_else(as_json).unwrap_or_default()
     }
 
@@ -141,30 +137,13 @@ fn split_marked<'a>(text: &'a str, marks: &[(&str, &str)]) -> Option<(&'a str, &
     Some(text.split_at(text.find(close)? + close.len()))
 }
 
-// Written out, because `#[serde(untagged)]` would decode and buffer every block first.
-impl<'de> Deserialize<'de> for Content {
+impl<'de> Deserialize<'de> for Blocks {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Content {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("text or a list of blocks")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self, E> {
-        let text = Lazy::deserialize(Value::from(text)).map_err(E::custom)?;
-        Ok(Self { blocks: vec![ContentBlock { kind: "text".to_owned(), text, ..ContentBlock::default() }] })
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self, A::Error> {
-        Ok(Self { blocks: Vec::deserialize(SeqAccessDeserializer::new(blocks))? })
+        let Content { text, mut blocks } = Content::deserialize(deserializer)?;
+        if let Some(text) = text.given() {
+            let text = Lazy::deserialize(Value::from(text)).map_err(serde::de::Error::custom)?;
+            blocks.push(ContentBlock { kind: "text".to_owned(), text, ..ContentBlock::default() });
+        }
+        Ok(Self { blocks })
     }
 }

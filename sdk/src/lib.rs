@@ -71,7 +71,7 @@ pub use bindings::exports::agents::adapter::transcripts::{
     ToolCall, ToolStatus, TranscriptRequest, Turn, View,
 };
 pub use call::Call;
-pub use content::{Content, ContentBlock};
+pub use content::{Blocks, ContentBlock};
 pub use error::{Error, Result};
 pub use recorder::Recorder;
 

@@ -115,6 +115,12 @@ impl Recorder {
         }
     }
 
+    /// The model that the session is set to, for a supplement that knows it. Others just name the [model](Self::model).
+    pub fn selected_model(&mut self, model: &str) {
+        self.model(model);
+        self.fragment().model = self.context.model.clone();
+    }
+
     /// The session that it was forked from or started by.
     pub fn parent(&mut self, session_id: &str, relation: Relation) {
         self.fragment().parent = Some(Parent { session_id: session_id.to_owned(), relation });

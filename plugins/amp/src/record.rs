@@ -1,7 +1,7 @@
 //! The thread document.
 
 use agents_sdk::document::Lazy;
-use agents_sdk::{Content, Timestamp, Tokens};
+use agents_sdk::{Blocks, Timestamp, Tokens};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ pub struct Message {
     /// A number or a string.
     #[serde(rename = "messageId")]
     pub id: Value,
-    pub content: Content,
+    pub content: Blocks,
     pub meta: Value,
     pub state: Value,
     pub usage: Option<Usage>,

@@ -4,7 +4,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use agents_sdk::{Adapter, Call, Content, Recorder, Relation, Result, Source, TranscriptRequest};
+use agents_sdk::{Adapter, Blocks, Call, Recorder, Relation, Result, Source, TranscriptRequest};
 use agents_sdk::{document, jsonl, time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -45,7 +45,7 @@ fn read_settings(session_id: &str, source: &Source, out: &mut Recorder) -> Resul
     let Some(settings) = document::read::<Settings>(&source.path)? else { return Ok(()) };
     out.session(session_id);
     out.supplement("settings");
-    out.model(settings.model.as_deref().unwrap_or_default());
+    out.selected_model(settings.model.as_deref().unwrap_or_default());
     if let Some(usage) = settings.token_usage {
         out.call(Call::new(usage.tokens()));
     }
@@ -141,7 +141,7 @@ impl State {
     }
 }
 
-fn record_results(content: &Content, out: &mut Recorder) {
+fn record_results(content: &Blocks, out: &mut Recorder) {
     for block in content.tool_results() {
         let is_error = block.is_error == Some(true);
         if let Some(call) = block.output().record_result(&block.id, is_error, out) {

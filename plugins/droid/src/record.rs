@@ -1,7 +1,7 @@
 //! The lines of a session file, and its settings file.
 
 use agents_sdk::document::Lazy;
-use agents_sdk::{Content, Tokens};
+use agents_sdk::{Blocks, Tokens};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Record {
 #[serde(default, rename_all = "camelCase")]
 pub struct Message {
     pub role: String,
-    pub content: Content,
+    pub content: Blocks,
     /// `llm_only` or `user_only` for what no person typed.
     pub visibility: Option<String>,
     pub model_id: Option<String>,

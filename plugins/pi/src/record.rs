@@ -1,7 +1,7 @@
 //! The lines of a session file.
 
 use agents_sdk::document::Lazy;
-use agents_sdk::{Content, Timestamp, Tokens, time};
+use agents_sdk::{Blocks, Timestamp, Tokens, time};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Entry {
     pub model_id: Option<String>,
     pub name: Option<String>,
     pub summary: Lazy,
-    pub content: Content,
+    pub content: Blocks,
     pub message: Option<Message>,
 }
 
@@ -34,7 +34,7 @@ impl Entry {
 #[serde(default, rename_all = "camelCase")]
 pub struct Message {
     pub role: String,
-    pub content: Content,
+    pub content: Blocks,
     pub model: Option<String>,
     pub usage: Option<Usage>,
     pub stop_reason: Option<String>,
