@@ -10,6 +10,7 @@ pub struct Call {
     pub(crate) tokens: Tokens,
     pub(crate) cost_usd: Option<f64>,
     pub(crate) approximate: bool,
+    pub(crate) is_model_unknown: bool,
 }
 
 impl Call {
@@ -31,6 +32,11 @@ impl Call {
     /// Gives the cost that the agent recorded, in US dollars. Zero is taken to mean that it knew no price.
     pub fn cost_usd(self, cost: impl Into<Option<f64>>) -> Self {
         Self { cost_usd: cost.into().filter(|&cost| cost > 0.0), ..self }
+    }
+
+    /// Says that the request was not made to the current model, but to one that is not recorded.
+    pub fn unknown_model(self) -> Self {
+        Self { is_model_unknown: true, ..self }
     }
 
     /// Marks the counts as rounded or estimated.

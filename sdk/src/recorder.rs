@@ -313,7 +313,7 @@ impl Recorder {
 
     /// A billed request. Its tokens are shown on the agent's latest turn.
     pub fn call(&mut self, call: Call) {
-        let Call { key, is_shared, tokens, cost_usd, approximate } = call;
+        let Call { key, is_shared, tokens, cost_usd, approximate, is_model_unknown } = call;
         // A failed request is often recorded with zeros, and would only get its model named as unpriced.
         if tokens == Tokens::default() && cost_usd.is_none() {
             return;
@@ -326,7 +326,7 @@ impl Recorder {
             return;
         }
         let key = key.map(|key| if is_shared { key } else { format!("{}/{key}", self.context.session_id) });
-        let (time, model) = (self.context.time, self.context.model.clone());
+        let (time, model) = (self.context.time, self.context.model.clone().filter(|_| !is_model_unknown));
         let Some(fragment) = self.counted() else { return };
         let call = scanner::Call { key, time, model, tokens, cost_usd, approximate };
         // Blocks of one reply repeat their call, so most repeats can be settled before they cross to the host.

@@ -112,6 +112,12 @@ impl FileDiff {
         Self { path: path.to_owned(), patch }
     }
 
+    /// The hunks of one file's unified diff, without the header before them; `None` if it has none.
+    pub fn from_unified(path: &str, diff: &str) -> Option<Self> {
+        let start = if diff.starts_with("@@") { 0 } else { diff.find("\n@@")? + 1 };
+        Some(Self { path: path.to_owned(), patch: diff[start..].to_owned() })
+    }
+
     /// The files of a patch in the `*** Begin Patch` format.
     pub fn from_patch(patch: &str) -> Vec<Self> {
         let mut files: Vec<Self> = Vec::new();

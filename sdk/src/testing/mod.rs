@@ -4,6 +4,7 @@
 //! merge, and the sandbox itself, are for `agents adapter check`.
 
 mod check;
+pub(crate) mod database;
 pub(crate) mod disk;
 
 use std::collections::{BTreeMap, HashSet};
