@@ -1,6 +1,33 @@
+//! OpenCode: the database of versions 1 and 2, and the JSON files of earlier ones.
+
+mod database;
+mod records;
+mod rows;
+mod scan;
+mod session;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod tree;
+mod usage;
+
 use agents_sdk::{Adapter, Recorder, Result, Source};
-struct Agent;
-impl Adapter for Agent {
-    fn read(_: &Source, _: &mut Recorder) -> Result<()> { Err("not written yet".into()) }
+
+use database::Database;
+
+struct OpenCode;
+
+impl Adapter for OpenCode {
+    fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+        if source.path.ends_with(".json") {
+            return tree::read(source, out);
+        }
+        let database = Database::open(&source.path)?;
+        match out.wanted().map(str::to_owned) {
+            Some(id) => database.read_session(&id, out).map(drop),
+            None => scan::changes(&database, out),
+        }
+    }
 }
-agents_sdk::export!(Agent);
+
+agents_sdk::export!(OpenCode);
