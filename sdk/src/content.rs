@@ -31,9 +31,9 @@ pub struct ContentBlock {
     pub is_error: Option<bool>,
     text: Lazy,
     thinking: Lazy,
-    name: Option<String>,
+    pub(crate) name: Option<String>,
     #[serde(alias = "arguments")]
-    input: Lazy,
+    pub(crate) input: Lazy,
     data: Lazy,
     #[serde(rename = "mimeType")]
     mime_type: Option<String>,

@@ -86,8 +86,10 @@ pub trait Adapter {
     }
 
     /// Says what the observed processes are doing. Called only if the manifest has a `[live]` table.
-    fn live(_observation: &live::Observation) -> Result<Vec<live::LiveSession>> {
-        Ok(Vec::new())
+    ///
+    /// By default each is paired with an indexed session, and its state is read from its screen and its hooks.
+    fn live(observation: &live::Observation) -> Result<Vec<live::LiveSession>> {
+        Ok(live::from_index(observation))
     }
 }
 

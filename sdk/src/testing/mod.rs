@@ -6,6 +6,7 @@
 mod check;
 pub(crate) mod database;
 pub(crate) mod disk;
+mod scene;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -14,6 +15,7 @@ use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
 use crate::{Adapter, Recorder, Relation, SessionSources, Source, Timestamp, Tokens, TranscriptRequest, Turn, files};
 
 pub use check::{Sample, assert_expected, check, outline, sources};
+pub use scene::Scene;
 
 /// What a scan of one source found.
 #[derive(Debug, Default, PartialEq)]

@@ -1,0 +1,181 @@
+//! Weighing the evidence on one running agent.
+
+use serde::de::DeserializeOwned;
+
+use super::{Evidence, LiveSession, Observation, Process, Screen, State, Status, Step, records_back, steps};
+use crate::Timestamp;
+
+/// All that is known of one running agent.
+///
+/// The best [`Evidence`] that is no guess decides the state, and whatever agrees with it adds its details. With no
+/// evidence, the guess is `ready`. The session's hooks are taken into account without being asked for.
+#[must_use]
+pub struct Report<'a> {
+    observation: &'a Observation,
+    process: &'a Process,
+    session_id: Option<String>,
+    sources: Vec<String>,
+    is_guess: bool,
+    statuses: Vec<(Evidence, Status)>,
+    is_command_running: bool,
+    screen: Option<Screen<'a>>,
+    /// The process that runs the turns.
+    worker: &'a Process,
+}
+
+impl<'a> Report<'a> {
+    /// A report on a process, with no session and no evidence yet.
+    pub fn new(observation: &'a Observation, process: &'a Process) -> Self {
+        Self {
+            observation,
+            process,
+            session_id: None,
+            sources: Vec::new(),
+            is_guess: false,
+            statuses: Vec::new(),
+            is_command_running: false,
+            screen: None,
+            worker: process,
+        }
+    }
+
+    /// The process that it is about.
+    pub fn process(&self) -> &'a Process {
+        self.process
+    }
+
+    /// The session that it is about.
+    pub fn session_id(&self) -> Option<&str> {
+        self.session_id.as_deref()
+    }
+
+    /// Names the session and the paths of its sources, oldest first.
+    pub fn session(self, id: &str, sources: impl IntoIterator<Item = String>) -> Self {
+        Self { session_id: Some(id.to_owned()), sources: sources.into_iter().collect(), ..self }
+    }
+
+    /// Says that the process may have another session.
+    pub fn guess(self) -> Self {
+        Self { is_guess: true, ..self }
+    }
+
+    /// Names the server that runs the session's turns, where the process only shows them. Do this first.
+    pub fn served_by(self, worker: &'a Process) -> Self {
+        Self { worker, ..self }
+    }
+
+    /// Adds what one piece of evidence says.
+    pub fn status(mut self, evidence: Evidence, status: impl Into<Option<Status>>) -> Self {
+        self.statuses.extend(status.into().map(|status| (evidence, status)));
+        self
+    }
+
+    /// Adds the end of the transcript, newest step first. Only the last turn is taken from `steps`.
+    ///
+    /// An open call that is neither [asked](Step::Asked) nor [allowed](Step::Allowed) gives a guess: waiting if it is
+    /// an edit that has not ended at once or a command that no child process runs, and otherwise working.
+    pub fn transcript(self, steps: impl IntoIterator<Item = (Option<Timestamp>, Step)>) -> Self {
+        let Some(tail) = steps::read(steps.into_iter(), self.worker, self.observation.now) else { return self };
+        Self { is_command_running: tail.is_running, ..self }.status(Evidence::Transcript, tail.status)
+    }
+
+    /// Adds the [transcript](Self::transcript) in the session's last source, which has one JSON record a line.
+    ///
+    /// `read` is given the [last records](records_back), newest first, and returns the time and the steps of each.
+    pub fn jsonl<T: DeserializeOwned>(self, mut read: impl FnMut(T) -> (Option<Timestamp>, Vec<Step>)) -> Self {
+        let records = self.sources.last().map(|path| records_back(path)).into_iter().flatten();
+        self.transcript(records.flat_map(|record| {
+            let (time, steps) = read(record);
+            steps.into_iter().rev().map(move |step| (time, step))
+        }))
+    }
+
+    /// Adds the pane's screen, on which one of the lower-case phrases in `working` shows during a turn.
+    pub fn screen(self, working: &[&str]) -> Self {
+        self.screen_with(|screen| screen.status(working))
+    }
+
+    /// Adds the pane's screen, with the state that `read` finds on it.
+    pub fn screen_with(self, read: impl FnOnce(&mut Screen) -> Option<Status>) -> Self {
+        let Some(pane) = self.observation.pane(self.process) else { return self };
+        let mut screen = Screen::new(&pane.screen);
+        let status = read(&mut screen);
+        Self { screen: Some(screen), ..self }.status(Evidence::Screen, status)
+    }
+
+    /// Weighs the evidence.
+    pub fn finish(mut self) -> LiveSession {
+        let statuses = self.ranked();
+        let (evidence, best) = &statuses[0];
+        let agreeing = || statuses.iter().filter(|(_, status)| status.state == best.state);
+        let fact = |of: fn(&Status) -> &Option<String>| agreeing().find_map(|(_, status)| of(status).clone());
+        // The screen has the very words that the user is asked, and the transcript knows when a turn began.
+        let asking = agreeing().filter(|(_, status)| status.question.is_some());
+        let asking = asking.min_by_key(|(evidence, _)| *evidence != Evidence::Screen).map(|(_, status)| status);
+        let dated = agreeing().filter(|(_, status)| status.since.is_some());
+        let dated = dated.min_by_key(|(evidence, _)| *evidence == Evidence::Hook && best.state == State::Working);
+        // A call is in hand whether or not it was rightly taken to be waiting.
+        let busy = statuses.iter().filter(|(_, status)| status.state != State::Ready && best.state != State::Ready);
+        let on_screen = |state, of: fn(&Screen<'a>) -> Option<String>| {
+            self.screen.as_ref().filter(|_| best.state == state).and_then(of)
+        };
+        LiveSession {
+            pid: self.process.pid,
+            cwd: None,
+            state: best.state,
+            evidence: *evidence,
+            guess: best.guess || self.is_guess,
+            since: dated.and_then(|(_, status)| status.since),
+            detail: fact(|status| &status.detail),
+            working_on: fact(|status| &status.working_on)
+                .or_else(|| busy.filter_map(|(_, status)| status.working_on.clone()).next()),
+            question: asking.and_then(|status| status.question.clone()),
+            choices: asking.map(|status| status.choices.clone()).unwrap_or_default(),
+            error: fact(|status| &status.error).or_else(|| on_screen(State::Ready, Screen::error)),
+            activity: on_screen(State::Working, Screen::activity),
+            input_mode: self.screen.as_ref().and_then(Screen::input_mode),
+            screen: self.screen.as_ref().map(Screen::without_status_bar),
+            attributes: Vec::new(),
+            session_id: self.session_id,
+            sources: self.sources,
+        }
+    }
+
+    /// The evidence that still holds, best first. There is always some.
+    fn ranked(&mut self) -> Vec<(Evidence, Status)> {
+        let at_start = Status::ready().since(self.process.started_at);
+        let mut all = std::mem::take(&mut self.statuses);
+        all.extend(self.session_id().and_then(|id| self.observation.hook_status(id)).map(|it| (Evidence::Hook, it)));
+        // A killed agent leaves its last turn open, and the process that resumes the session is at its prompt.
+        all.retain_mut(|(evidence, status)| {
+            let is_old = status.written_at.is_some_and(|time| time < self.worker.started_at);
+            if is_old && *evidence == Evidence::Transcript {
+                *status = at_start.clone();
+            }
+            !is_old || matches!(evidence, Evidence::Transcript | Evidence::StateFile)
+        });
+        let holds = |(evidence, status): &&(Evidence, Status)| {
+            !all.iter().any(|other| other.1.state != status.state && self.overrules(other, *evidence, status))
+        };
+        let mut ranked: Vec<_> = all.iter().filter(holds).cloned().collect();
+        let since = self.sources.is_empty().then_some(self.process.started_at);
+        ranked.push((Evidence::Process, Status::ready().since(since).guess()));
+        ranked.sort_by_key(|(evidence, status)| (status.guess, *evidence));
+        ranked
+    }
+
+    /// Whether evidence that disagrees with `status` sets it aside, whatever their ranks.
+    fn overrules(&self, (by, other): &(Evidence, Status), evidence: Evidence, status: &Status) -> bool {
+        let surely_waits = other.state == State::Waiting && !other.guess;
+        match (evidence, by) {
+            // No hook fires on Esc or at the moment of approval.
+            (Evidence::Hook, Evidence::Transcript) => {
+                other.written_at > status.written_at || self.is_command_running || surely_waits
+            }
+            (Evidence::Hook, Evidence::Title | Evidence::Screen) => !other.guess,
+            // A dialog that is no part of a turn shows only on the screen.
+            (Evidence::Lock | Evidence::Title, Evidence::Screen) => surely_waits && status.state == State::Ready,
+            _ => false,
+        }
+    }
+}

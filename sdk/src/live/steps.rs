@@ -1,0 +1,117 @@
+//! What the end of a transcript says of the state.
+
+use serde_json::Value;
+
+use super::status::one_line;
+use super::{Process, State, Status};
+use crate::{Content, ContentBlock, Timestamp, ToolCall, View};
+
+/// An edit ends, and a command's process appears, well within this many milliseconds, unless the user is being asked.
+const START_TIME: Timestamp = 750;
+
+/// Something that a transcript records, as far as it bears on the state.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// A turn began with this text.
+    Prompt(String),
+    /// The agent asked for a tool.
+    Call {
+        /// What later steps call it.
+        id: String,
+        /// The tool.
+        name: String,
+        /// Its arguments.
+        input: Value,
+    },
+    /// The user was asked to allow the call with this id.
+    Asked(String),
+    /// The call with this id was allowed, or needs no approval.
+    Allowed(String),
+    /// The call with this id ended.
+    Result(String),
+    /// Any other sign that the turn goes on.
+    Progress,
+    /// The turn ended, perhaps with an error.
+    End(Option<String>),
+}
+
+impl Step {
+    /// A [`Step::Call`].
+    pub fn call(id: &str, name: &str, input: &Value) -> Self {
+        Self::Call { id: id.to_owned(), name: name.to_owned(), input: input.clone() }
+    }
+}
+
+impl Content {
+    /// A step for each block: a tool call, its result, or progress.
+    pub fn steps(&self) -> Vec<Step> {
+        let step = |block: &ContentBlock| match block.kind.as_str() {
+            "tool_use" | "toolCall" => {
+                Step::call(&block.id, block.name.as_deref().unwrap_or_default(), &block.input.value())
+            }
+            "tool_result" => Step::Result(block.id.clone()),
+            _ => Step::Progress,
+        };
+        self.blocks.iter().map(step).collect()
+    }
+}
+
+/// The state after the last turn's steps.
+pub(super) struct Tail {
+    pub status: Status,
+    /// The process of a command that may have needed approval is there.
+    pub is_running: bool,
+}
+
+type Timed = (Option<Timestamp>, Step);
+
+pub(super) fn read(steps: impl Iterator<Item = Timed>, process: &Process, now: Timestamp) -> Option<Tail> {
+    let mut turn = Vec::new();
+    for (time, step) in steps {
+        match step {
+            Step::End(error) if turn.is_empty() => {
+                let status = Status { error: error.as_deref().and_then(one_line), ..Status::ready() }.since(time);
+                return Some(Tail { status, is_running: false });
+            }
+            Step::End(_) => break,
+            _ => turn.push((time, step)),
+        }
+        if matches!(turn.last(), Some((_, Step::Prompt(_)))) {
+            break;
+        }
+    }
+    let mut working = match turn.last()? {
+        (time, Step::Prompt(text)) => Status::working().working_on(text).since(*time),
+        _ => Status::working(),
+    };
+    working.written_at = turn.iter().filter_map(|(time, _)| *time).max();
+    let calls: Vec<_> = turn.iter().rev().filter_map(|step| open_call(step, &turn, &working, process, now)).collect();
+    // The first call that surely blocks matters most; any other may only be queued behind one that runs.
+    let urgent = calls.into_iter().min_by_key(|call| call.status.state != State::Waiting || call.status.guess);
+    urgent.or(Some(Tail { status: working, is_running: false }))
+}
+
+fn open_call(step: &Timed, turn: &[Timed], working: &Status, process: &Process, now: Timestamp) -> Option<Tail> {
+    let (time, Step::Call { id, name, input }) = step else { return None };
+    let find = |kind: fn(String) -> Step| {
+        let wanted = kind(id.clone());
+        turn.iter().find(|(_, step)| *step == wanted)
+    };
+    if find(Step::Result).is_some() {
+        return None;
+    }
+    let waiting = Status { written_at: working.written_at, ..Status::needs_permission() }.since(*time);
+    let has_had_time = time.is_some_and(|time| now.saturating_sub(time) >= START_TIME);
+    let (status, is_running) = match (find(Step::Allowed), find(Step::Asked), ToolCall::new(name, input).view) {
+        (Some(_), ..) => (working.clone(), false),
+        (_, Some((asked_at, _)), _) => (waiting.since(asked_at.or(*time)), false),
+        (.., View::Shell(shell)) if process.runs(&shell.command) => (working.clone().guess(), true),
+        (.., View::Shell(_) | View::Diff(_)) if has_had_time => (waiting.guess(), false),
+        _ => (working.clone().guess(), false),
+    };
+    let was_working = status.state == State::Working;
+    let status = status.tool(name, input);
+    let status = if was_working && status.state == State::Waiting { status.since(*time) } else { status };
+    Some(Tail { status, is_running })
+}

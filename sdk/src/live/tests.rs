@@ -1,0 +1,149 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::testing::Scene;
+
+fn process(pid: u32, started_at: i64, arguments: &str) -> Value {
+    json!({"pid": pid, "started_at": started_at, "cwd": "/shop", "arguments": arguments.split(' ').collect::<Vec<_>>()})
+}
+
+fn observe(processes: &[Value]) -> Observation {
+    Scene::new(json!({"now": 100_000, "processes": processes})).observation
+}
+
+fn session(id: &str, started_at: i64, updated_at: i64) -> KnownSession {
+    let (started_at, updated_at) = (Some(started_at), Some(updated_at));
+    KnownSession {
+        session_id: id.into(),
+        cwd: "/shop".into(),
+        title: None,
+        started_at,
+        updated_at,
+        sources: Vec::new(),
+    }
+}
+
+/// The session of each process, with a question mark for a guess.
+fn paired(observation: &Observation, sessions: &[KnownSession]) -> Vec<String> {
+    let reports = observation.pair(&observation.agents(&[]), sessions, |_, _| false).into_iter();
+    let rows = reports.map(|report| report.status(Evidence::Title, Status::ready()).finish());
+    rows.map(|row| row.session_id.unwrap_or_default() + if row.guess { "?" } else { "" }).collect()
+}
+
+fn on_screen(screen: &str) -> LiveSession {
+    let pane = json!({"id": "%1", "command": "x", "title": "", "screen": screen});
+    from_index(&Scene::new(json!({"processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]})).observation).remove(0)
+}
+
+const INPUT_BOX: &str = "\n────────\n❯\n────────\n  -- INSERT -- ? for shortcuts\n";
+
+#[test]
+fn launchers_and_helpers_are_no_agents() {
+    let mut child = process(2, 1, "/usr/bin/node --max-old-space-size=9 /bin/x -m fast");
+    child["parent_pid"] = 1.into();
+    let mut nested = process(3, 2, "x -p hello");
+    nested["parent_pid"] = 2.into();
+    let observation = observe(&[
+        process(1, 0, "node /bin/x -m fast"),
+        child,
+        nested,
+        process(4, 3, "python3.12 /bin/x --version"),
+        process(5, 4, "x -c a=b serve"),
+        process(6, 5, "x run serve the cart"),
+    ]);
+    assert_eq!(observation.agents(&["serve"]).iter().map(|agent| agent.pid).collect::<Vec<_>>(), [2, 3, 6]);
+}
+
+#[test]
+fn two_agents_in_one_folder_get_two_sessions() {
+    let observation = observe(&[process(1, 1000, "x"), process(2, 5000, "x")]);
+    let sessions = [session("old", 0, 500), session("a", 2000, 90_000), session("b", 6000, 7000)];
+    assert_eq!(paired(&observation, &sessions), ["a?", "b?"]);
+    assert_eq!(paired(&observation, &sessions[..2]), ["a?", ""]);
+}
+
+#[test]
+fn a_session_from_before_the_process_is_its_own_only_if_resumed() {
+    let sessions = [session("12345678-a", 0, 500)];
+    assert_eq!(paired(&observe(&[process(1, 1000, "x")]), &sessions), [""]);
+    assert_eq!(paired(&observe(&[process(1, 1000, "x --resume=12345678")]), &sessions), ["12345678-a"]);
+    assert_eq!(paired(&observe(&[process(1, 1000, "x -s 12345678-a --fork")]), &sessions), [""]);
+    assert_eq!(paired(&observe(&[process(1, 400, "x --continue")]), &sessions), ["12345678-a"]);
+}
+
+#[test]
+fn clearing_moves_on_but_a_visitor_does_not() {
+    let observation = observe(&[process(1, 1000, "x")]);
+    assert_eq!(paired(&observation, &[session("a", 2000, 9000), session("b", 9500, 9500)]), ["b?"]);
+    assert_eq!(paired(&observation, &[session("a", 2000, 20_000), session("b", 9500, 30_000)]), ["a?"]);
+}
+
+#[test]
+fn a_session_that_a_hook_ended_is_nobodys() {
+    let mut observation = observe(&[process(1, 1000, "x")]);
+    let payload = json!({"session_id": "b", "hook_event_name": "SessionEnd"}).to_string();
+    observation.hooks = vec![Hook { received_at: 9600, payload }, Hook { received_at: 9700, payload: "{\"b".into() }];
+    assert_eq!(paired(&observation, &[session("a", 2000, 9000), session("b", 9500, 9500)]), ["a"]);
+}
+
+#[test]
+fn a_turn_left_open_by_an_earlier_process_is_over() {
+    let observation = observe(&[process(1, 1000, "x")]);
+    let state = |time| {
+        let report = Report::new(&observation, &observation.processes[0]);
+        report.transcript([(Some(time), Step::Prompt("Go".into()))]).finish().state
+    };
+    assert_eq!((state(999), state(1001)), (State::Ready, State::Working));
+}
+
+#[test]
+fn a_list_is_no_menu() {
+    let reply = format!("● Which would you like?\n● 1. Euro\n  2. Dollar{INPUT_BOX}");
+    let typed = "● What next?\n────────\n❯ 1. Fix it\n  2. Test it\n────────\n  ? for shortcuts";
+    for screen in [reply.as_str(), typed] {
+        let row = on_screen(screen);
+        assert_eq!((row.state, row.question), (State::Ready, None), "{screen}");
+    }
+}
+
+#[test]
+fn a_menu_in_a_box_has_its_wrapped_question_and_its_choices() {
+    let row =
+        on_screen("╭──────╮\n│ rm x │\n│ Do you want to run │\n│ this command? │\n│ ❯ 1. Yes │\n│   2. No │\n╰──────╯");
+    assert_eq!((row.state, row.question.as_deref()), (State::Waiting, Some("Do you want to run this command?")));
+    assert_eq!(row.choices, ["Yes", "No"]);
+}
+
+#[test]
+fn only_the_last_turn_gives_an_error_or_an_activity() {
+    let failed = on_screen(&format!("❯ Go\n  ⎿  API Error: 529 it is\n     overloaded{INPUT_BOX}"));
+    assert_eq!(failed.error.as_deref(), Some("API Error: 529 it is overloaded"));
+    let mended =
+        on_screen(&format!("  ⎿  error: no file\n✶ Musing…\n● Press esc to interrupt.\n✻ Baked for 2s{INPUT_BOX}"));
+    assert_eq!((mended.state, mended.error, mended.activity), (State::Ready, None, None));
+    let busy = on_screen(&format!("❯ Go\n\n· Musing… (3s){INPUT_BOX}"));
+    assert_eq!((busy.state, busy.activity.as_deref()), (State::Working, Some("Musing")));
+    assert_eq!((busy.input_mode.as_deref(), busy.screen.as_deref()), (Some("insert"), Some("❯ Go\n\n· Musing… (3s)")));
+}
+
+#[test]
+fn any_part_of_a_screen_can_be_read() {
+    let lines = ["", "╹▀", "┃", "╰─╯", "╭─╮", "────", "❯", "❯ 1. a", "2. b?", "0. c", "enter select", "é…", "✕"];
+    for (a, b, c) in lines.iter().flat_map(|a| lines.iter().flat_map(move |b| lines.map(|c| (a, b, c)))) {
+        let text = format!("{a}\n{b}\n{c}");
+        let screen = Screen::new(&text);
+        let _ = (screen.status(&[]), screen.error(), screen.activity(), screen.input_mode());
+        assert!(text.contains(&screen.without_status_bar()));
+    }
+}
+
+#[test]
+fn records_are_read_backwards_past_long_and_torn_lines() {
+    let long = "x".repeat(100_000);
+    let text = format!("\u{feff}{{\"n\":1}}\r\n{{\"n\":2,\"text\":\"{long}\"}}\n\ntorn\n{{\"n\":3}}\n{{\"n\":");
+    let scene = Scene::new(json!({"files": {"~/log": text}}));
+    let numbers: Vec<_> = records_back(&scene.path("~/log")).map(|record: Value| record["n"].clone()).collect();
+    assert_eq!(numbers, [3, 2, 1]);
+    assert_eq!(first_record(&scene.path("~/log")), Some(json!({"n": 1})));
+    assert_eq!(lines_back(&scene.path("~/missing")).count(), 0);
+}
