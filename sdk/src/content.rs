@@ -10,7 +10,7 @@ use crate::{Image, Recorder, ToolCall, ToolStatus};
 /// A message's [`Content`] that can record itself. A string is one text block, and `null` is none.
 #[derive(Default)]
 pub struct Blocks {
-    blocks: Vec<ContentBlock>,
+    pub(crate) blocks: Vec<ContentBlock>,
 }
 
 /// One block of any type. Its texts are decoded only when asked for, which a scan seldom does.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::status::one_line;
 use super::{Process, State, Status};
-use crate::{Content, ContentBlock, Timestamp, ToolCall, View};
+use crate::{Blocks, ContentBlock, Timestamp, ToolCall, View};
 
 /// An edit ends, and a command's process appears, well within this many milliseconds, unless the user is being asked.
 const START_TIME: Timestamp = 750;
@@ -43,7 +43,7 @@ impl Step {
     }
 }
 
-impl Content {
+impl Blocks {
     /// A step for each block: a tool call, its result, or progress.
     pub fn steps(&self) -> Vec<Step> {
         let step = |block: &ContentBlock| match block.kind.as_str() {
