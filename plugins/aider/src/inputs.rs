@@ -45,8 +45,3 @@ impl Input {
         time::parse_local(&self.typed_at)
     }
 }
-
-/// Whether `text` has the shape of `2026-12-25 10:48:12`.
-pub fn is_time(text: &str) -> bool {
-    text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(*b"0000-00-00 00:00:00")
-}

@@ -3,49 +3,38 @@
 //! A scan keeps no state. Each prompt also changes the input history, and that starts the scan afresh in any case.
 
 mod entries;
+mod history;
 mod inputs;
 mod run;
 #[cfg(test)]
 mod tests;
 mod usage;
 
-use std::collections::HashMap;
+use std::cell::RefCell;
 
-use agents_sdk::{Adapter, Recorder, Result, Source, lines};
+use agents_sdk::{Adapter, Recorder, Result, Source, TranscriptRequest};
 
-use inputs::Inputs;
-use run::Run;
+use history::History;
 
-const HEADER: &str = "# aider chat started at ";
+thread_local! {
+    /// A search asks for the transcripts of a file's runs one by one, and each would otherwise cost the whole file.
+    static LATEST: RefCell<Option<History>> = const { RefCell::new(None) };
+}
 
 struct Aider;
 
 impl Adapter for Aider {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-        let inputs = Inputs::read(source, out);
-        let mut ordinals = HashMap::<String, u32>::new();
-        let mut run = Run::new(source, "", 0, out);
-        let mut number = 0;
-        lines::read(&source.path, 0, |line| {
-            number += 1;
-            let text = line.text.trim_matches('\0');
-            if line.cut {
-                run.damage(format!("line {number} is over the limit of 32 MiB and was cut"));
-            } else if line.text.contains('\0') {
-                run.damage(format!("line {number} is damaged; the rest was read"));
-            }
-            match text.strip_prefix(HEADER).map(str::trim_end) {
-                Some(started) if inputs::is_time(started) => {
-                    let ordinal = ordinals.entry(started.to_owned()).and_modify(|count| *count += 1).or_default();
-                    let next = Run::new(source, started, *ordinal, out);
-                    std::mem::replace(&mut run, next).tell(&inputs, Some(started), out);
-                }
-                _ if !line.ended && (HEADER.starts_with(text) || text.starts_with(HEADER)) => {}
-                _ => run.push(text, line.ended),
-            }
-            Ok(())
-        })?;
-        run.tell(&inputs, None, out);
+        History::open(source, out)?.tell(out)
+    }
+
+    fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
+        for source in &request.session.sources {
+            let known = LATEST.take().filter(|history| history.source == *source);
+            let history = known.map_or_else(|| History::open(source, out), Ok)?;
+            history.tell(out)?;
+            LATEST.set(Some(history));
+        }
         Ok(())
     }
 }
