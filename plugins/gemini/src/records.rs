@@ -1,5 +1,6 @@
 //! The JSON of a chat file.
 
+use agents_sdk::document::Lazy;
 use agents_sdk::{Result, Tokens, document};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -74,7 +75,8 @@ pub struct StoredCall {
     pub status: Option<String>,
     pub display_name: Option<String>,
     pub result: Option<Box<RawValue>>,
-    pub result_display: Option<Box<RawValue>>,
+    #[serde(default)]
+    pub result_display: Lazy,
     pub agent_id: Option<String>,
 }
 
@@ -83,7 +85,7 @@ pub struct StoredCall {
 pub struct Part {
     pub text: Option<String>,
     pub thought: Option<bool>,
-    pub function_response: Option<Box<RawValue>>,
+    pub function_response: Option<Lazy>,
     pub inline_data: Option<InlineData>,
 }
 
@@ -121,9 +123,4 @@ pub fn parts(content: Option<&RawValue>) -> Result<Vec<Part>> {
 /// The parts' texts, without thoughts.
 pub fn text(parts: &[Part]) -> String {
     parts.iter().filter(|part| part.thought != Some(true)).filter_map(|part| part.text.as_deref()).collect()
-}
-
-/// JSON that was put aside unparsed.
-pub fn value(raw: Option<&RawValue>) -> Value {
-    raw.and_then(|raw| document::parse(raw.get().as_bytes()).ok()).unwrap_or_default()
 }

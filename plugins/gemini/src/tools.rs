@@ -3,7 +3,7 @@
 use agents_sdk::{FileDiff, Image, McpView, Recorder, ToolCall, ToolStatus, View};
 use serde_json::Value;
 
-use crate::records::{Part, StoredCall, parts, value};
+use crate::records::{Part, StoredCall, parts};
 
 pub fn record(message_id: &str, stored: &StoredCall, out: &mut Recorder) {
     let mcp = stored.display_name.as_deref().and_then(mcp);
@@ -17,8 +17,7 @@ pub fn record(message_id: &str, stored: &StoredCall, out: &mut Recorder) {
         Some("cancelled") => ToolStatus::Cancelled,
         _ => ToolStatus::Pending,
     };
-    let (result, display) =
-        (parts(stored.result.as_deref()).unwrap_or_default(), value(stored.result_display.as_deref()));
+    let (result, display) = (parts(stored.result.as_deref()).unwrap_or_default(), stored.result_display.value());
     // Old versions stored the responses of a whole batch with each of its calls.
     let responses: Vec<_> = responses(&result).collect();
     let own = responses.iter().find(|response| response["id"] == *stored.id).or(responses.first());
@@ -51,7 +50,7 @@ pub fn settle(parts: &[Part], out: &mut Recorder) {
 }
 
 fn responses(parts: &[Part]) -> impl Iterator<Item = Value> {
-    parts.iter().map(|part| value(part.function_response.as_deref())).filter(Value::is_object)
+    parts.iter().filter_map(|part| Some(part.function_response.as_ref()?.value()))
 }
 
 fn words(response: &Value) -> Option<&str> {

@@ -1,9 +1,9 @@
 //! The JSON of sessions, messages and parts. The generations differ little, so each type covers all of them.
 
 use agents_sdk::Timestamp;
+use agents_sdk::document::Lazy;
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::usage::Counts;
 
@@ -92,7 +92,8 @@ pub struct Part {
     pub tool: Option<String>,
     pub name: Option<String>,
     /// A tool call's input and result: the bulk of a session, which a scan need not parse.
-    pub state: Option<Box<RawValue>>,
+    #[serde(default)]
+    pub state: Lazy,
     pub url: Option<String>,
     pub snapshot: Option<String>,
     pub tokens: Option<Counts>,

@@ -1,6 +1,6 @@
 //! Tool calls and their results.
 
-use agents_sdk::{FileDiff, Image, Recorder, ToolCall, ToolStatus, View, document};
+use agents_sdk::{FileDiff, Image, Recorder, ToolCall, ToolStatus, View};
 use serde_json::Value;
 
 use crate::records::{Part, error_text, image_of_file, items};
@@ -8,7 +8,7 @@ use crate::records::{Part, error_text, image_of_file, items};
 pub fn record(part: &Part, out: &mut Recorder) {
     let name = part.tool.as_deref().or(part.name.as_deref()).unwrap_or_default();
     // A scan needs the input only to name a skill's badge.
-    let state = if out.wanted().is_some() || name == "skill" { state(part) } else { Value::Null };
+    let state = if out.wanted().is_some() || name == "skill" { part.state.value() } else { Value::Null };
     if let Some(call) = out.tool_call(None, name, &state["input"]) {
         add_result(call, &state);
     }
@@ -16,13 +16,9 @@ pub fn record(part: &Part, out: &mut Recorder) {
 
 /// Version 1 stores a command that the user ran with `!` as a call of `bash`.
 pub fn record_user_shell(part: &Part, out: &mut Recorder) {
-    let state = state(part);
+    let state = part.state.value();
     let command = state["input"]["command"].as_str().unwrap_or_default();
     out.user_shell(command, &output(&state).unwrap_or_default(), exit_code(&state));
-}
-
-fn state(part: &Part) -> Value {
-    part.state.as_ref().and_then(|state| document::parse(state.get().as_bytes()).ok()).unwrap_or_default()
 }
 
 fn add_result(call: &mut ToolCall, state: &Value) {
