@@ -74,6 +74,8 @@ pub struct Message {
     pub files: Value,
     #[serde(default)]
     pub snapshot: Value,
+    /// Of a skill that was loaded.
+    pub name: Option<String>,
     pub command: Option<String>,
     #[serde(default)]
     pub output: Value,

@@ -96,6 +96,10 @@ impl Session {
             "assistant" => self.reply(&message.parts, out),
             "compaction" => compaction(message.summary.as_str().unwrap_or_default(), out),
             "system" | "synthetic" => out.injected(text),
+            "skill" => {
+                out.badge(&format!("skill:{}", message.name.as_deref().unwrap_or_default()));
+                out.injected(text);
+            }
             "shell" => {
                 let output = message.output.as_str().or(message.output["output"].as_str()).unwrap_or_default();
                 out.user_shell(message.command.as_deref().unwrap_or_default(), output, message.exit);

@@ -92,6 +92,21 @@ fn tools_have_views_and_outcomes() {
 }
 
 #[test]
+fn the_users_commands_and_skills_are_neither_prompts_nor_tool_calls() {
+    let id = "ses_d53213955ffezZbX6U5TONyju2";
+    let row = |seq, kind, data| {
+        format!(
+            "INSERT INTO session_message VALUES ('msg_{seq}', '{id}', '{kind}', {seq}, 1798196614000, 0, '{data}');"
+        )
+    };
+    let shell = row(20, "shell", json!({"command": "ls", "exit": 2, "output": {"output": "No"}}));
+    let copy = Copy::new(V2, &(shell + &row(21, "skill", json!({"name": "pdf", "text": "Use qpdf"}))));
+    let session = copy.session(id);
+    assert_eq!((session.prompts, session.tool_calls, &*session.badges[1]), (1, 0, "skill:pdf"));
+    assert_eq!(copy.outline(id)[2..], ["Notice: shell(ls) Failed: No", "Injected: Use qpdf"]);
+}
+
+#[test]
 fn a_bad_row_costs_only_itself() {
     let copy = Copy::new(V1, "UPDATE part SET data = substr(data, 1, 30) WHERE data LIKE '%It adds up%'");
     let scan = copy.scan();
