@@ -4,8 +4,8 @@ use std::io::Read;
 
 use crate::{Result, files, repair};
 
-/// The longest line that is kept whole. Real ones reach a few MiB, with images.
-pub(crate) const LINE_LIMIT: usize = 32 << 20;
+/// The longest line that is kept whole. Real ones reach a few MiB, with images. Lower in the SDK's own tests.
+pub(crate) const LINE_LIMIT: usize = if cfg!(test) { 1 << 20 } else { 32 << 20 };
 
 /// Small enough to stay in the processor's cache between the host's copy and the parse.
 const CHUNK: u32 = 128 << 10;
@@ -121,6 +121,9 @@ impl Shortener {
                 return;
             }
             match self.string {
+                // A run of NULs ends whatever was open, and one stands for all.
+                _ if byte == 0 && kept.last() == Some(&0) => continue,
+                _ if byte == 0 => *self = Self::default(),
                 None => self.string = (byte == b'"').then_some(0),
                 Some(_) if self.escaped => (self.escaped, self.digits) = (false, if byte == b'u' { 4 } else { 0 }),
                 Some(_) if byte == b'"' => *self = Self::default(),

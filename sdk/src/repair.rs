@@ -4,9 +4,6 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-/// How many places in a damaged line are tried as the start of a record. Trying all could take quadratic time.
-const RESTART_ATTEMPTS: usize = 2000;
-
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
 }
@@ -59,20 +56,43 @@ pub fn salvage(line: &[u8]) -> (Vec<&[u8]>, bool) {
         records.extend(whole);
         if !is_blank(rest) {
             damaged = true;
-            let after_tear = memchr::memchr_iter(b'{', rest)
-                .filter(|&at| rest[at + 1..].trim_ascii_start().starts_with(b"\""))
-                .take(RESTART_ATTEMPTS)
-                .map(|at| (at, leading_objects(&rest[at..])))
-                .find(|(_, (_, rest))| is_blank(rest));
-            if let Some((at, (whole, _))) = after_tear {
-                // A tear right after a nested object leaves that looking like one more record.
-                let is_nested =
-                    whole.len() > 1 && matches!(rest[..at].trim_ascii_end().last(), Some(b':' | b'[' | b','));
-                records.extend(&whole[usize::from(is_nested)..]);
-            }
+            records.extend(trailing_objects(rest).iter().rev());
         }
     }
     (records, damaged)
+}
+
+/// The whole objects at the end of `bytes`, last first.
+fn trailing_objects(mut bytes: &[u8]) -> Vec<&[u8]> {
+    let mut objects = Vec::new();
+    while let Some(start) = last_object_start(bytes.trim_ascii_end())
+        && bytes[start + 1..].trim_ascii_start().starts_with(b"\"")
+        && let [object] = leading_objects(&bytes[start..]).0[..]
+    {
+        objects.push(object);
+        bytes = &bytes[..start];
+    }
+    // A tear right after a nested object leaves that looking like one more record.
+    if objects.len() > 1 && matches!(bytes.trim_ascii_end().last(), Some(b':' | b'[' | b',')) {
+        objects.pop();
+    }
+    objects
+}
+
+/// The brace that matches a final `}`. Only from the end can strings be told from the rest in a torn line.
+fn last_object_start(bytes: &[u8]) -> Option<usize> {
+    let (mut depth, mut in_string) = (0_usize, false);
+    let is_escaped = |at: usize| bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    (0..bytes.strip_suffix(b"}")?.len()).rfind(|&at| {
+        match bytes[at] {
+            b'"' if !is_escaped(at) => in_string = !in_string,
+            b'}' if !in_string => depth += 1,
+            b'{' if !in_string && depth == 0 => return true,
+            b'{' if !in_string => depth -= 1,
+            _ => {}
+        }
+        false
+    })
 }
 
 pub fn is_blank(bytes: &[u8]) -> bool {

@@ -4,6 +4,9 @@
 //! damage. A byte-order mark, CRLF, blank lines, bad UTF-8 and an unfinished last line are not damage.
 
 mod damage;
+mod sieve;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::io::Read;
@@ -14,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::lines::{self, Input, RawLine};
 use crate::{Error, Recorder, Result, Source, files, repair};
 use damage::Damage;
+pub use sieve::{Fields, Sieve};
 pub use values::{Content, Text};
 
 /// One record.
@@ -25,7 +29,9 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     /// Parses the record. Do this before recording anything: after an error the line is mended and offered again.
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
-        Ok(serde_json::from_slice(self.bytes)?)
+        // Checked at once, which is faster than string by string.
+        let text = str::from_utf8(self.bytes).map_err(<serde_json::Error as serde::de::Error>::custom)?;
+        Ok(serde_json::from_str(text)?)
     }
 
     /// What to return for a record of a kind that the adapter does not know.
@@ -132,7 +138,11 @@ impl Reader {
 
     /// Takes the whole records of a line that has no newline yet. Gives the rest if no writer can be finishing it.
     fn last_line(&mut self, line: &RawLine, out: &mut Recorder, each: &mut Each) -> Option<Vec<u8>> {
-        let (records, rest) = repair::leading_objects(line.bytes);
+        let (records, rest) = match repair::leading_objects(line.bytes) {
+            // Where the rest of a shortened line starts in the file is not known.
+            (_, rest) if line.shortened && !repair::is_blank(rest) => (Vec::new(), line.bytes),
+            split => split,
+        };
         if !records.is_empty() {
             if line.shortened {
                 self.damage.shortened(self.lines + 1, out);
