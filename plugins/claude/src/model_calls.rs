@@ -1,14 +1,16 @@
 //! `<session>/subagents/model-calls/calls.jsonl.record`, the only place that has the usage of a compaction.
 
-use agents_sdk::{Call, Recorder, Result, Source, files, jsonl, time};
+use agents_sdk::jsonl::{self, Sieve};
+use agents_sdk::{Call, Recorder, Result, Source, files, time};
 
-use crate::records::Record;
+use crate::records::{FIELDS, Record};
 
 pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     out.session(files::name(files::folder(files::folder(source.folder()))));
     out.supplement("model-calls");
+    let mut sieve = Sieve::new(&FIELDS, out);
     jsonl::read(source, out, |_: &mut (), line, out| {
-        let record = Record::parse(line)?;
+        let record = Record::parse(&mut sieve, line)?;
         let Some(attachment) = &record.attachment else { return Ok(()) };
         if let Some(request) = &attachment.sent {
             out.model(&request.model);

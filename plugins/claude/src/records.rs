@@ -2,11 +2,31 @@
 
 use std::borrow::Cow;
 
-use agents_sdk::jsonl::{self, Line, Text};
-use agents_sdk::{Error, Result, Tokens, document};
+use agents_sdk::document::Lazy;
+use agents_sdk::jsonl::{self, Fields, Line, Sieve, Text};
+use agents_sdk::{Error, Result, Tokens};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
+
+#[rustfmt::skip]
+pub static FIELDS: Fields = Fields::new(
+    &[
+        "type", "uuid", "timestamp", "sessionId", "cwd", "gitBranch", "slug", "isSidechain", "forkedFrom.sessionId",
+        "requestSessionId", "costUSD", "promptSource", "isMeta", "isCompactSummary", "customTitle", "aiTitle", "summary",
+        "message.id", "message.model", "message.content.type", "message.content.text", "message.content.id",
+        "message.content.name", "message.content.input.skill", "message.content.input.command",
+        "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
+        "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
+        "attachment.type", "attachment.commandMode", "attachment.prompt", "attachment.origin", "attachment.isMeta",
+        "attachment.sent.model", "attachment.came",
+    ],
+    &[
+        "message.content.thinking", "message.content.input", "message.content.tool_use_id", "message.content.content",
+        "message.content.is_error", "message.content.source", "toolUseResult.agentId", "toolUseResult.interrupted",
+        "toolUseResult.structuredPatch", "toolUseResult.task", "toolDenialKind", "content", "parentToolUseID",
+        "data.agentId",
+    ],
+);
 
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 
@@ -58,14 +78,14 @@ pub struct Record<'a> {
     pub tool_denial_kind: Text<'a>,
     pub attachment: Option<Box<Attachment<'a>>>,
     /// What a `system` record says.
-    pub content: Option<&'a RawValue>,
+    pub content: Lazy,
     #[serde(rename = "parentToolUseID")]
     pub parent_tool_use_id: Text<'a>,
     /// What a `progress` record reports.
     pub data: Option<Box<Value>>,
     pub custom_title: Text<'a>,
     pub ai_title: Text<'a>,
-    pub summary: Option<&'a RawValue>,
+    pub summary: Lazy,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,7 +114,7 @@ pub struct Block<'a> {
     #[serde(alias = "tool_use_id")]
     pub id: Text<'a>,
     pub name: Text<'a>,
-    pub input: Option<&'a RawValue>,
+    pub input: Lazy,
     pub content: Content<'a>,
     pub is_error: Option<bool>,
     pub source: Option<Box<Value>>,
@@ -139,14 +159,14 @@ struct CacheCreation {
 
 impl<'a> Record<'a> {
     /// A record of a kind that is not read may give these names to other shapes, so only its kind is kept.
-    pub fn parse(line: Line<'a>) -> Result<Self> {
+    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Tagged {
             #[serde(default, rename = "type")]
             kind: Kind,
         }
 
-        line.parse().or_else(|error: Error| match line.parse::<Tagged>()?.kind {
+        sieve.parse(line).or_else(|error: Error| match line.parse::<Tagged>()?.kind {
             kind @ (Kind::Bookkeeping | Kind::Unknown | Kind::Progress) => Ok(Self { kind, ..Self::default() }),
             _ => Err(error),
         })
@@ -176,8 +196,4 @@ impl Usage {
 
 pub fn text_of<'a>(content: &'a Content) -> Cow<'a, str> {
     content.joined(|block| block.text.given())
-}
-
-pub fn value_of(raw: Option<&RawValue>) -> Value {
-    raw.and_then(|raw| document::parse(raw.get().as_bytes()).ok()).unwrap_or_default()
 }

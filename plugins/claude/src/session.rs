@@ -1,9 +1,10 @@
 //! The file of one session or sub-agent, read in file order: a rewind deletes nothing, and all of it was paid for.
 
-use agents_sdk::{Call, Recorder, Relation, Result, Source, jsonl, time};
+use agents_sdk::jsonl::{self, Sieve};
+use agents_sdk::{Call, Recorder, Relation, Result, Source, time};
 
 use crate::lineage::Lineage;
-use crate::records::{Attachment, Content, Kind, Record, text_of, value_of};
+use crate::records::{Attachment, Content, FIELDS, Kind, Record, text_of};
 use crate::tools::Tools;
 use crate::user_text::{self, Author, UserText};
 
@@ -11,15 +12,16 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     let subagent = source.stem().strip_prefix("agent-");
     let id = subagent.unwrap_or(source.stem());
     let mut session = Session { id, is_subagent: subagent.is_some(), ..Session::default() };
+    let mut sieve = Sieve::new(&FIELDS, out);
     out.session(id);
     jsonl::read(source, out, |lineage, line, out| {
-        let record = Record::parse(line)?;
+        let record = Record::parse(&mut sieve, line)?;
         match record.kind {
             Kind::User | Kind::Assistant | Kind::System | Kind::Attachment => session.event(&record, lineage, out),
             Kind::Progress => crate::tools::progress(&record, out),
             Kind::CustomTitle => out.user_title(&record.custom_title),
             Kind::AiTitle => out.agent_title(&record.ai_title),
-            Kind::Summary => value_of(record.summary).as_str().into_iter().for_each(|title| out.agent_title(title)),
+            Kind::Summary => out.agent_title(&record.summary.text()),
             Kind::Bookkeeping => {}
             Kind::Unknown => return line.unknown(),
         }
@@ -136,7 +138,7 @@ impl Session<'_> {
 
 fn system(record: &Record, out: &mut Recorder) {
     date(record, out);
-    if let Some(text) = value_of(record.content).as_str() {
+    if let Some(text) = record.content.value().as_str() {
         match user_text::classify(text, Author::Unstated) {
             UserText::Command(command) => out.notice(&command),
             UserText::Notice(notice) => out.notice(notice),

@@ -3,7 +3,7 @@
 use agents_sdk::{FileDiff, Image, Recorder, Todo, TodoStatus, ToolCall, ToolStatus, View};
 use serde_json::Value;
 
-use crate::records::{Block, Record, text_of, value_of};
+use crate::records::{Block, Record, text_of};
 use crate::user_text::element;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct Tools {
 impl Tools {
     pub fn call(&mut self, block: &Block, out: &mut Recorder) {
         // A scan needs the input only for a skill's badge.
-        let input = value_of(block.input.filter(|_| out.wanted().is_some() || &*block.name == "Skill"));
+        let input = if out.wanted().is_some() || &*block.name == "Skill" { block.input.value() } else { Value::Null };
         let Some(call) = out.tool_call(block.id.given(), &block.name, &input) else { return };
         let text = |key: &str| input[key].as_str().unwrap_or_default();
         match &*block.name {

@@ -2,13 +2,36 @@
 
 use std::borrow::Cow;
 
-use agents_sdk::jsonl::{self, Line, Text};
-use agents_sdk::{Error, Image, Result, document};
+use agents_sdk::document::Lazy;
+use agents_sdk::jsonl::{self, Fields, Line, Sieve, Text};
+use agents_sdk::{Error, Image, Recorder, Result, document};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::usage::{Totals, Usage};
+
+#[rustfmt::skip]
+pub static FIELDS: Fields = Fields::new(
+    &[
+        "timestamp", "ordinal", "type", "payload.type", "payload.turn_id", "payload.cwd", "payload.model",
+        "payload.response_id", "payload.usage", "payload.info.total_token_usage", "payload.info.last_token_usage",
+        "payload.message", "payload.thread_name", "payload.role", "payload.call_id", "payload.name", "payload.namespace",
+        "payload.item.type", "payload.item.content", "payload.item.server",
+    ],
+    &[
+        "payload.text", "payload.content", "payload.summary", "payload.arguments", "payload.input", "payload.action",
+        "payload.output", "payload.error", "payload.item",
+    ],
+);
+
+#[rustfmt::skip]
+static META_FIELDS: Fields = Fields::new(
+    &[
+        "payload.id", "payload.cwd", "payload.git.branch", "payload.source", "payload.parent_thread_id",
+        "payload.forked_from_id", "payload.history_mode", "payload.history_base", "payload.subagent_history_start_ordinal",
+    ],
+    &[],
+);
 
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 
@@ -70,7 +93,7 @@ pub struct Record<'a> {
     pub payload: Payload<'a>,
 }
 
-/// The fields of every kind of payload, so that a line is parsed once. Those whose shape varies stay raw.
+/// The fields of every kind of payload, so that a line is parsed once. Those whose shape varies are lazy.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Payload<'a> {
@@ -92,9 +115,9 @@ pub struct Payload<'a> {
     pub name: Text<'a>,
     pub namespace: Text<'a>,
     #[serde(alias = "input", alias = "action")]
-    pub arguments: Option<&'a RawValue>,
+    pub arguments: Lazy,
     #[serde(alias = "error")]
-    pub output: Option<&'a RawValue>,
+    pub output: Lazy,
 }
 
 #[derive(Default, Deserialize)]
@@ -115,9 +138,9 @@ pub struct Item<'a> {
     pub agent_thread_id: Text<'a>,
     pub receiver_thread_ids: Vec<Text<'a>>,
     pub path: Text<'a>,
-    pub command: Option<&'a RawValue>,
-    pub changes: Option<&'a RawValue>,
-    pub result: Option<&'a RawValue>,
+    pub command: Lazy,
+    pub changes: Lazy,
+    pub result: Lazy,
 }
 
 #[derive(Default, Deserialize)]
@@ -131,7 +154,7 @@ pub struct Block<'a> {
     pub encrypted_content: Text<'a>,
 }
 
-/// The payload of a `session_meta`, or the whole first line of a rollout that has no envelopes.
+/// The payload of a `session_meta`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Meta {
@@ -146,15 +169,20 @@ pub struct Meta {
     pub subagent_history_start_ordinal: Option<u64>,
 }
 
-/// A record of which just the payload is wanted.
-#[derive(Deserialize)]
-pub struct Envelope<T> {
-    pub payload: T,
+impl Meta {
+    pub fn parse(line: Line, out: &Recorder) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Envelope {
+            payload: Meta,
+        }
+
+        Ok(Sieve::new(&META_FIELDS, out).parse::<Envelope>(line)?.payload)
+    }
 }
 
 impl<'a> Record<'a> {
     /// A record of a kind that is not read may give these names to other shapes, so its payload is dropped.
-    pub fn parse(line: Line<'a>) -> Result<Self> {
+    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>) -> Result<Self> {
         #[derive(Default, Deserialize)]
         #[serde(default, bound(deserialize = "'de: 'a"))]
         struct Head<'a> {
@@ -165,7 +193,12 @@ impl<'a> Record<'a> {
             payload: Value,
         }
 
-        line.parse().or_else(|error: Error| {
+        let parsed = sieve.parse(line).and_then(|record: Self| {
+            // A scan needs the text of no other response item than a sub-agent's task.
+            let is_task = record.kind == Kind::ResponseItem && record.payload.kind == PayloadKind::AgentMessage;
+            if is_task { line.parse() } else { Ok(record) }
+        });
+        parsed.or_else(|error: Error| {
             let Head { timestamp, ordinal, kind, payload } = line.parse()?;
             let is_read = PayloadKind::deserialize(&payload["type"]).is_ok_and(|kind| kind != PayloadKind::Other);
             match kind {
@@ -179,10 +212,6 @@ impl<'a> Record<'a> {
 
 pub fn text_of<'a>(content: &'a Content) -> Cow<'a, str> {
     content.joined(|block| block.text.given())
-}
-
-pub fn value_of(raw: Option<&RawValue>) -> Value {
-    raw.and_then(|raw| json_in(raw.get())).unwrap_or_default()
 }
 
 /// The JSON that Codex often stores inside a string.

@@ -2,7 +2,7 @@
 
 use std::io::BufReader;
 
-use agents_sdk::jsonl::{self, Line};
+use agents_sdk::jsonl::{self, Line, Sieve};
 use agents_sdk::{Recorder, Relation, Result, Source, document, files, time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::copied::Copied;
 use crate::dialogue::{Channel, Dialogue};
 use crate::file_name::FileName;
-use crate::records::{Envelope, Kind, Meta, Payload, PayloadKind, Record, json_in, text_of, value_of};
+use crate::records::{FIELDS, Kind, Meta, Payload, PayloadKind, Record, json_in, text_of};
 use crate::tools::Tools;
 use crate::usage::Meter;
 use crate::zstd::Frames;
@@ -49,7 +49,10 @@ impl Rollout<'_> {
         if source.path.ends_with(".json") {
             return self.document(out);
         }
-        let each = |state: &mut State, line: Line, out: &mut Recorder| self.line(state, line, out);
+        let mut sieve = Sieve::new(&FIELDS, out);
+        let each = |state: &mut State, line: Line, out: &mut Recorder| {
+            self.record(state, &Record::parse(&mut sieve, line)?, line, out)
+        };
         if source.path.ends_with(".zst") {
             let compressed = BufReader::with_capacity(64 << 10, files::Reader::new(&source.path));
             jsonl::read_stream(Frames::new(compressed), out, each)
@@ -58,15 +61,15 @@ impl Rollout<'_> {
         }
     }
 
-    fn line(&mut self, state: &mut State, line: Line, out: &mut Recorder) -> Result<()> {
-        let record = Record::parse(line)?;
+    fn record(&mut self, state: &mut State, record: &Record, line: Line, out: &mut Recorder) -> Result<()> {
         let (payload, time) = (&record.payload, time::parse(&record.timestamp));
         if self.base_end.zip(record.ordinal).is_some_and(|(end, ordinal)| ordinal >= end) {
             return Ok(());
         }
         match record.kind {
+            Kind::Unknown if state.has_meta => return line.unknown(),
             Kind::Unknown => return self.bare_line(state, line, out),
-            Kind::SessionMeta => return self.meta(state, &line.parse::<Envelope<_>>()?.payload, &record, out),
+            Kind::SessionMeta => return self.meta(state, &Meta::parse(line, out)?, record, out),
             _ => {}
         }
         let is_copy = state.copied.covers(self.name.thread, record.ordinal, &payload.turn_id, time);
@@ -135,7 +138,7 @@ impl Rollout<'_> {
             PayloadKind::AgentMessage => dialogue.reply(Channel::Event, &event.message, out),
             PayloadKind::AgentReasoning => dialogue.thought(Channel::Event, &event.message, out),
             PayloadKind::TokenCount => event.info.iter().for_each(|totals| meter.count(totals, out)),
-            PayloadKind::TaskComplete => show_error(value_of(event.output)["message"].as_str(), out),
+            PayloadKind::TaskComplete => show_error(event.output.value()["message"].as_str(), out),
             PayloadKind::Error => show_error(event.message.given(), out),
             PayloadKind::TurnAborted => {
                 out.cancel_pending_tool_calls();

@@ -3,7 +3,7 @@
 use agents_sdk::{FileDiff, McpView, Recorder, ShellView, ToolCall, ToolStatus, View, files};
 use serde_json::Value;
 
-use crate::records::{Item, Payload, PayloadKind, image_of, json_in, value_of};
+use crate::records::{Item, Payload, PayloadKind, image_of, json_in};
 use crate::script::Script;
 
 /// Used only in a transcript.
@@ -22,7 +22,7 @@ pub struct Outcome {
 impl Tools {
     pub fn call(&mut self, payload: &Payload, out: &mut Recorder) {
         let Some(name) = name(payload) else { return };
-        let input = match value_of(payload.arguments) {
+        let input = match payload.arguments.value() {
             Value::String(text) if payload.kind == PayloadKind::FunctionCall => json_in(&text).unwrap_or(text.into()),
             input => input,
         };
@@ -67,7 +67,7 @@ impl Tools {
         if call.output.is_some() && call.name != "exec" && matches!(call.view, View::Shell(_)) {
             return;
         }
-        let output = value_of(payload.output);
+        let output = payload.output.value();
         let blocks = output.as_array().map_or(&[][..], Vec::as_slice);
         call.images = blocks.iter().filter_map(|block| image_of(block["image_url"].as_str()?)).collect();
         if call.name == "exec" {
@@ -92,14 +92,14 @@ fn name(payload: &Payload) -> Option<String> {
 }
 
 fn outcome(item: &Item) -> Option<Outcome> {
-    let result = value_of(item.result);
+    let result = item.result.value();
     let (view, output) = match &*item.kind {
         "CommandExecution" => {
-            let arguments = serde_json::json!({ "command": value_of(item.command) });
+            let arguments = serde_json::json!({ "command": item.command.value() });
             let View::Shell(shell) = ToolCall::new("shell", &arguments).view else { return None };
             (View::Shell(ShellView { exit_code: item.exit_code, ..shell }), item.text.to_string())
         }
-        "FileChange" => (View::Diff(value_of(item.changes).as_object()?.iter().map(diff).collect()), String::new()),
+        "FileChange" => (View::Diff(item.changes.value().as_object()?.iter().map(diff).collect()), String::new()),
         "McpToolCall" => (
             View::Mcp(McpView { server: item.server.to_string(), tool: item.tool.to_string() }),
             texts(&result).join("\n"),
