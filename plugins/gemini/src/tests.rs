@@ -35,6 +35,13 @@ fn the_captures_are_exact() {
 }
 
 #[test]
+fn a_restored_checkpoint_and_its_import_count_nothing_twice() {
+    let root = "../../fixtures/gemini/restored";
+    let scan = testing::check::<Gemini>(&testing::sources(root, &[".jsonl"]));
+    testing::assert_expected(&scan, format!("{root}/expected.json"));
+}
+
+#[test]
 fn tools_have_their_outcomes() {
     let failing = captured("5bd6f6af-c53e-4c08-a3e1-e29409c15602");
     assert_eq!(failing[2], "Agent: run_shell_command(echo broken >&2; exit 3) Failed: broken");
