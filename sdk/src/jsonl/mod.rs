@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::lines::{self, Input, RawLine};
-use crate::{Error, Recorder, Result, Source, files, repair};
+use crate::{Error, Recorder, Result, Source, repair};
 use damage::Damage;
 pub use sieve::{Fields, Sieve};
 pub use values::{Content, Text};
@@ -70,19 +70,6 @@ pub fn read_stream<State: Default>(
         out.damaged(&format!("nothing after line {} can be read: {error}", reader.lines), "");
     }
     Ok(())
-}
-
-/// The records in the last `length` bytes of a file that have the shape of `T`, oldest first. For live state.
-pub fn tail<T: DeserializeOwned>(path: &str, length: u64) -> Result<Vec<T>> {
-    let offset = files::stat(path)?.size.saturating_sub(length);
-    let (mut records, mut is_partial) = (Vec::new(), offset > 0);
-    lines::split(Input::File { path, offset: offset.saturating_sub(1) }, |line| {
-        if !std::mem::take(&mut is_partial) {
-            records.extend(crate::document::parse(line.bytes).ok());
-        }
-        Ok(())
-    })?;
-    Ok(records)
 }
 
 type Each<'a> = dyn FnMut(Line, &mut Recorder) -> Result<()> + 'a;

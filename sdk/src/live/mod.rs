@@ -32,7 +32,7 @@ mod steps;
 pub use crate::bindings::exports::agents::adapter::live::{
     Evidence, Hook, KnownSession, LiveSession, Lock, Observation, Pane, Process, State,
 };
-pub use recent::{first_record, lines_back, recent_files, records_back, source};
+pub use recent::{lines_back, recent_files, records, records_back, source};
 pub use report::Report;
 pub use screen::Screen;
 pub use status::Status;

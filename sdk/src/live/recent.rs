@@ -1,5 +1,7 @@
 //! Finding the files of running sessions, and reading only their ends. What cannot be read is left out.
 
+use std::io::{BufRead, BufReader, Read};
+
 use serde::de::DeserializeOwned;
 
 use super::Process;
@@ -9,7 +11,7 @@ use crate::{Source, document, files};
 /// Holds the last few records of most files.
 const FIRST_CHUNK: u64 = 32 << 10;
 
-/// How far back records are read, which keeps a long turn from slowing `agents ps`.
+/// How far into a file records are read, which keeps a long turn from slowing `agents ps`.
 const RECORDS_LIMIT: usize = 512 << 10;
 
 /// The file at `path`, which lies in the data root `root`, if it exists.
@@ -29,21 +31,22 @@ pub fn recent_files(root: &str, folder: &str, suffix: &str, processes: &[&Proces
     files::entries(folder).into_iter().flatten().filter(|name| name.ends_with(suffix)).filter_map(recent).collect()
 }
 
-/// The first line of a file, if it is JSON of the shape of `T`.
-pub fn first_record<T: DeserializeOwned>(path: &str) -> Option<T> {
-    use std::io::{BufRead, BufReader, Read};
-    let mut line = Vec::new();
-    let file = files::Reader::new(path).take(LINE_LIMIT as u64);
-    BufReader::with_capacity(FIRST_CHUNK as usize, file).read_until(b'\n', &mut line).ok()?;
-    document::parse(&line).ok()
+/// The first lines of a file that are JSON of the shape of `T`, read as they are asked for.
+///
+/// They end with the line that reaches 512 KiB from the start.
+pub fn records<T: DeserializeOwned>(path: &str) -> impl Iterator<Item = T> {
+    let file = BufReader::with_capacity(FIRST_CHUNK as usize, files::Reader::new(path).take(LINE_LIMIT as u64));
+    parse_some(file.split(b'\n').map_while(Result::ok))
 }
 
-/// The last lines of a file that are JSON of the shape of `T`, newest first, read as they are asked for.
-///
-/// They end with the line that reaches 512 KiB from the end.
+/// As [`records`], from the end of the file and newest first.
 pub fn records_back<T: DeserializeOwned>(path: &str) -> impl Iterator<Item = T> + use<T> {
+    parse_some(lines_back(path))
+}
+
+fn parse_some<T: DeserializeOwned>(lines: impl Iterator<Item = Vec<u8>>) -> impl Iterator<Item = T> {
     let mut read = 0;
-    let lines = lines_back(path).take_while(move |line| {
+    let lines = lines.take_while(move |line| {
         read += line.len();
         read - line.len() < RECORDS_LIMIT
     });

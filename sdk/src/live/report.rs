@@ -59,9 +59,10 @@ impl<'a> Report<'a> {
         Self { is_guess: true, ..self }
     }
 
-    /// Names the server that runs the session's turns, where the process only shows them. Do this first.
-    pub fn served_by(self, worker: &'a Process) -> Self {
-        Self { worker, ..self }
+    /// Names the server that runs the session's turns, if the process only shows them. Do this before adding
+    /// the transcript.
+    pub fn served_by(self, worker: Option<&'a Process>) -> Self {
+        Self { worker: worker.unwrap_or(self.process), ..self }
     }
 
     /// Adds what one piece of evidence says.
@@ -114,6 +115,9 @@ impl<'a> Report<'a> {
         let asking = asking.min_by_key(|(evidence, _)| *evidence != Evidence::Screen).map(|(_, status)| status);
         let dated = agreeing().filter(|(_, status)| status.since.is_some());
         let dated = dated.min_by_key(|(evidence, _)| *evidence == Evidence::Hook && best.state == State::Working);
+        // A title says that the user is needed, but not what for.
+        let detailed = agreeing().filter(|(_, status)| status.detail.is_some());
+        let detailed = detailed.min_by_key(|(evidence, _)| *evidence == Evidence::Title);
         // A call is in hand whether or not it was rightly taken to be waiting.
         let busy = statuses.iter().filter(|(_, status)| status.state != State::Ready && best.state != State::Ready);
         let on_screen = |state, of: fn(&Screen<'a>) -> Option<String>| {
@@ -126,7 +130,7 @@ impl<'a> Report<'a> {
             evidence: *evidence,
             guess: best.guess || self.is_guess,
             since: dated.and_then(|(_, status)| status.since),
-            detail: fact(|status| &status.detail),
+            detail: detailed.and_then(|(_, status)| status.detail.clone()),
             working_on: fact(|status| &status.working_on)
                 .or_else(|| busy.filter_map(|(_, status)| status.working_on.clone()).next()),
             question: asking.and_then(|status| status.question.clone()),
@@ -173,8 +177,8 @@ impl<'a> Report<'a> {
                 other.written_at > status.written_at || self.is_command_running || surely_waits
             }
             (Evidence::Hook, Evidence::Title | Evidence::Screen) => !other.guess,
-            // A dialog that is no part of a turn shows only on the screen.
-            (Evidence::Lock | Evidence::Title, Evidence::Screen) => surely_waits && status.state == State::Ready,
+            // These say ready for want of a mark, and a dialog that is no part of a turn has none.
+            (Evidence::Lock | Evidence::Title, Evidence::Screen) => !other.guess && status.state == State::Ready,
             _ => false,
         }
     }

@@ -44,9 +44,14 @@ impl<'a> Screen<'a> {
         self.bar = None;
     }
 
-    /// Waiting at a numbered menu; working if there is a progress line, or the status bar has one of the lower-case
-    /// phrases in `working`; otherwise ready, if there is an input box.
+    /// As [`busy`](Self::busy), and otherwise ready, if there is an input box.
     pub fn status(&self, working: &[&str]) -> Option<Status> {
+        self.busy(working).or(self.bar.map(|_| Status::ready()))
+    }
+
+    /// Waiting at a numbered menu; working if there is a progress line, or the status bar has one of the lower-case
+    /// phrases in `working`.
+    pub fn busy(&self, working: &[&str]) -> Option<Status> {
         let has_phrase = |line: &str| working.iter().any(|phrase| line.to_lowercase().contains(phrase));
         // A reply may quote a phrase, but does not give it a spinner or put it in the brackets that end a line.
         let is_progress = |line: &str| match line.rsplit_once('(') {
@@ -56,7 +61,7 @@ impl<'a> Screen<'a> {
         let bar = &self.lines[self.bar.unwrap_or(self.lines.len())..];
         let in_bar = bar.iter().any(|line| !is_prompt(line) && has_phrase(line));
         let is_working = in_bar || self.latest().iter().any(|line| is_progress(line));
-        self.dialog.clone().or(is_working.then(Status::working)).or(self.bar.map(|_| Status::ready()))
+        self.dialog.clone().or(is_working.then(Status::working))
     }
 
     /// What the progress line says, without its spinner and timing.

@@ -57,6 +57,11 @@ impl Status {
         Self::needs_permission().detail(INPUT)
     }
 
+    /// The state that it tells of.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
     /// Says that the evidence also fits another state.
     pub fn guess(self) -> Self {
         Self { guess: true, ..self }

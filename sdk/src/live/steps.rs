@@ -26,7 +26,7 @@ pub enum Step {
     },
     /// The user was asked to allow the call with this id.
     Asked(String),
-    /// The call with this id was allowed, or needs no approval.
+    /// The call with this id was allowed, or needs no approval unless a later step asks for it.
     Allowed(String),
     /// The call with this id ended.
     Result(String),
@@ -66,11 +66,12 @@ pub(super) struct Tail {
 
 type Timed = (Option<Timestamp>, Step);
 
-pub(super) fn read(steps: impl Iterator<Item = Timed>, process: &Process, now: Timestamp) -> Option<Tail> {
+pub(super) fn read(mut steps: impl Iterator<Item = Timed>, process: &Process, now: Timestamp) -> Option<Tail> {
     let mut turn = Vec::new();
-    for (time, step) in steps {
+    while let Some((time, step)) = steps.next() {
         match step {
             Step::End(error) if turn.is_empty() => {
+                let time = time.or_else(|| steps.find_map(|(time, _)| time));
                 let status = Status { error: error.as_deref().and_then(one_line), ..Status::ready() }.since(time);
                 return Some(Tail { status, is_running: false });
             }
@@ -94,20 +95,17 @@ pub(super) fn read(steps: impl Iterator<Item = Timed>, process: &Process, now: T
 
 fn open_call(step: &Timed, turn: &[Timed], working: &Status, process: &Process, now: Timestamp) -> Option<Tail> {
     let (time, Step::Call { id, name, input }) = step else { return None };
-    let find = |kind: fn(String) -> Step| {
-        let wanted = kind(id.clone());
-        turn.iter().find(|(_, step)| *step == wanted)
-    };
-    if find(Step::Result).is_some() {
+    let is_its = |step: &Step| matches!(step, Step::Asked(it) | Step::Allowed(it) | Step::Result(it) if it == id);
+    if turn.iter().any(|(_, step)| matches!(step, Step::Result(_)) && is_its(step)) {
         return None;
     }
     let waiting = Status { written_at: working.written_at, ..Status::needs_permission() }.since(*time);
     let has_had_time = time.is_some_and(|time| now.saturating_sub(time) >= START_TIME);
-    let (status, is_running) = match (find(Step::Allowed), find(Step::Asked), ToolCall::new(name, input).view) {
-        (Some(_), ..) => (working.clone(), false),
-        (_, Some((asked_at, _)), _) => (waiting.since(asked_at.or(*time)), false),
-        (.., View::Shell(shell)) if process.runs(&shell.command) => (working.clone().guess(), true),
-        (.., View::Shell(_) | View::Diff(_)) if has_had_time => (waiting.guess(), false),
+    let (status, is_running) = match (turn.iter().find(|(_, step)| is_its(step)), ToolCall::new(name, input).view) {
+        (Some((asked_at, Step::Asked(_))), _) => (waiting.since(asked_at.or(*time)), false),
+        (Some(_), _) => (working.clone(), false),
+        (_, View::Shell(shell)) if process.runs(&shell.command) => (working.clone().guess(), true),
+        (_, View::Shell(_) | View::Diff(_)) if has_had_time => (waiting.guess(), false),
         _ => (working.clone().guess(), false),
     };
     let was_working = status.state == State::Working;

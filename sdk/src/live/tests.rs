@@ -144,6 +144,6 @@ fn records_are_read_backwards_past_long_and_torn_lines() {
     let scene = Scene::new(json!({"files": {"~/log": text}}));
     let numbers: Vec<_> = records_back(&scene.path("~/log")).map(|record: Value| record["n"].clone()).collect();
     assert_eq!(numbers, [3, 2, 1]);
-    assert_eq!(first_record(&scene.path("~/log")), Some(json!({"n": 1})));
+    assert_eq!(records(&scene.path("~/log")).next(), Some(json!({"n": 1})));
     assert_eq!(lines_back(&scene.path("~/missing")).count(), 0);
 }

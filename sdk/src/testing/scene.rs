@@ -15,7 +15,7 @@ use crate::{Adapter, Timestamp};
 ///
 /// Its file is a JSON object with the fields of an [`Observation`] but `sessions`, and `files`, which maps paths to
 /// their text or their lines. A string among the lines stands for itself, and anything else for its JSON. A path that
-/// starts with `~` lies in the temporary home.
+/// starts with `~` lies in the temporary home. Files date from `now`, unless `modified_at` maps their paths to times.
 pub struct Scene {
     /// What the adapter is shown.
     pub observation: Observation,
@@ -32,6 +32,7 @@ struct Stored {
     locks: Vec<StoredLock>,
     hooks: Vec<StoredHook>,
     files: BTreeMap<String, Value>,
+    modified_at: BTreeMap<String, Timestamp>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,7 +106,9 @@ impl Scene {
             attributes: Vec::new(),
         };
         let scene = Self { observation, home };
-        stored.files.iter().for_each(|(path, content)| scene.write(path, content));
+        for (path, content) in &stored.files {
+            scene.write_at(path, content, stored.modified_at.get(path).copied().unwrap_or(stored.now));
+        }
         scene
     }
 
@@ -116,9 +119,13 @@ impl Scene {
 
     /// Writes a file, as of the observation's time.
     pub fn write(&self, path: &str, content: &Value) {
+        self.write_at(path, content, self.observation.now);
+    }
+
+    fn write_at(&self, path: &str, content: &Value, time: Timestamp) {
         let path = self.path(path);
         assert!(Path::new(&path).starts_with(self.home.path()), "{path} must start with `~/`");
-        let time = UNIX_EPOCH + Duration::from_millis(self.observation.now as u64);
+        let time = UNIX_EPOCH + Duration::from_millis(time as u64);
         let written = fs::create_dir_all(crate::files::folder(&path))
             .and_then(|()| fs::write(&path, text(content)))
             .and_then(|()| File::options().write(true).open(&path)?.set_modified(time));
@@ -136,6 +143,28 @@ impl Scene {
     pub fn without_hooks(mut self) -> Self {
         self.observation.hooks.clear();
         self
+    }
+
+    /// Checks the [states](Self::states) of every scene in `folder`, which `load` reads, as if no hooks were set up.
+    ///
+    /// Each row gives a file's stem, its states in tmux, and its states outside.
+    pub fn assert_states<A: Adapter>(folder: &str, load: impl Fn(&str) -> Self, expected: &[(&str, &str, &str)]) {
+        let mut faults = Vec::new();
+        for name in crate::files::entries(folder).expect("a folder of scenes") {
+            let name = name.trim_end_matches(".json");
+            let scene = load(name).without_hooks();
+            let (inside, outside) = (scene.states::<A>(), scene.outside_tmux().states::<A>());
+            if !expected.contains(&(name, &inside, &outside)) {
+                faults.push(format!("{name}: {inside:?} in tmux, {outside:?} outside"));
+            }
+        }
+        assert!(faults.is_empty(), "not as expected:\n{}", faults.join("\n"));
+    }
+
+    /// The adapter's one live session.
+    pub fn only<A: Adapter>(&self) -> LiveSession {
+        let [session] = self.live::<A>().try_into().unwrap_or_else(|all| panic!("not one session: {all:#?}"));
+        session
     }
 
     /// What the adapter makes of it.
