@@ -41,7 +41,7 @@ impl History {
         let mut in_same_second = HashMap::<String, u32>::new();
         let mut header = |started: &str, offset, lines| {
             let ordinal = in_same_second.entry(started.to_owned()).and_modify(|count| *count += 1).or_default();
-            let session_id = hash(&format!("{}\n{started}\n{ordinal}", source.path));
+            let session_id = session_id(source, started, *ordinal);
             Header { session_id, started: started.to_owned(), offset, lines }
         };
         let (mut headers, mut count) = (vec![header("", 0, 0)], 0);
@@ -112,8 +112,13 @@ impl History {
     }
 }
 
+/// `ordinal` counts the earlier runs that started in the same second.
+pub fn session_id(source: &Source, started: &str, ordinal: u32) -> String {
+    hash(&format!("{}\n{started}\n{ordinal}", source.path))
+}
+
 /// The time in a header.
-fn start_time(line: &str) -> Option<&str> {
+pub fn start_time(line: &str) -> Option<&str> {
     let time = line.trim_matches('\0').strip_prefix(HEADER)?.trim_end();
     let shape = time.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
     shape.eq(*b"0000-00-00 00:00:00").then_some(time)

@@ -5,6 +5,7 @@
 mod entries;
 mod history;
 mod inputs;
+mod live;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod usage;
 
 use std::cell::RefCell;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Recorder, Result, Source, TranscriptRequest};
 
 use history::History;
@@ -36,6 +38,10 @@ impl Adapter for Aider {
             LATEST.set(Some(history));
         }
         Ok(())
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

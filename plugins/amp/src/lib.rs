@@ -1,9 +1,11 @@
 //! Amp: one JSON document for each thread, rewritten whole at every change.
 
+mod live;
 mod record;
 #[cfg(test)]
 mod tests;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Call, ContentBlock, FileDiff, Recorder, Result, Source, ToolStatus, View};
 use agents_sdk::{document, files, time};
 use serde_json::Value;
@@ -44,6 +46,10 @@ impl Adapter for Amp {
             out.call(Call::new(event.tokens()));
         }
         Ok(())
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Claude Code: one JSONL file for each session and each sub-agent, under `projects/`.
 
 mod lineage;
+mod live;
 mod model_calls;
 mod records;
 mod session;
@@ -9,6 +10,7 @@ mod tests;
 mod tools;
 mod user_text;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Recorder, Result, Source};
 
 struct Claude;
@@ -16,6 +18,10 @@ struct Claude;
 impl Adapter for Claude {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
         if source.name().ends_with(".record") { model_calls::read(source, out) } else { session::read(source, out) }
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -15,7 +15,11 @@ pub struct FileName<'a> {
 
 impl<'a> FileName<'a> {
     pub fn of(source: &'a Source) -> Option<Self> {
-        let (stem, extension) = source.name().strip_prefix("rollout-")?.split_once(".json")?;
+        Self::parse(source.name())
+    }
+
+    pub fn parse(name: &'a str) -> Option<Self> {
+        let (stem, extension) = name.strip_prefix("rollout-")?.split_once(".json")?;
         let (first, segment) = stem.split_once('_').unwrap_or((stem, ""));
         let thread = first.get(first.len().saturating_sub(UUID_LENGTH)..).unwrap_or(first);
         Some(Self { thread, segment, rank: u32::from(!extension.ends_with(".zst")) })

@@ -3,6 +3,7 @@
 mod copied;
 mod dialogue;
 mod file_name;
+mod live;
 mod records;
 mod rollout;
 mod script;
@@ -13,6 +14,7 @@ mod tools;
 mod usage;
 mod zstd;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Recorder, Result, Source, TranscriptRequest};
 
 use file_name::FileName;
@@ -34,6 +36,10 @@ impl Adapter for Codex {
             rollout::read(source, name, if index == 0 { &ancestors } else { &[] }, out)?;
         }
         Ok(())
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: one JSONL file of events for each session and its sub-agents, and a YAML file with its title.
 
+mod live;
 mod record;
 #[cfg(test)]
 mod tests;
@@ -8,6 +9,7 @@ mod workspace;
 
 use std::collections::{HashMap, VecDeque};
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Image, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -50,6 +52,10 @@ impl Adapter for Copilot {
             out.model(&state.model);
             Ok(())
         })
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -56,6 +56,7 @@ pub struct Data {
     pub summary_content: Lazy,
     pub usage: Option<Usage>,
     pub model_metrics: Lazy,
+    pub permission_request: Lazy,
 }
 
 #[derive(Default, Deserialize)]

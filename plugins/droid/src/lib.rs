@@ -1,9 +1,11 @@
 //! Droid: one JSONL file for each session, and beside it a settings file with the running total of tokens.
 
+mod live;
 mod record;
 #[cfg(test)]
 mod tests;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Blocks, Call, Recorder, Relation, Result, Source, TranscriptRequest};
 use agents_sdk::{document, jsonl, time};
 use serde::{Deserialize, Serialize};
@@ -36,6 +38,10 @@ impl Adapter for Droid {
             }
         }
         Ok(())
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -4,6 +4,7 @@
 //! turns that were paid for.
 
 mod chat;
+mod live;
 mod project;
 mod records;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 mod tools;
 mod user;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Recorder, Result, Source, document, jsonl};
 
 use chat::Chat;
@@ -28,6 +30,10 @@ impl Adapter for Gemini {
             Some(record) => Chat::default().record(record, &project, out),
             None => Ok(()),
         }
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -1,6 +1,7 @@
 //! OpenCode: the database of versions 1 and 2, and the JSON files of earlier ones.
 
 mod database;
+mod live;
 mod records;
 mod rows;
 mod scan;
@@ -11,6 +12,7 @@ mod tools;
 mod tree;
 mod usage;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Recorder, Result, Source};
 
 use database::Database;
@@ -27,6 +29,10 @@ impl Adapter for OpenCode {
             Some(id) => database.read_session(&id, out).map(drop),
             None => scan::changes(&database, out),
         }
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -1,11 +1,13 @@
 //! pi: one JSONL file for each session, holding a header and a tree of entries.
 
+mod live;
 mod record;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
+use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Call, Recorder, Relation, Result, Source, Timestamp, jsonl, time};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,10 @@ impl Adapter for Pi {
             }
             Ok(())
         })
+    }
+
+    fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
+        Ok(live::sessions(observation))
     }
 }
 

@@ -1,0 +1,114 @@
+//! Live state. Current versions keep threads on the server, which leaves the screen; older ones have local threads.
+
+#[cfg(test)]
+mod tests;
+
+use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Screen, Status, Step};
+use agents_sdk::{Source, Timestamp, document, files};
+use serde_json::Value;
+
+use crate::record::{Message, Thread};
+
+#[rustfmt::skip]
+const HELPERS: &[&str] = &["-V", "-v", "login", "logout", "mcp", "permissions", "skill", "tools", "top", "update", "usage"];
+
+const WORKING: &[&str] = &["esc to cancel", "running tools", "waiting for response", "streaming response"];
+
+/// A longer line under the cursor is prose, and no choice.
+const CHOICE_LIMIT: usize = 60;
+
+pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
+    let mut agents = observation.agents(HELPERS);
+    agents.retain(|agent| !agent.is(&["threads"]) || agent.arguments.iter().any(|it| it == "continue" || it == "c"));
+    let threads: Vec<_> = recent(observation, &agents).into_iter().filter_map(|it| read(it, observation)).collect();
+    let known: Vec<_> = threads.iter().map(|(session, _)| session.clone()).collect();
+    let finish = |mut report: Report| {
+        if let Some((session, thread)) =
+            threads.iter().find(|(it, _)| Some(it.session_id.as_str()) == report.session_id())
+        {
+            report = report.transcript(steps(thread, session.updated_at));
+        }
+        report.screen_with(screen_status).finish()
+    };
+    observation.pair(&agents, &known, |_, _| false).into_iter().map(finish).collect()
+}
+
+/// The files of the threads that the agents may have. All lie in one folder, which one agent need not search.
+fn recent(observation: &Observation, agents: &[&Process]) -> Vec<Source> {
+    let roots = || observation.roots.iter();
+    let last_id = |root: &String| {
+        let session: Option<Value> = document::read(&format!("{root}/session.json")).ok().flatten();
+        let in_session = session.and_then(|session| Some(session["lastThreadId"].as_str()?.to_owned()));
+        in_session.into_iter().chain(files::read_text(&format!("{root}/last-thread-id")).ok())
+    };
+    let mut ids: Vec<_> = roots().flat_map(last_id).map(|id| id.trim().to_owned()).collect();
+    if agents.len() > 1 || ids.is_empty() && !agents.is_empty() {
+        return roots()
+            .flat_map(|root| live::recent_files(root, &format!("{root}/threads"), ".json", agents))
+            .collect();
+    }
+    ids.extend(agents.iter().filter_map(|agent| agent.resumed()).map(str::to_owned));
+    ids.sort();
+    ids.dedup();
+    roots()
+        .flat_map(|root| ids.iter().filter_map(move |id| live::source(root, &format!("{root}/threads/{id}.json"))))
+        .collect()
+}
+
+/// A thread, as a session of the deepest running folder that lies in one of its trees.
+fn read(source: Source, observation: &Observation) -> Option<(KnownSession, Thread)> {
+    let thread: Thread = document::read(&source.path).ok()??;
+    let trees = thread.env["initial"]["trees"].as_array()?.iter().filter_map(|tree| tree["uri"].as_str());
+    let trees: Vec<_> = trees.map(|uri| files::path_of_uri(uri) + "/").collect();
+    let cwd = observation.folders().find(|cwd| trees.iter().any(|tree| format!("{cwd}/").starts_with(tree)))?;
+    let id = thread.id.as_deref().unwrap_or(source.stem());
+    Some((KnownSession::new(id, cwd, thread.created, source.clone()), thread))
+}
+
+/// Only prompts have a time of their own; the rest take the file's.
+fn steps(thread: &Thread, written_at: Option<Timestamp>) -> impl Iterator<Item = (Option<Timestamp>, Step)> {
+    let messages = thread.messages.iter().flatten().rev().filter_map(|message| message.parse::<Message>().ok());
+    let steps = messages.flat_map(move |message| {
+        let time = message.meta["sentAt"].as_i64().or(written_at);
+        message_steps(&message).into_iter().rev().map(move |step| (time, step))
+    });
+    steps.chain([(written_at, Step::End(None))])
+}
+
+fn message_steps(message: &Message) -> Vec<Step> {
+    if message.role == "assistant" {
+        let is_open = matches!(message.state["type"].as_str(), Some("streaming" | "running"))
+            || message.state["type"] == "complete" && message.state["stopReason"] == "tool_use";
+        let error = message.state["error"]["message"].as_str().map(str::to_owned);
+        return if is_open { [vec![Step::Progress], message.content.steps()].concat() } else { vec![Step::End(error)] };
+    }
+    let results = message.content.tool_results().map(|result| match result.content.value()["status"].as_str() {
+        Some("blocked-on-user") => Step::Asked(result.id.clone()),
+        Some("in-progress" | "queued") => Step::Allowed(result.id.clone()),
+        Some("cancelled" | "rejected-by-user") => Step::End(None),
+        _ => Step::Result(result.id.clone()),
+    });
+    let steps: Vec<_> = results.collect();
+    if steps.is_empty() && message.role == "user" { vec![Step::Prompt(message.content.text())] } else { steps }
+}
+
+fn screen_status(screen: &mut Screen) -> Option<Status> {
+    let Some(menu) = menu(screen.lines()) else { return screen.busy(WORKING) };
+    screen.has_no_status_bar();
+    Some(menu)
+}
+
+/// A menu without numbers: the short lines around a `‣`, under a question.
+fn menu(lines: &[&str]) -> Option<Status> {
+    let lines = &lines[lines.len().saturating_sub(20)..];
+    let cursor = lines.iter().rposition(|line| line.starts_with('‣'))?;
+    let question = lines[..cursor].iter().rposition(|line| line.ends_with('?'))?;
+    let label = |line: &str| line.trim_start_matches(['‣', ' ']).to_owned();
+    let is_choice = |line: &&&str| {
+        line.starts_with(char::is_uppercase) && line.len() < CHOICE_LIMIT && !line.ends_with(['.', '?', ':'])
+    };
+    let above = lines[question + 1..cursor].iter().rev().take_while(is_choice).count();
+    let below = lines[cursor + 1..].iter().take_while(is_choice).count();
+    let choices = lines[cursor - above..=cursor + below].iter().map(|line| label(line));
+    (above + below > 0).then(|| Status::needs_permission().question(lines[question], choices))
+}

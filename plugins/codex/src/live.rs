@@ -1,0 +1,147 @@
+//! Live state. A thread is loaded while its lock is held: by the terminal program itself, or by the daemon that the
+//! terminal program is a client of. No file says which client shows which thread.
+
+#[cfg(test)]
+mod tests;
+mod thread;
+mod turn;
+
+use agents_sdk::files;
+use agents_sdk::live::{self, Evidence, KnownSession, LiveSession, Observation, Process, Report, State, Status};
+use serde::Deserialize;
+
+use thread::Thread;
+
+#[rustfmt::skip]
+const HELPERS: &[&str] = &[
+    "-V", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "exec-server", "execpolicy",
+    "features", "help", "login", "logout", "mcp", "mcp-server", "migrate-rollouts", "plugin", "responses-api-proxy",
+    "sandbox", "stdio-to-uds", "unarchive", "update",
+    // The same binary is also its sandbox and its patch tool.
+    "codex-linux-sandbox", "--sandbox-policy-cwd", "codex-execve-wrapper", "apply_patch", "--codex-run-as-apply-patch",
+];
+
+const ACTION_REQUIRED: &str = "Action Required";
+
+pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
+    let clients: Vec<_> = observation.agents(HELPERS).into_iter().map(in_its_folder).collect();
+    let clients: Vec<_> = clients.iter().collect();
+    let threads = thread::loaded(observation, &clients);
+    let main_threads = || threads.iter().filter(|thread| thread.parent_id.is_none());
+    let holds_one = |pid| threads.iter().any(|thread| thread.holder.is_some_and(|holder| holder.pid == pid));
+
+    let names = thread_names(observation);
+    let is_shown = |client: &Process, session: &KnownSession| {
+        observation.pane(client).is_some_and(|pane| shows(&pane.title, session, &names))
+            && client.cwd.as_ref() == Some(&session.cwd)
+    };
+    // A client can only show a thread that it holds itself, or else one of the daemon's.
+    let (mut reports, (alone, served)) =
+        (Vec::new(), clients.iter().partition::<Vec<&Process>, _>(|it| holds_one(it.pid)));
+    for client in alone {
+        let held = main_threads().filter(|thread| thread.holder.is_some_and(|holder| holder.pid == client.pid));
+        let held: Vec<_> = held.map(|thread| thread.session.clone()).collect();
+        let has_title = held.iter().any(|session| is_shown(client, session));
+        reports.extend(observation.pair(&[client], &held, |_, session| !has_title || is_shown(client, session)));
+    }
+    let shared = main_threads().filter(|thread| thread.holder.is_none_or(is_daemon));
+    reports.extend(observation.pair(
+        &served,
+        &shared.map(|thread| thread.session.clone()).collect::<Vec<_>>(),
+        is_shown,
+    ));
+
+    let mut rows: Vec<_> = reports.into_iter().map(|report| describe(observation, report, &threads, true)).collect();
+    // A turn goes on when its terminal is gone, and an editor's threads never had one.
+    for thread in main_threads() {
+        let id = &thread.session.session_id;
+        let Some(holder) = thread.holder.filter(|_| rows.iter().all(|row| row.session_id.as_ref() != Some(id))) else {
+            continue;
+        };
+        let sources = thread.session.sources.iter().map(|source| source.path.clone());
+        let hidden = Process { pane: None, ..holder.clone() };
+        let row = describe(observation, Report::new(observation, &hidden).session(id, sources), &threads, false);
+        let is_editors = holder.is(&["app-server"]) && !is_daemon(holder) && !row.sources.is_empty();
+        rows.extend((row.state != State::Ready || is_editors).then_some(row));
+    }
+    rows
+}
+
+fn describe<'a>(
+    observation: &'a Observation,
+    report: Report<'a>,
+    threads: &[Thread<'a>],
+    has_terminal: bool,
+) -> LiveSession {
+    let Some(thread) = threads.iter().find(|it| Some(it.session.session_id.as_str()) == report.session_id()) else {
+        return on_terminal(observation, report).finish();
+    };
+    let mut report = report.served_by(thread.holder);
+    let turn = turn::last(&thread.session);
+    let is_child = |other: &&Thread| other.parent_id.as_ref() == Some(&thread.session.session_id);
+    if thread.session.sources.is_empty() {
+        report = report.status(Evidence::Lock, Status::ready().since(thread.session.started_at));
+    } else if !turn.is_open() && threads.iter().filter(is_child).any(|child| turn::last(&child.session).is_open()) {
+        report = report.status(Evidence::Lock, Status::working().detail("sub-agent"));
+    } else if let Some(time) = turn.proposed_plan().filter(|&time| has_terminal && time > report.process().started_at) {
+        // The menu that follows a plan leaves no trace, and nor does closing it.
+        report = report.status(Evidence::Transcript, Status::needs_permission().guess().since(time));
+    } else {
+        report = report.transcript(turn.steps);
+    }
+    let cwd = Some(thread.session.cwd.clone()).filter(|cwd| !cwd.is_empty());
+    LiveSession { cwd, ..on_terminal(observation, report).finish() }
+}
+
+fn on_terminal<'a>(observation: &Observation, report: Report<'a>) -> Report<'a> {
+    let title = observation.pane(report.process()).map_or("", |pane| &pane.title);
+    let folder = report.process().cwd.as_deref().map(files::name);
+    let status = match title.split(" | ").next().unwrap_or_default() {
+        first if first.starts_with('[') && first.ends_with(ACTION_REQUIRED) => Some(Status::needs_permission()),
+        first if first.starts_with(is_spinner) => Some(Status::working()),
+        // In any other than the usual title, the marks may have been turned off.
+        _ => (title.rsplit(" | ").next() == folder).then(Status::ready),
+    };
+    report.status(Evidence::Title, status).screen_with(|screen| screen.busy(&["esc to interrupt"]))
+}
+
+/// Whether a title, which is `NAME | FOLDER` unless it is set to show the start of the id, is this thread's.
+fn shows(title: &str, session: &KnownSession, names: &[Name]) -> bool {
+    let name = names.iter().find(|name| name.id == session.session_id);
+    let parts = format!("| {} |", title.trim_start_matches(is_spinner).trim());
+    name.is_some_and(|name| parts.contains(&format!("| {} | ", name.thread_name)))
+        || session.session_id.get(..23).is_some_and(|start| title.contains(start))
+}
+
+#[derive(Deserialize)]
+struct Name {
+    id: String,
+    thread_name: String,
+}
+
+/// The latest names, newest first.
+fn thread_names(observation: &Observation) -> Vec<Name> {
+    let roots = observation.roots.iter().filter(|_| !observation.panes.is_empty());
+    roots.flat_map(|root| live::records_back(&format!("{root}/session_index.jsonl")).take(250)).collect()
+}
+
+fn is_daemon(process: &Process) -> bool {
+    process.is(&["--managed-daemon"]) || process.option(&["--listen"]).is_some_and(|to| !to.starts_with("stdio"))
+}
+
+fn is_spinner(c: char) -> bool {
+    ('\u{2800}'..='\u{28ff}').contains(&c)
+}
+
+/// `--cd` moves the thread and not the process.
+fn in_its_folder(client: &Process) -> Process {
+    let (Some(moved), Some(cwd)) = (client.option(&["-C", "--cd"]), &client.cwd) else { return client.clone() };
+    let mut parts: Vec<_> = if moved.starts_with('/') { vec![""] } else { cwd.split('/').collect() };
+    for part in moved.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match part {
+            ".." => parts.truncate(parts.len().saturating_sub(1)),
+            _ => parts.push(part),
+        }
+    }
+    Process { cwd: Some(parts.join("/")), ..client.clone() }
+}

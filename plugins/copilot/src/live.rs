@@ -1,0 +1,101 @@
+//! Live state. A process leaves `inuse.<pid>.lock` in the folder of its session, whose events record even approvals.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use agents_sdk::live::{Evidence, LiveSession, Observation, Process, Report, Screen, State, Status, Step};
+use agents_sdk::{Timestamp, document, files, time};
+use serde::de::IgnoredAny;
+
+use crate::record::Event;
+use crate::workspace::{self, Workspace};
+
+const HELPERS: &[&str] = &["-v", "completion", "help", "login", "mcp", "plugin", "update", "version"];
+
+pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
+    let mut sessions = Vec::new();
+    for process in observation.agents(HELPERS) {
+        let roots = || observation.roots.iter();
+        // Only interactive sessions are listed as open, so the others have to be searched for.
+        let is_unlisted = process.is(&["-p", "--prompt", "--acp", "--server", "--headless"]);
+        let folder = newest_locked(process, roots().flat_map(|root| open_folders(root))).or_else(|| {
+            newest_locked(
+                process,
+                roots().filter(|root| is_unlisted || !has_list(root)).flat_map(|root| all_folders(root)),
+            )
+        });
+        // The name is also that of other programs, such as an editor's language server, and those have no session.
+        if folder.is_some() || observation.pane(process).is_some() {
+            sessions.push(describe(Report::new(observation, process), folder));
+        }
+    }
+    sessions
+}
+
+fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSession {
+    let mut cwd = None;
+    if let Some((locked_at, folder)) = folder {
+        cwd = Workspace::read(&folder).ok().map(|it| it.text("cwd").to_owned()).filter(|cwd| !cwd.is_empty());
+        let events = format!("{folder}/events.jsonl");
+        let is_unused = files::stat(&events).is_err();
+        let sources =
+            [format!("{folder}/{}", workspace::NAME), events].into_iter().filter(|it| files::stat(it).is_ok());
+        report = report.session(files::name(&folder), sources);
+        report = match is_unused {
+            true => report.status(Evidence::Lock, Status::ready().since(locked_at)),
+            false => report.jsonl(|event: Event| (event.timestamp.as_deref().and_then(time::parse), steps(&event))),
+        };
+    }
+    // The events say more than the screen, which adds only a dialog.
+    let dialog = |screen: &mut Screen| screen.busy(&[]).filter(|status| status.state() == State::Waiting);
+    LiveSession { cwd, ..report.screen_with(dialog).finish() }
+}
+
+/// Of the folders that this very process has locked, the last, and when it did. The lock outlives a kill.
+fn newest_locked(process: &Process, folders: impl Iterator<Item = String>) -> Option<(Timestamp, String)> {
+    let locked =
+        |folder: String| Some((files::stat(&format!("{folder}/inuse.{}.lock", process.pid)).ok()?.modified_at, folder));
+    folders.filter_map(locked).filter(|(time, _)| *time >= process.started_at).max()
+}
+
+fn open_ids(root: &str) -> Option<BTreeMap<String, IgnoredAny>> {
+    document::read(&format!("{root}/open-sessions-state.json")).ok()?
+}
+
+fn has_list(root: &str) -> bool {
+    open_ids(root).is_some()
+}
+
+fn open_folders(root: &str) -> Vec<String> {
+    open_ids(root).unwrap_or_default().into_keys().map(|id| format!("{root}/session-state/{id}")).collect()
+}
+
+fn all_folders(root: &str) -> Vec<String> {
+    let ids = files::entries(&format!("{root}/session-state")).into_iter().flatten();
+    ids.map(|id| format!("{root}/session-state/{id}")).collect()
+}
+
+fn steps(event: &Event) -> Vec<Step> {
+    let data = &event.data;
+    let id = data.tool_call_id.text();
+    vec![match (event.kind.as_str(), event.agent().is_some()) {
+        ("tool.execution_start", _) => {
+            return vec![Step::call(&id, &data.tool_name.text(), &data.arguments.value()), Step::Allowed(id)];
+        }
+        ("tool.execution_complete", _) => Step::Result(id),
+        ("permission.requested", _) => {
+            Step::Asked(data.permission_request.value()["toolCallId"].as_str().unwrap_or_default().to_owned())
+        }
+        // It comes after the `abort` that caused it.
+        ("permission.completed", _) if data.result.value()["kind"] == "cancelled" => return Vec::new(),
+        ("permission.completed", _) => Step::Allowed(id),
+        ("user.message", false) => Step::Prompt(data.content.text()),
+        ("assistant.message", false) if data.tool_requests.as_ref().is_none_or(Vec::is_empty) => Step::End(None),
+        ("session.error", false) => Step::End(Some(data.message.text())),
+        ("abort" | "session.start" | "session.resume" | "session.shutdown", false) => Step::End(None),
+        ("assistant.turn_start" | "assistant.message", _) => Step::Progress,
+        _ => return Vec::new(),
+    }]
+}
