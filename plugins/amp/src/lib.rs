@@ -73,7 +73,8 @@ fn record_message(message: &Message, ledger: &[LedgerEvent], out: &mut Recorder)
             }
             message.content.record_prompt(&[], out, |out, text| out.prompt(None, text));
         }
-        _ => out.notice(&message.content.text()),
+        "info" => out.notice(&message.content.text()),
+        role => out.damaged(&format!("messages of the role `{role}` are not understood"), &message.content.text()),
     }
 }
 

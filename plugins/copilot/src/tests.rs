@@ -56,7 +56,7 @@ fn torn_lines_cost_neither_the_folder_nor_a_call_that_started() {
 #[test]
 fn an_older_flat_file_is_counted_from_its_shutdowns() {
     let shutdown = |input, output| {
-        let usage = format!(r#"{{"inputTokens":{input},"outputTokens":{output},"cacheReadTokens":10}}"#);
+        let usage = format!(r#"{{"inputTokens":{input},"outputTokens":{output},"cacheReadTokens":10.0}}"#);
         format!(r#"{{"type":"session.shutdown","data":{{"modelMetrics":{{"m":{{"usage":{usage}}}}}}}}}"#) + "\n"
     };
     let usage = |events: &[String]| {

@@ -6,15 +6,16 @@ use agents_sdk::{Call, Recorder, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// Copilot writes many whole numbers as `5.0`, so its counts may be too.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub model: Option<String>,
     /// Includes both cache counts.
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
+    input_tokens: Option<f64>,
+    output_tokens: Option<f64>,
+    cache_read_tokens: Option<f64>,
+    cache_write_tokens: Option<f64>,
 }
 
 /// In the order of [`Usage`]'s fields.
@@ -22,7 +23,8 @@ type Counts = [u64; 4];
 
 impl Usage {
     fn counts(&self) -> Counts {
-        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens].map(|n| n.unwrap_or(0))
+        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens]
+            .map(|n| n.unwrap_or(0.0) as u64)
     }
 }
 

@@ -64,6 +64,9 @@ fn read_records(source: &Source, out: &mut Recorder) -> Result<()> {
         let record: Record = line.parse()?;
         match (record.kind.as_str(), &record.message) {
             ("session_start", _) => state.header(&record, out),
+            ("message", Some(Message { role, .. })) if !matches!(role.as_str(), "user" | "assistant" | "system") => {
+                return Err(format!("unknown role `{role}`").into());
+            }
             ("message", Some(message)) => {
                 if !std::mem::replace(&mut state.has_begun, true) {
                     out.cwd(&source.cwd_of_neighbours(|cwd| cwd.replace(['/', '\\'], "-")).unwrap_or_default());

@@ -35,7 +35,7 @@ impl Adapter for Pi {
                 | "custom"
                 | "custom_message" => {
                     state.place(&entry, source, out);
-                    record_entry(&entry, out);
+                    record_entry(&entry, out)?;
                 }
                 _ => return line.unknown(),
             }
@@ -99,9 +99,9 @@ impl State {
     }
 }
 
-fn record_entry(entry: &Entry, out: &mut Recorder) {
+fn record_entry(entry: &Entry, out: &mut Recorder) -> Result<()> {
     match (entry.kind.as_str(), &entry.message) {
-        ("message", Some(message)) => record_message(entry, message, out),
+        ("message", Some(message)) => record_message(entry, message, out)?,
         ("model_change", _) => out.model(entry.model_id.as_deref().unwrap_or_default()),
         ("session_info", _) => out.user_title(entry.name.as_deref().unwrap_or_default()),
         ("compaction", _) => out.notice(&format!("Compacted\n\n{}", entry.summary.text())),
@@ -111,9 +111,10 @@ fn record_entry(entry: &Entry, out: &mut Recorder) {
         ("custom_message", _) => out.injected(&entry.content.text()),
         _ => {}
     }
+    Ok(())
 }
 
-fn record_message(entry: &Entry, message: &Message, out: &mut Recorder) {
+fn record_message(entry: &Entry, message: &Message, out: &mut Recorder) -> Result<()> {
     match message.role.as_str() {
         "user" => {
             if let Some((skill, _)) = message.content.text().strip_prefix(INJECTED[0].0).and_then(|s| s.split_once('"'))
@@ -130,8 +131,11 @@ fn record_message(entry: &Entry, message: &Message, out: &mut Recorder) {
             }
         }
         "bashExecution" => out.user_shell(&message.command.text(), &message.output.text(), message.exit_code),
-        _ => out.injected(&message.content.text()),
+        // The second is its name before version 3.
+        "custom" | "hookMessage" => out.injected(&message.content.text()),
+        role => return Err(format!("unknown role `{role}`").into()),
     }
+    Ok(())
 }
 
 fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {

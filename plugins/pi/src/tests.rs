@@ -62,3 +62,9 @@ fn version_1_is_a_plain_list() {
     let session = &testing::check::<Pi>(&sample.sources).sessions[0];
     assert_eq!((session.prompts, session.usage.output), (2, 6));
 }
+
+#[test]
+fn an_unknown_role_is_reported() {
+    let sample = Sample::new(&[(FILE, "{\"type\":\"message\",\"message\":{\"role\":\"User\"}}\n")]);
+    assert_eq!(testing::check::<Pi>(&sample.sources).warnings, ["line 1 is not understood (unknown role `User`)"]);
+}
