@@ -74,7 +74,7 @@ impl Session {
         }
     }
 
-    /// Bills what only the totals of version 2 know: the request for a title, whose model is not stored.
+    /// Bills what only the totals of version 2 know, without a model: the request for a title, and undone turns.
     pub fn finish(self, out: &mut Recorder) {
         if self.generation == Generation::V2 && out.wanted().is_none() {
             out.inherited(false);
