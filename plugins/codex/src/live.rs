@@ -27,44 +27,48 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let clients: Vec<_> = observation.agents(HELPERS).into_iter().map(in_its_folder).collect();
     let clients: Vec<_> = clients.iter().collect();
     let threads = thread::loaded(observation, &clients);
-    let main_threads = || threads.iter().filter(|thread| thread.parent_id.is_none());
-    let holds_one = |pid| threads.iter().any(|thread| thread.holder.is_some_and(|holder| holder.pid == pid));
+    let reports = pair(observation, &clients, &threads).into_iter();
+    let mut rows: Vec<_> = reports.map(|report| describe(observation, report, &threads, true)).collect();
+    for thread in threads.iter().filter(|thread| thread.parent_id.is_none()) {
+        if rows.iter().all(|row| row.session_id.as_ref() != Some(&thread.session.session_id)) {
+            rows.extend(without_client(observation, thread, &threads));
+        }
+    }
+    rows
+}
 
+/// A client shows a thread that it holds itself, or else one of the daemon's.
+fn pair<'a>(observation: &'a Observation, clients: &[&'a Process], threads: &[Thread]) -> Vec<Report<'a>> {
     let names = thread_names(observation);
     let is_shown = |client: &Process, session: &KnownSession| {
         observation.pane(client).is_some_and(|pane| shows(&pane.title, session, &names))
             && client.cwd.as_ref() == Some(&session.cwd)
     };
-    // A client can only show a thread that it holds itself, or else one of the daemon's.
-    let (mut reports, (alone, served)) =
-        (Vec::new(), clients.iter().partition::<Vec<&Process>, _>(|it| holds_one(it.pid)));
-    for client in alone {
-        let held = main_threads().filter(|thread| thread.holder.is_some_and(|holder| holder.pid == client.pid));
-        let held: Vec<_> = held.map(|thread| thread.session.clone()).collect();
-        let has_title = held.iter().any(|session| is_shown(client, session));
-        reports.extend(observation.pair(&[client], &held, |_, session| !has_title || is_shown(client, session)));
+    let held_by = |is_holder: &dyn Fn(Option<&Process>) -> bool| -> Vec<_> {
+        let held = threads.iter().filter(|thread| thread.parent_id.is_none() && is_holder(thread.holder));
+        held.map(|thread| thread.session.clone()).collect()
+    };
+    let (mut reports, mut served) = (Vec::new(), Vec::new());
+    for &client in clients {
+        let own = held_by(&|holder| holder.is_some_and(|holder| holder.pid == client.pid));
+        let has_title = own.iter().any(|session| is_shown(client, session));
+        match own.is_empty() {
+            true => served.push(client),
+            false => reports.extend(observation.pair(&[client], &own, |_, it| !has_title || is_shown(client, it))),
+        }
     }
-    let shared = main_threads().filter(|thread| thread.holder.is_none_or(is_daemon));
-    reports.extend(observation.pair(
-        &served,
-        &shared.map(|thread| thread.session.clone()).collect::<Vec<_>>(),
-        is_shown,
-    ));
+    reports.extend(observation.pair(&served, &held_by(&|holder| holder.is_none_or(is_daemon)), is_shown));
+    reports
+}
 
-    let mut rows: Vec<_> = reports.into_iter().map(|report| describe(observation, report, &threads, true)).collect();
-    // A turn goes on when its terminal is gone, and an editor's threads never had one.
-    for thread in main_threads() {
-        let id = &thread.session.session_id;
-        let Some(holder) = thread.holder.filter(|_| rows.iter().all(|row| row.session_id.as_ref() != Some(id))) else {
-            continue;
-        };
-        let sources = thread.session.sources.iter().map(|source| source.path.clone());
-        let hidden = Process { pane: None, ..holder.clone() };
-        let row = describe(observation, Report::new(observation, &hidden).session(id, sources), &threads, false);
-        let is_editors = holder.is(&["app-server"]) && !is_daemon(holder) && !row.sources.is_empty();
-        rows.extend((row.state != State::Ready || is_editors).then_some(row));
-    }
-    rows
+/// A turn goes on when its terminal is gone, and an editor's threads never had one.
+fn without_client(observation: &Observation, thread: &Thread, threads: &[Thread]) -> Option<LiveSession> {
+    let holder = Process { pane: None, ..thread.holder?.clone() };
+    let sources = thread.session.sources.iter().map(|source| source.path.clone());
+    let report = Report::new(observation, &holder).session(&thread.session.session_id, sources);
+    let row = describe(observation, report, threads, false);
+    let is_editors = holder.is(&["app-server"]) && !is_daemon(&holder) && !row.sources.is_empty();
+    (row.state != State::Ready || is_editors).then_some(row)
 }
 
 fn describe<'a>(

@@ -15,23 +15,28 @@ use crate::workspace::{self, Workspace};
 const HELPERS: &[&str] = &["-v", "completion", "help", "login", "mcp", "plugin", "update", "version"];
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
-    let mut sessions = Vec::new();
-    for process in observation.agents(HELPERS) {
-        let roots = || observation.roots.iter();
-        // Only interactive sessions are listed as open, so the others have to be searched for.
-        let is_unlisted = process.is(&["-p", "--prompt", "--acp", "--server", "--headless"]);
-        let folder = newest_locked(process, roots().flat_map(|root| open_folders(root))).or_else(|| {
-            newest_locked(
-                process,
-                roots().filter(|root| is_unlisted || !has_list(root)).flat_map(|root| all_folders(root)),
-            )
-        });
+    let agents = observation.agents(HELPERS);
+    let describe = |process: &Process| {
+        let folder = session_folder(process, &observation.roots);
         // The name is also that of other programs, such as an editor's language server, and those have no session.
-        if folder.is_some() || observation.pane(process).is_some() {
-            sessions.push(describe(Report::new(observation, process), folder));
-        }
-    }
-    sessions
+        let is_starting = observation.pane(process).is_some() && agents.contains(&process);
+        (folder.is_some() || is_starting).then(|| describe(Report::new(observation, process), folder))
+    };
+    observation.processes.iter().filter_map(describe).collect()
+}
+
+fn session_folder(process: &Process, roots: &[String]) -> Option<(Timestamp, String)> {
+    // Only interactive sessions are listed as open, so the others have to be searched for.
+    let is_unlisted = process.is(&["-p", "--prompt", "--acp", "--server", "--headless"]);
+    let folders = roots.iter().flat_map(|root| {
+        let listed = document::read::<BTreeMap<String, IgnoredAny>>(&format!("{root}/open-sessions-state.json"));
+        let ids = match listed {
+            Ok(Some(listed)) if !is_unlisted => listed.into_keys().collect(),
+            _ => files::entries(&format!("{root}/session-state")).unwrap_or_default(),
+        };
+        ids.into_iter().map(move |id| format!("{root}/session-state/{id}"))
+    });
+    newest_locked(process, folders)
 }
 
 fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSession {
@@ -58,23 +63,6 @@ fn newest_locked(process: &Process, folders: impl Iterator<Item = String>) -> Op
     let locked =
         |folder: String| Some((files::stat(&format!("{folder}/inuse.{}.lock", process.pid)).ok()?.modified_at, folder));
     folders.filter_map(locked).filter(|(time, _)| *time >= process.started_at).max()
-}
-
-fn open_ids(root: &str) -> Option<BTreeMap<String, IgnoredAny>> {
-    document::read(&format!("{root}/open-sessions-state.json")).ok()?
-}
-
-fn has_list(root: &str) -> bool {
-    open_ids(root).is_some()
-}
-
-fn open_folders(root: &str) -> Vec<String> {
-    open_ids(root).unwrap_or_default().into_keys().map(|id| format!("{root}/session-state/{id}")).collect()
-}
-
-fn all_folders(root: &str) -> Vec<String> {
-    let ids = files::entries(&format!("{root}/session-state")).into_iter().flatten();
-    ids.map(|id| format!("{root}/session-state/{id}")).collect()
 }
 
 fn steps(event: &Event) -> Vec<Step> {

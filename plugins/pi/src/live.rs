@@ -13,7 +13,7 @@ const HELPERS: &[&str] =
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let agents = observation.agents(HELPERS);
-    let finish = |report: Report| report.jsonl(steps).screen_with(|it| it.busy(&["to interrupt"])).finish();
+    let finish = |report: Report| report.jsonl(steps).screen_with(|it| it.busy(&[])).finish();
     observation.pair(&agents, &recent(observation, &agents), |_, _| false).into_iter().map(finish).collect()
 }
 

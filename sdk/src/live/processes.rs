@@ -3,10 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{Observation, Pane, Process};
+use crate::Timestamp;
 
 const INTERPRETERS: &[&str] = &["node", "nodejs", "bun", "deno", "python", "pypy"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"];
 const RESUME_OPTIONS: &[&str] = &["--resume", "-r", "--session", "-s", "--session-id", "resume", "continue"];
+
+/// A launcher starts its child within this many milliseconds. A later child with the very same arguments is a worker,
+/// or a fork that is about to become another program.
+const LAUNCH_TIME: Timestamp = 10_000;
 
 /// A shorter argument could be the start of any id.
 const SHORTEST_ID: usize = 8;
@@ -20,11 +25,18 @@ impl Observation {
     /// A launcher is dropped in favour of the child that it gave its arguments to. So is any process that only prints
     /// its version or help, or whose program, sub-command or one of whose options is among `helpers`.
     pub fn agents(&self, helpers: &[&str]) -> Vec<&Process> {
-        let is_launcher = |parent: &Process| {
-            self.processes.iter().any(|child| child.parent_pid == parent.pid && child.options() == parent.options())
+        let is_copy = |child: &Process| {
+            let mut parents = self.processes.iter().filter(|parent| parent.pid == child.parent_pid);
+            parents
+                .any(|parent| parent.arguments == child.arguments && child.started_at - parent.started_at > LAUNCH_TIME)
         };
-        let is_agent = |process: &&Process| !process.is(&["--version", "--help", "-h"]) && !process.is(helpers);
-        let mut agents: Vec<_> = self.processes.iter().filter(is_agent).filter(|agent| !is_launcher(agent)).collect();
+        let is_launcher = |parent: &Process| {
+            let mut children = self.processes.iter().filter(|child| child.parent_pid == parent.pid);
+            children.any(|child| child.options() == parent.options() && !is_copy(child))
+        };
+        let is_helper = |process: &Process| process.is(&["--version", "--help", "-h"]) || process.is(helpers);
+        let mut agents: Vec<_> =
+            self.processes.iter().filter(|it| !is_helper(it) && !is_launcher(it) && !is_copy(it)).collect();
         agents.sort_by_key(|process| (process.started_at, process.pid));
         agents
     }

@@ -71,7 +71,10 @@ pub(super) fn read(mut steps: impl Iterator<Item = Timed>, process: &Process, no
     while let Some((time, step)) = steps.next() {
         match step {
             Step::End(error) if turn.is_empty() => {
-                let time = time.or_else(|| steps.find_map(|(time, _)| time));
+                // An agent may close a turn with a further record, which has no time or does not repeat the error.
+                let (earlier_time, earlier) = steps.next().unzip();
+                let time = time.or(earlier_time.flatten());
+                let error = error.or(if let Some(Step::End(error)) = earlier { error } else { None });
                 let status = Status { error: error.as_deref().and_then(one_line), ..Status::ready() }.since(time);
                 return Some(Tail { status, is_running: false });
             }

@@ -43,7 +43,10 @@ fn launchers_and_helpers_are_no_agents() {
     child["parent_pid"] = 1.into();
     let mut nested = process(3, 2, "x -p hello");
     nested["parent_pid"] = 2.into();
+    let mut fork = process(7, 60_000, "x -p hello");
+    fork["parent_pid"] = 3.into();
     let observation = observe(&[
+        fork,
         process(1, 0, "node /bin/x -m fast"),
         child,
         nested,
@@ -94,6 +97,14 @@ fn a_turn_left_open_by_an_earlier_process_is_over() {
         report.transcript([(Some(time), Step::Prompt("Go".into()))]).finish().state
     };
     assert_eq!((state(999), state(1001)), (State::Ready, State::Working));
+}
+
+#[test]
+fn an_error_is_kept_when_the_end_of_its_turn_is_recorded_again() {
+    let observation = observe(&[process(1, 0, "x")]);
+    let steps = [(None, Step::End(None)), (Some(5), Step::End(Some("Overloaded".into())))];
+    let row = Report::new(&observation, &observation.processes[0]).transcript(steps).finish();
+    assert_eq!((row.since, row.error.as_deref()), (Some(5), Some("Overloaded")));
 }
 
 #[test]

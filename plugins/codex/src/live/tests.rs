@@ -101,6 +101,15 @@ fn a_new_thread_in_the_same_client_replaces_the_old() {
 }
 
 #[test]
+fn a_thread_resumed_from_the_menu_is_known_by_its_lock() {
+    let mut scene = scene("ready").outside_tmux().without_hooks();
+    scene.observation.now += 60_000;
+    scene.observation.processes[..2].iter_mut().for_each(|client| client.started_at = scene.observation.now - 1000);
+    scene.write("~/.codex/thread-writer-locks/01a2acd2-19fc-7e10-b256-6c7aef5fcf6f.lock", &json!(""));
+    assert_eq!(short_ids(&scene), ["19fc"]);
+}
+
+#[test]
 fn a_lock_file_counts_only_where_locks_cannot_be_seen() {
     let mut scene = scene("working").outside_tmux().without_hooks();
     scene.observation.locks.clear();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use agents_sdk::live::{self, KnownSession, Observation, Process};
-use agents_sdk::{Source, Timestamp, files, time};
+use agents_sdk::{Timestamp, files, time};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -33,68 +33,76 @@ struct Meta {
     source: Value,
 }
 
-/// The threads whose locks are held. Where none is, those that one of `clients` may have.
+/// A thread's lock file.
+struct Lock<'a> {
+    path: String,
+    holder: Option<&'a Process>,
+}
+
+/// The roots and paths of rollouts, oldest first.
+type Rollouts<'a> = BTreeSet<(&'a str, String)>;
+
+/// The threads whose locks are held; in a version without locks, those that one of `clients` may have.
 pub fn loaded<'a>(observation: &'a Observation, clients: &[&Process]) -> Vec<Thread<'a>> {
-    let mut ids: Vec<(String, Option<&Process>)> = Vec::new();
-    for lock in &observation.locks {
-        let holder = observation.processes.iter().find(|process| process.pid == lock.pid);
-        ids.extend(id_of_lock(&lock.path).filter(|_| holder.is_some()).map(|id| (id.to_owned(), holder)));
-    }
-    let (mut has_lock_files, sees_locks) = (false, observation.processes.iter().any(|it| it.start_ticks.is_some()));
-    // Only Linux shows who holds a lock; elsewhere its file must do. Older versions have no locks at all.
-    for root in observation.roots.iter().filter(|_| observation.locks.is_empty() && !clients.is_empty()) {
-        let Ok(names) = files::entries(&format!("{root}/thread-writer-locks")) else { continue };
-        has_lock_files |= !names.is_empty();
-        ids.extend(
-            names.iter().filter_map(|name| id_of_lock(name)).filter(|_| !sees_locks).map(|id| (id.into(), None)),
-        );
-    }
-    let resumed = clients.iter().filter_map(|client| client.resumed());
-    let mut times: Vec<_> = ids.iter().map(|(id, _)| id.as_str()).chain(resumed).filter_map(created_at).collect();
-    let is_lockless = ids.is_empty() && !clients.is_empty() && !has_lock_files;
-    if ids.is_empty() && !is_lockless {
+    let Some(locks) = locks(observation) else { return recent(observation, clients) };
+    let locks: Vec<_> = locks.iter().filter_map(|lock| Some((id_of_lock(&lock.path)?, lock))).collect();
+    if locks.is_empty() {
         return Vec::new();
     }
-    times.extend(clients.iter().filter(|_| is_lockless).map(|client| client.started_at));
-    // A rewind adds a file to the folder of its own day.
-    times.push(observation.now);
-    let rollouts = rollouts(observation, &times);
-    if is_lockless {
-        let is_recent = |(root, path): &&(&str, String)| {
-            let modified_at = live::source(root, path).map(|source| source.modified_at);
-            clients
-                .iter()
-                .any(|client| modified_at >= Some(client.started_at) || client.resumed() == id_of_rollout(path))
-        };
-        let recent: BTreeSet<_> =
-            rollouts.iter().filter(is_recent).filter_map(|(_, path)| id_of_rollout(path)).collect();
-        ids.extend(recent.into_iter().map(|id| (id.to_owned(), None)));
+    let rollouts = rollouts(observation, locks.iter().filter_map(|(id, _)| created_at(id)));
+    locks.iter().map(|(id, lock)| Thread::read(id, &rollouts, Some(lock))).collect()
+}
+
+/// None for a version that has no locks.
+fn locks(observation: &Observation) -> Option<Vec<Lock<'_>>> {
+    if !observation.locks.is_empty() {
+        let holder = |pid| observation.processes.iter().find(|process| process.pid == pid);
+        let held = observation.locks.iter().map(|lock| Lock { path: lock.path.clone(), holder: holder(lock.pid) });
+        return Some(held.filter(|lock| lock.holder.is_some()).collect());
     }
-    let sources = |id: &str| {
-        let own = rollouts.iter().filter(|(_, path)| id_of_rollout(path) == Some(id));
-        own.filter_map(|(root, path)| live::source(root, path)).collect()
+    let mut locks = Vec::new();
+    for folder in observation.roots.iter().map(|root| format!("{root}/thread-writer-locks")) {
+        let paths = files::entries(&folder).into_iter().flatten().map(|name| format!("{folder}/{name}"));
+        locks.extend(paths.map(|path| Lock { path, holder: None }));
+    }
+    // Only Linux shows who holds a lock, and counts ticks. Elsewhere the file must do, though it outlives a kill.
+    let are_seen = observation.processes.iter().any(|process| process.start_ticks.is_some());
+    (!locks.is_empty()).then(|| if are_seen { Vec::new() } else { locks })
+}
+
+fn recent<'a>(observation: &'a Observation, clients: &[&Process]) -> Vec<Thread<'a>> {
+    let resumed = clients.iter().filter_map(|client| created_at(client.resumed()?));
+    let rollouts = rollouts(observation, resumed.chain(clients.iter().map(|client| client.started_at)));
+    let is_recent = |(root, path): &&(&str, String)| {
+        let modified_at = live::source(root, path).map(|source| source.modified_at);
+        clients.iter().any(|client| modified_at >= Some(client.started_at) || client.resumed() == id_of_rollout(path))
     };
-    ids.iter().map(|(id, holder)| Thread::read(id, sources(id), *holder)).collect()
+    let ids: BTreeSet<_> = rollouts.iter().filter(is_recent).filter_map(|(_, path)| id_of_rollout(path)).collect();
+    ids.into_iter().map(|id| Thread::read(id, &rollouts, None)).collect()
 }
 
 impl<'a> Thread<'a> {
-    fn read(id: &str, sources: Vec<Source>, holder: Option<&'a Process>) -> Self {
+    fn read(id: &str, rollouts: &Rollouts, lock: Option<&Lock<'a>>) -> Self {
+        let own = rollouts.iter().filter(|(_, path)| id_of_rollout(path) == Some(id));
+        let sources: Vec<_> = own.filter_map(|(root, path)| live::source(root, path)).collect();
         let header = sources.first().and_then(|source| live::records::<Header>(&source.path).next());
         let meta = header.map(|header| header.payload).unwrap_or_default();
         let subagent = meta.source.get("subagent");
         let spawner = subagent.map(|it| it["thread_spawn"]["parent_thread_id"].as_str().unwrap_or_default().to_owned());
         let started_at = created_at(id).or_else(|| time::parse(&meta.timestamp));
-        let updated_at = sources.iter().map(|source| source.modified_at).max().or(started_at);
+        // Resuming a thread need not write to it, but makes its lock file.
+        let loaded_at = lock.and_then(|lock| files::stat(&lock.path).ok()).map(|file| file.modified_at);
+        let updated_at = sources.iter().map(|source| source.modified_at).max().max(loaded_at).or(started_at);
         let session =
             KnownSession { session_id: id.into(), cwd: meta.cwd, title: None, started_at, updated_at, sources };
-        Self { session, parent_id: meta.parent_thread_id.or(spawner), holder }
+        Self { session, parent_id: meta.parent_thread_id.or(spawner), holder: lock.and_then(|lock| lock.holder) }
     }
 }
 
-/// The roots and paths of the files of the days around `times`, and of those that the index knows, oldest first.
-fn rollouts<'a>(observation: &'a Observation, times: &[Timestamp]) -> BTreeSet<(&'a str, String)> {
+/// The files of the days around `times`, those of today, where a rewind adds one, and those that the index knows.
+fn rollouts<'a>(observation: &'a Observation, times: impl Iterator<Item = Timestamp>) -> Rollouts<'a> {
     // Folders are named in local time, which is within a day of UTC.
-    let days = times.iter().flat_map(|time| [time - DAY, *time, time + DAY]);
+    let days = times.chain([observation.now]).flat_map(|time| [time - DAY, time, time + DAY]);
     let days = days.filter_map(|time| jiff::Timestamp::from_millisecond(time).ok());
     let days: BTreeSet<_> = days.map(|time| jiff::tz::Offset::UTC.to_datetime(time).date()).collect();
     let known = observation.sessions.iter().flat_map(|session| &session.sources);
