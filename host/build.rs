@@ -43,7 +43,8 @@ fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {
     // Beside the profile folders, so that debug and release builds share it.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("guests");
     let plugins = entries(&root.join("plugins")).into_iter().filter(|folder| folder.join("adapter.toml").exists());
-    let packages: Vec<_> = plugins.filter_map(|folder| Some(format!("adapter-{}", folder.file_name()?.to_str()?))).collect();
+    let packages: Vec<_> =
+        plugins.filter_map(|folder| Some(format!("adapter-{}", folder.file_name()?.to_str()?))).collect();
     let status = Command::new(env::var_os("CARGO").expect("cargo sets this"))
         .args(["build", "--locked", "--profile", "guest", "--target", TARGET])
         .args(packages.iter().flat_map(|package| ["--package", package]))
@@ -61,7 +62,8 @@ fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {
 
 fn require_target() {
     let rustc = env::var_os("RUSTC").expect("cargo sets this");
-    let output = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output().expect("rustc runs");
+    let output =
+        Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output().expect("rustc runs");
     if !Path::new(String::from_utf8_lossy(&output.stdout).trim()).exists() {
         eprintln!("The adapters need Rust's wasm target. Install it with:\n\n    rustup target add {TARGET}\n");
         std::process::exit(1);

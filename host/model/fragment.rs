@@ -128,7 +128,9 @@ impl Activity {
         self.prompts.extend(later.prompts);
         self.tool_calls.extend(later.tool_calls);
         let models: Vec<_> = later.calls.models.iter().map(|model| self.calls.model(model.as_deref())).collect();
-        self.calls.list.extend(later.calls.list.iter().map(|&call| Call { model: models[call.model as usize], ..call }));
+        self.calls
+            .list
+            .extend(later.calls.list.iter().map(|&call| Call { model: models[call.model as usize], ..call }));
     }
 
     /// Leaves one entry for each key, in the place of the first.

@@ -29,7 +29,9 @@ impl Part {
         Ok(match text.split_once('*') {
             _ if text == "**" => Self::Deep,
             _ if !has_wildcard(text) => Self::Literal(text.to_owned()),
-            Some((prefix, suffix)) if !has_wildcard(prefix) && !has_wildcard(suffix) => Self::Star(prefix.into(), suffix.into()),
+            Some((prefix, suffix)) if !has_wildcard(prefix) && !has_wildcard(suffix) => {
+                Self::Star(prefix.into(), suffix.into())
+            }
             _ => Self::Pattern(globset::Glob::new(text)?, OnceLock::new()),
         })
     }
@@ -38,9 +40,10 @@ impl Part {
         match self {
             Self::Literal(literal) => name == literal.as_str(),
             Self::Deep => true,
-            Self::Star(prefix, suffix) => {
-                name.as_encoded_bytes().strip_prefix(prefix.as_bytes()).is_some_and(|rest| rest.ends_with(suffix.as_bytes()))
-            }
+            Self::Star(prefix, suffix) => name
+                .as_encoded_bytes()
+                .strip_prefix(prefix.as_bytes())
+                .is_some_and(|rest| rest.ends_with(suffix.as_bytes())),
             Self::Pattern(glob, matcher) => matcher.get_or_init(|| glob.compile_matcher()).is_match(name),
         }
     }
@@ -102,6 +105,11 @@ impl Glob {
             }
         }
         next
+    }
+
+    /// Whether `name` completes a match from `positions`.
+    pub fn ends_with(&self, positions: &[usize], name: &OsStr) -> bool {
+        positions.contains(&(self.parts.len() - 1)) && self.parts.last().is_some_and(|part| part.matches(name))
     }
 
     fn positions_after(&self, path: &Path) -> Vec<usize> {

@@ -154,10 +154,16 @@ impl Manifest {
         self.roots.iter().try_for_each(Root::validate)?;
         let commands = [self.resume.as_ref().map(|resume| &resume.command), self.acp.as_ref().map(|acp| &acp.command)];
         for command in commands.into_iter().flatten() {
-            ensure!(command.first().is_some_and(|program| !program.contains('{')), "a `command` must start with a program");
+            ensure!(
+                command.first().is_some_and(|program| !program.contains('{')),
+                "a `command` must start with a program"
+            );
         }
         if let Some(live) = &self.live {
-            ensure!(live.screens.iter().all(|phrase| phrase.len() >= 4), "a phrase in `screens` is too short to identify an agent");
+            ensure!(
+                live.screens.iter().all(|phrase| phrase.len() >= 4),
+                "a phrase in `screens` is too short to identify an agent"
+            );
         }
         Ok(())
     }
@@ -175,7 +181,9 @@ impl Root {
         for glob in globs.chain(&self.folders).chain(&self.env_suffix) {
             let is_inside = glob.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
             ensure!(is_inside, "`{glob}` must be a relative path inside its root, without `.` or `..`");
-            super::glob::Glob::new(glob).map_err(anyhow::Error::from).with_context(|| format!("`{glob}` is no glob"))?;
+            super::glob::Glob::new(glob)
+                .map_err(anyhow::Error::from)
+                .with_context(|| format!("`{glob}` is no glob"))?;
         }
         if let Some(folder) = self.folders.iter().find(|folder| super::glob::has_wildcard(folder)) {
             bail!("the folder `{folder}` cannot be a glob; list it under `files`");

@@ -4,6 +4,7 @@ pub mod fragment;
 pub mod glob;
 pub mod live;
 pub mod manifest;
+pub mod project;
 pub mod session;
 pub mod source;
 pub mod text;

@@ -37,7 +37,10 @@ impl Stamp {
         #[cfg(unix)]
         let (file_id, changed) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), (metadata.ctime() as u64).wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec() as u64))
+            (
+                metadata.ino(),
+                (metadata.ctime() as u64).wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec() as u64),
+            )
         };
         #[cfg(not(unix))]
         let (file_id, changed) = (metadata.created().map_or(0, |time| Time::from(time).millis() as u64), 0u64);
@@ -71,7 +74,7 @@ pub fn sidecar(database: &Path, suffix: &str) -> PathBuf {
 }
 
 /// Something besides the source that a scan's result rests on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dependency {
     File(String, Option<Stamp>),
     /// A wall-clock time, and the moment that it was in the user's zone.

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 /// Text without terminal escapes, or any control character but newline and tab.
 pub fn printable(text: &str) -> Cow<'_, str> {
     // Every such character starts with one of these bytes, and the test on bytes is many times faster.
-    let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
-    let has_suspect = text.as_bytes().chunks(64).any(|chunk| chunk.iter().fold(false, |any, &byte| any | is_suspect(byte)));
+    let is_suspect =
+        |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
+    let has_suspect =
+        text.as_bytes().chunks(64).any(|chunk| chunk.iter().fold(false, |any, &byte| any | is_suspect(byte)));
     if !has_suspect || !text.contains(is_control) {
         return Cow::Borrowed(text);
     }
@@ -14,7 +16,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     let mut plain = String::with_capacity(text.len());
     for piece in text.split_inclusive(['\n', '\t']) {
         let body = piece.strip_suffix(['\n', '\t']).unwrap_or(piece);
-        let stripped = if body.contains('\x1b') { strip_ansi_escapes::strip_str(body).into() } else { Cow::Borrowed(body) };
+        let stripped =
+            if body.contains('\x1b') { strip_ansi_escapes::strip_str(body).into() } else { Cow::Borrowed(body) };
         plain.extend(stripped.chars().filter(|&c| !is_control(c)));
         plain.push_str(&piece[body.len()..]);
     }

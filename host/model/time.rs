@@ -68,3 +68,9 @@ impl<'de> Deserialize<'de> for Time {
         }
     }
 }
+
+/// The moment at which clocks in `zone` showed `local`, a wall-clock time in milliseconds as if it were UTC.
+pub fn from_local(local: i64, zone: &TimeZone) -> i64 {
+    let convert = |wall| zone.to_timestamp(TimeZone::UTC.to_datetime(wall));
+    jiff::Timestamp::from_millisecond(local).and_then(convert).map_or(local, jiff::Timestamp::as_millisecond)
+}

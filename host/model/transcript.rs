@@ -2,6 +2,8 @@
 //!
 //! Every text here has passed through [`printable`](super::text::printable).
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -82,16 +84,38 @@ pub enum ToolStatus {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum View {
-    Shell { command: String, exit_code: Option<i32> },
-    Diff { files: Vec<FileDiff> },
-    Read { path: String },
-    Search { pattern: String, path: Option<String> },
-    Todo { items: Vec<Todo> },
-    Web { target: String },
+    Shell {
+        command: String,
+        exit_code: Option<i32>,
+    },
+    Diff {
+        files: Vec<FileDiff>,
+    },
+    Read {
+        path: String,
+    },
+    Search {
+        pattern: String,
+        path: Option<String>,
+    },
+    Todo {
+        items: Vec<Todo>,
+    },
+    Web {
+        target: String,
+    },
     /// `id` is the sub-agent's full id.
-    Subagent { task: String, id: Option<String> },
-    Mcp { server: String, tool: String },
-    Skill { name: String },
+    Subagent {
+        task: String,
+        id: Option<String>,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+    },
+    Skill {
+        name: String,
+    },
     Other,
 }
 
@@ -138,5 +162,56 @@ impl ToolStatus {
             Self::Failed => "failed",
             Self::Cancelled => "cancelled",
         }
+    }
+}
+
+impl ToolCall {
+    /// The arguments that its view does not show, each with the key that it stands under.
+    pub fn other_arguments(&self) -> Vec<(&str, Cow<'_, str>)> {
+        let mut arguments = Vec::new();
+        match (&self.view, &self.input) {
+            (View::Other | View::Mcp { .. }, input) => leaves("", input, &mut arguments),
+            (View::Diff { .. } | View::Todo { .. }, _) => {}
+            (view, Value::Object(members)) => {
+                let scalars = members.iter().filter(|(_, value)| !value.is_array() && !value.is_object());
+                scalars.for_each(|(key, value)| leaves(key, value, &mut arguments));
+                let shown = view.texts();
+                arguments.retain(|(_, value)| !shown.contains(&&**value));
+            }
+            _ => {}
+        }
+        arguments
+    }
+}
+
+impl View {
+    /// The texts that it shows; of a diff, each line without its sign.
+    pub fn texts(&self) -> Vec<&str> {
+        match self {
+            Self::Shell { command: text, .. } | Self::Read { path: text } | Self::Web { target: text } => vec![text],
+            Self::Subagent { task: text, .. } | Self::Skill { name: text } => vec![text],
+            Self::Diff { files } => {
+                files.iter().flat_map(|file| std::iter::once(&*file.path).chain(file.lines())).collect()
+            }
+            Self::Search { pattern, path } => std::iter::once(pattern).chain(path).map(String::as_str).collect(),
+            Self::Todo { items } => items.iter().map(|item| &*item.text).collect(),
+            Self::Mcp { .. } | Self::Other => Vec::new(),
+        }
+    }
+}
+
+impl FileDiff {
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.patch.lines().filter_map(|line| line.strip_prefix(['+', '-', ' ']))
+    }
+}
+
+fn leaves<'a>(key: &'a str, value: &'a Value, found: &mut Vec<(&'a str, Cow<'a, str>)>) {
+    match value {
+        Value::Null => {}
+        Value::String(text) => found.push((key, text.into())),
+        Value::Bool(_) | Value::Number(_) => found.push((key, value.to_string().into())),
+        Value::Array(items) => items.iter().for_each(|item| leaves(key, item, found)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| leaves(key, member, found)),
     }
 }

@@ -1,0 +1,69 @@
+//! A `.wasm` file, before it is compiled.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+use wasmparser::{Parser, Payload};
+
+use crate::model::manifest::{self, Manifest};
+
+/// Compiling has no time limit of its own, so size stands in. A Python component is about 40 MiB.
+const SIZE_LIMIT: u64 = 64 << 20;
+
+static BUILT_INS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
+
+/// The bytes are kept, so that what is compiled is what was hashed and trusted.
+#[derive(Clone)]
+pub struct Component {
+    bytes: Arc<Cow<'static, [u8]>>,
+    /// SHA-256, in hex.
+    pub hash: String,
+}
+
+impl Component {
+    pub fn built_ins() -> impl Iterator<Item = Self> {
+        BUILT_INS.iter().map(|&(hash, bytes)| Self { bytes: Arc::new(bytes.into()), hash: hash.to_owned() })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let metadata = path.metadata().context("it cannot be read")?;
+        ensure!(metadata.is_file(), "it is not a file");
+        ensure!(metadata.len() <= SIZE_LIMIT, "it is over the limit of {} MiB", SIZE_LIMIT >> 20);
+        let bytes = std::fs::read(path).context("it cannot be read")?;
+        ensure!(!Parser::is_core_wasm(&bytes), "it is a core module, not a component; build it for wasm32-wasip2");
+        ensure!(Parser::is_component(&bytes), "it is not a WebAssembly component; replace or remove it");
+        Ok(Self { hash: format!("{:x}", Sha256::digest(&bytes)), bytes: Arc::new(bytes.into()) })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        let mut sections = Vec::new();
+        // The section lies in a nested core module, which `parse_all` enters.
+        for payload in Parser::new(0).parse_all(self.bytes()) {
+            match payload {
+                Ok(Payload::CustomSection(section)) if section.name() == manifest::SECTION => {
+                    sections.push(section.data())
+                }
+                Ok(_) => {}
+                Err(error) => bail!("it is damaged ({}); build or fetch it again", error.message()),
+            }
+        }
+        match sections.as_slice() {
+            [section] => Manifest::parse(section),
+            [] => bail!("it has no manifest; add one with `agents adapter pack`"),
+            _ => bail!("it has {} manifests; build it with one", sections.len()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Component {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.hash)
+    }
+}

@@ -1,0 +1,100 @@
+//! What `live` takes and returns, as the model's types.
+
+use super::exports::live as wit;
+use super::{fact, is_session_id, path, printable};
+use crate::model::live::{Evidence, KnownSession, Live, Observation, Pane, Process, Sighting, State};
+use crate::model::text::first_chars;
+use crate::model::time::Time;
+
+/// The most choices, and the most sources, that one live session keeps.
+const LIST_LIMIT: usize = 64;
+
+/// More characters than the largest terminal holds.
+const SCREEN_LIMIT: usize = 100_000;
+
+pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
+    let hooks = seen
+        .hooks
+        .iter()
+        .map(|hook| wit::Hook { received_at: hook.received_at.millis(), payload: hook.payload.clone() });
+    wit::Observation {
+        now: seen.now.millis(),
+        roots,
+        processes: seen.processes.iter().cloned().map(process).collect(),
+        panes: seen.panes.iter().cloned().map(pane).collect(),
+        locks: seen.locks.iter().map(|lock| wit::Lock { path: lock.path.clone(), pid: lock.pid }).collect(),
+        hooks: hooks.collect(),
+        sessions: seen.sessions.iter().cloned().map(known_session).collect(),
+        attributes: Vec::new(),
+    }
+}
+
+pub fn sighting(session: wit::LiveSession) -> Sighting {
+    let live = Live {
+        pid: session.pid,
+        since: session.since.and_then(Time::from_millis),
+        evidence: match session.evidence {
+            wit::Evidence::StateFile => Evidence::StateFile,
+            wit::Evidence::Lock => Evidence::Lock,
+            wit::Evidence::Hook => Evidence::Hook,
+            wit::Evidence::Title => Evidence::Title,
+            wit::Evidence::Screen => Evidence::Screen,
+            wit::Evidence::Transcript => Evidence::Transcript,
+            wit::Evidence::Process => Evidence::Process,
+        },
+        guess: session.guess,
+        question: fact(session.question),
+        choices: session.choices.into_iter().filter_map(fact).take(LIST_LIMIT).collect(),
+        error: fact(session.error),
+        activity: fact(session.activity),
+        input_mode: fact(session.input_mode),
+        screen: session.screen.map(|screen| printable(first_chars(screen, SCREEN_LIMIT))),
+        ..Live::default()
+    };
+    Sighting {
+        session_id: session.session_id.filter(|id| is_session_id(id)),
+        sources: session.sources.into_iter().take(LIST_LIMIT).collect(),
+        cwd: path(session.cwd),
+        state: match session.state {
+            wit::State::Ready => State::Ready,
+            wit::State::Working => State::Working,
+            wit::State::Waiting => State::Waiting,
+        },
+        detail: fact(session.detail),
+        working_on: fact(session.working_on),
+        live,
+    }
+}
+
+fn process(
+    Process { pid, parent_pid, name, arguments, cwd, started_at, start_ticks, pane, children }: Process,
+) -> wit::Process {
+    let started_at = started_at.millis();
+    wit::Process {
+        pid,
+        parent_pid,
+        name,
+        arguments,
+        cwd,
+        started_at,
+        start_ticks,
+        pane,
+        children,
+        attributes: Vec::new(),
+    }
+}
+
+fn pane(Pane { id, command, title, screen }: Pane) -> wit::Pane {
+    wit::Pane { id, command, title, screen, attributes: Vec::new() }
+}
+
+fn known_session(session: KnownSession) -> wit::KnownSession {
+    wit::KnownSession {
+        session_id: session.session_id,
+        cwd: session.cwd,
+        title: session.title,
+        started_at: session.started_at.map(Time::millis),
+        updated_at: session.updated_at.map(Time::millis),
+        sources: session.sources.iter().map(Into::into).collect(),
+    }
+}

@@ -1,0 +1,157 @@
+//! Reading another program's SQLite database: only the granted tables, blocking no writer and leaving no file.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
+use rusqlite::types::{Value, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use super::sandbox::Budget;
+use crate::model::source::{Stamp, portable, sidecar};
+
+/// The most that one query may give, and the longest single value.
+const RESULT_LIMIT: usize = 128 << 20;
+
+/// A cap on all of SQLite's memory in this process, which bounds what a query can sort or build.
+const HEAP_LIMIT: usize = 768 << 20;
+
+/// What a query may read besides the granted tables: the schema, and functions that look like tables.
+const ALWAYS_READABLE: [&str; 5] = ["sqlite_master", "sqlite_schema", "pragma_table_info", "json_each", "json_tree"];
+
+/// A connection for the length of one call. An open reader would keep an exiting writer from tidying up.
+pub struct Database {
+    connection: Connection,
+    path: PathBuf,
+    /// Where no lock protects the read: how the files were when it began.
+    unlocked: Option<(Option<Stamp>, bool)>,
+    budget: Arc<Mutex<Budget>>,
+}
+
+impl Database {
+    /// No one way of opening serves. With a writer, or the `-shm` of one, that file is shared but never written.
+    /// Without, SQLite is kept from making one by locking nothing, and [`was_disturbed`](Self::was_disturbed) tells
+    /// whether a writer came meanwhile.
+    pub fn open(path: &Path, tables: &[String], budget: Budget) -> rusqlite::Result<Self> {
+        let before = state(path);
+        let is_shared = before.1 && sidecar(path, "-wal").exists();
+        let connect = |mode| connect(path, mode);
+        let (mut connection, unlocked) = match is_shared.then(|| connect("readonly_shm=1")) {
+            Some(Ok(connection)) => (connection, None),
+            // With no log there is nothing that `immutable` would miss, and it alone never makes one.
+            _ if !sidecar(path, "-wal").exists() => (connect("immutable=1")?, Some(before)),
+            _ => (connect(if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" })?, Some(before)),
+        };
+        let existing = connection
+            .prepare("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")?
+            .query_map([], |row| row.get(0))?
+            .collect::<rusqlite::Result<Vec<String>>>()?;
+        let tables = tables.to_vec();
+        connection.authorizer(Some(move |context: AuthContext| authorize(&context.action, &tables, &existing)))?;
+        let budget = Arc::new(Mutex::new(budget));
+        let shared = budget.clone();
+        connection
+            .progress_handler(2000, Some(move || shared.lock().is_ok_and(|mut budget| budget.check().is_err())))?;
+        Ok(Self { connection, path: path.to_owned(), unlocked, budget })
+    }
+
+    /// The rows of a SELECT. The query runs on the caller's `budget`.
+    pub fn query(&self, sql: &str, parameters: Vec<Value>, budget: &mut Budget) -> Result<Vec<Vec<Value>>> {
+        let shared = || self.budget.lock().unwrap_or_else(PoisonError::into_inner);
+        *shared() = *budget;
+        let rows = self.rows(sql, parameters);
+        *budget = *shared();
+        rows.map_err(|error| match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+            Some(ErrorCode::AuthorizationForStatementDenied) => {
+                anyhow!("refused: only the granted tables may be read ({error})")
+            }
+            _ => error,
+        })
+    }
+
+    /// Whether what was read may be wrong, because the files changed under a read that held no lock.
+    pub fn was_disturbed(&self) -> bool {
+        self.unlocked.is_some_and(|before| before != state(&self.path))
+    }
+
+    fn rows(&self, sql: &str, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>> {
+        let mut statement = self.connection.prepare(sql)?;
+        ensure!(statement.readonly() && statement.column_count() > 0, "refused: only a SELECT may be run");
+        let columns = statement.column_count();
+        let mut found = statement.query(rusqlite::params_from_iter(parameters))?;
+        let (mut rows, mut size) = (Vec::new(), 0);
+        while let Some(row) = found.next()? {
+            let mut values = Vec::with_capacity(columns);
+            for column in 0..columns {
+                let value = row.get_ref(column)?;
+                size += 2 * size_of::<Value>() + value.as_bytes().map_or(0, <[u8]>::len);
+                ensure!(size <= RESULT_LIMIT, "the result is over the limit of {} MiB", RESULT_LIMIT >> 20);
+                values.push(match value {
+                    ValueRef::Null => Value::Null,
+                    ValueRef::Integer(number) => Value::Integer(number),
+                    ValueRef::Real(number) => Value::Real(number),
+                    ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+                    ValueRef::Blob(bytes) => Value::Blob(bytes.to_vec()),
+                });
+            }
+            rows.push(values);
+        }
+        Ok(rows)
+    }
+}
+
+/// Whether an error says something about the moment, and not about the file.
+pub fn may_pass(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{CannotOpen, DatabaseBusy, DatabaseLocked, FileLockingProtocolFailed, ReadOnly, SystemIoFailure};
+    matches!(
+        error.sqlite_error_code(),
+        Some(CannotOpen | DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed | ReadOnly | SystemIoFailure)
+    )
+}
+
+fn state(path: &Path) -> (Option<Stamp>, bool) {
+    (Stamp::of(path).map(|stamp| stamp.with_log(path)), sidecar(path, "-shm").exists())
+}
+
+/// Connects, and begins the one read transaction that all queries share.
+fn connect(path: &Path, mode: &str) -> rusqlite::Result<Connection> {
+    let uri = format!("file:{}?mode=ro&{mode}", utf8_percent_encode(&portable(path), NON_ALPHANUMERIC));
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(uri, flags)?;
+    connection.busy_timeout(Duration::from_millis(500))?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RESULT_LIMIT as i32)?;
+    connection.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, 100_000)?;
+    connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 200)?;
+    connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+    if mode.starts_with("vfs") {
+        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
+    connection.pragma_update(None, "temp_store", "MEMORY")?;
+    connection.pragma_update(None, "hard_heap_limit", HEAP_LIMIT as i64)?;
+    connection.execute_batch("BEGIN")?;
+    connection.query_row("SELECT count(*) FROM sqlite_master", [], |_| Ok(()))?;
+    Ok(connection)
+}
+
+fn authorize(action: &AuthAction, granted: &[String], existing: &[String]) -> Authorization {
+    let is_in = |names: &[String], table: &str| names.iter().any(|name| name.eq_ignore_ascii_case(table));
+    let is_allowed = match *action {
+        AuthAction::Select | AuthAction::Recursive | AuthAction::Function { .. } => true,
+        AuthAction::Read { table_name, .. } if is_in(existing, table_name) => is_in(granted, table_name),
+        // Counting the rows of a WITH clause is reported as a read of no column of a table of its name.
+        AuthAction::Read { table_name, column_name } => {
+            ALWAYS_READABLE.contains(&table_name)
+                || (column_name.is_empty() && !table_name.to_lowercase().starts_with("pragma_"))
+        }
+        AuthAction::Pragma { pragma_name, .. } => pragma_name.eq_ignore_ascii_case("table_info"),
+        _ => false,
+    };
+    if is_allowed { Authorization::Allow } else { Authorization::Deny }
+}

@@ -1,0 +1,200 @@
+//! The files that one call into an adapter touches: checked against its grants, and remembered as dependencies.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use cap_std::fs::{Dir, OpenOptions};
+
+use super::fingerprint::{Fingerprint, read_at};
+use super::grants::{Allowed, Grant, Grants, Refusal, Use};
+use crate::model::source::{Dependency, Stamp};
+
+/// The most that one read gives.
+const READ_LIMIT: u64 = 4 << 20;
+
+/// How many other files one scan may touch. A session of OpenCode's old layout has one for each part of each message.
+const DEPENDENCY_LIMIT: usize = 200_000;
+
+/// What touching a file for the first time is worth, as bytes of progress.
+const FIRST_TOUCH: u64 = 1024;
+
+pub struct Files {
+    grants: Arc<Grants>,
+    in_projects: Vec<Grant>,
+    /// The source of a scan.
+    source: Option<OpenSource>,
+    /// The other file that was read last.
+    recent: Option<(String, File)>,
+    touched: BTreeMap<String, Option<Stamp>>,
+    /// The span of each file that has been read; only what widens it is progress.
+    spans: HashMap<String, (u64, u64)>,
+    /// Bytes of progress that the budget has not been told of.
+    pub progress: u64,
+    /// The system failed in a way that may pass, so the result must not be remembered.
+    pub is_unsettled: bool,
+}
+
+struct OpenSource {
+    path: String,
+    file: File,
+    /// Reads stop here, so that a scan matches the stamp however the file grows meanwhile.
+    size: u64,
+    fingerprint: Fingerprint,
+}
+
+impl Files {
+    /// Access to the adapter's roots, and to its files in `projects`.
+    pub fn new<'a>(grants: &Arc<Grants>, projects: impl IntoIterator<Item = &'a Path>) -> Self {
+        let projects = projects.into_iter().filter(|_| grants.reads_projects());
+        Self {
+            in_projects: projects.flat_map(|project| grants.in_project(project)).collect(),
+            grants: grants.clone(),
+            source: None,
+            recent: None,
+            touched: BTreeMap::new(),
+            spans: HashMap::new(),
+            progress: 0,
+            is_unsettled: false,
+        }
+    }
+
+    pub fn allow(&self, path: &str, usage: Use) -> Result<Allowed<'_>, Refusal> {
+        self.grants.allow(&self.in_projects, Path::new(path), usage)
+    }
+
+    /// Opens the source of a scan, and says how it is now.
+    pub fn open_source(&mut self, path: &str) -> Result<Stamp, Refusal> {
+        let (file, metadata) = self.open(path)?;
+        self.source =
+            Some(OpenSource { path: path.to_owned(), file, size: metadata.len(), fingerprint: Fingerprint::default() });
+        Ok(Stamp::new(&metadata))
+    }
+
+    /// The fingerprint of the source's first `size` bytes.
+    pub fn fingerprint(&mut self, size: u64) -> Option<u64> {
+        self.source.as_mut().and_then(|source| source.fingerprint.of(&source.file, size).ok())
+    }
+
+    pub fn stat(&mut self, path: &str) -> Result<Metadata, Refusal> {
+        if let Some(source) = self.source.as_ref().filter(|source| source.path == path) {
+            return source.file.metadata().map_err(Refusal::Io);
+        }
+        self.touch(path)?;
+        self.allow(path, Use::See)?.real.metadata().map_err(Refusal::Io)
+    }
+
+    pub fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Vec<u8>, Refusal> {
+        let length = READ_LIMIT.min(length.into());
+        let read = if let Some(source) = self.source.as_mut().filter(|source| source.path == path) {
+            let length = length.min(source.size.saturating_sub(offset));
+            read_at(&source.file, offset, length as usize).inspect(|bytes| source.fingerprint.feed(offset, bytes))
+        } else {
+            let (_, file) = match self.recent.take().filter(|(recent, _)| recent == path) {
+                Some(recent) => self.recent.insert(recent),
+                None => {
+                    self.touch(path)?;
+                    let (file, _) = self.open(path)?;
+                    self.recent.insert((path.to_owned(), file))
+                }
+            };
+            read_at(file, offset, length as usize)
+        };
+        let bytes = read.map_err(|error| self.failed(error))?;
+        self.count(path, offset, bytes.len() as u64);
+        Ok(bytes)
+    }
+
+    pub fn entries(&mut self, path: &str) -> Result<Vec<String>, Refusal> {
+        self.touch(path)?;
+        let entries = self.allow(path, Use::See)?.real.read_dir().map_err(Refusal::Io)?;
+        let is_visible = |name: &String| {
+            let entry = Path::new(path).join(name);
+            self.grants.granted.iter().chain(&self.in_projects).any(|grant| grant.names(&entry, Use::See))
+        };
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).filter(is_visible).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    /// Notes a dependency. It is stamped before it is used, so a change in between shows on the next run.
+    pub fn touch(&mut self, path: &str) -> Result<(), Refusal> {
+        if self.touched.contains_key(path) {
+            return Ok(());
+        }
+        if path.len() > 4096
+            || matches!(self.allow(path, Use::See), Err(Refusal::NotGranted)) && !self.may_lead_on(path)
+        {
+            return Err(Refusal::NotGranted);
+        }
+        if self.touched.len() >= DEPENDENCY_LIMIT {
+            return Err(Refusal::Io(io::Error::other(format!("one call may touch at most {DEPENDENCY_LIMIT} files"))));
+        }
+        let stamp = Stamp::of(Path::new(path));
+        self.touched.insert(path.to_owned(), stamp);
+        if stamp.is_none() {
+            return Err(Refusal::Io(io::ErrorKind::NotFound.into()));
+        }
+        self.progress += FIRST_TOUCH;
+        Ok(())
+    }
+
+    pub fn dependencies(&mut self) -> impl Iterator<Item = Dependency> + use<> {
+        std::mem::take(&mut self.touched).into_iter().map(|(path, stamp)| Dependency::File(path, stamp))
+    }
+
+    /// Whether a folder at `path` could hold something granted. One that is missing is then "not found", not "denied".
+    fn may_lead_on(&self, path: &str) -> bool {
+        let path = Path::new(path);
+        let leads_on = |grant: &Grant| path.strip_prefix(&grant.base).is_ok_and(|rest| grant.glob.leads_through(rest));
+        !path.iter().any(|part| part == "..")
+            && self.grants.granted.iter().chain(&self.in_projects).any(leads_on)
+            && !path.exists()
+    }
+
+    fn open(&mut self, path: &str) -> Result<(File, Metadata), Refusal> {
+        let opened = open_within(&self.allow(path, Use::Read)?);
+        opened.map_err(|error| self.failed(error))
+    }
+
+    fn failed(&mut self, error: io::Error) -> Refusal {
+        use io::ErrorKind::{InvalidInput, NotFound, PermissionDenied};
+        self.is_unsettled |= !matches!(error.kind(), NotFound | PermissionDenied | InvalidInput);
+        Refusal::Io(error)
+    }
+
+    fn count(&mut self, path: &str, offset: u64, length: u64) {
+        if length == 0 {
+            return;
+        }
+        if !self.spans.contains_key(path) {
+            self.spans.insert(path.to_owned(), (offset, offset));
+        }
+        if let Some((start, end)) = self.spans.get_mut(path) {
+            let before = *end - *start;
+            (*start, *end) = (offset.min(*start), (offset + length).max(*end));
+            self.progress += length.min(*end - *start - before);
+        }
+    }
+}
+
+/// Opens through cap-std, so that a link swapped in after the check still cannot lead out of the granted folder.
+fn open_within(allowed: &Allowed) -> io::Result<(File, Metadata)> {
+    let mut options = OpenOptions::new();
+    options.read(true);
+    // Opening a FIFO would otherwise wait for a writer.
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
+    let folder = Dir::open_ambient_dir(allowed.within, cap_std::ambient_authority())?;
+    let file =
+        folder.open_with(allowed.real.strip_prefix(allowed.within).map_err(io::Error::other)?, &options)?.into_std();
+    let metadata = file.metadata()?;
+    if metadata.is_file() {
+        Ok((file, metadata))
+    } else {
+        Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"))
+    }
+}

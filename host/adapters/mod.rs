@@ -1,0 +1,60 @@
+//! Finding, inspecting, granting, compiling and calling components. No other layer names wasmtime.
+
+mod backoff;
+mod catalog;
+pub mod component;
+mod contract;
+mod database;
+mod files;
+mod fingerprint;
+pub mod grants;
+mod instance;
+mod policy;
+mod sandbox;
+pub mod walk;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use catalog::{Catalog, Rejected};
+pub use component::Component;
+pub use instance::{Failure, Instance, Resume, Scan, SessionSources};
+
+use crate::config::Settings;
+use crate::model::manifest::Manifest;
+use crate::model::warning::Warning;
+use grants::Grants;
+
+/// An adapter that has been inspected and given its grants. It is compiled when it is first called.
+#[derive(Debug)]
+pub struct Adapter {
+    pub manifest: Manifest,
+    pub component: Component,
+    /// The file that it came from; none for a built-in.
+    pub path: Option<PathBuf>,
+    /// Whether it gets all that it asks for.
+    pub is_trusted: bool,
+    pub grants: Arc<Grants>,
+    settings: Arc<Settings>,
+}
+
+impl Adapter {
+    pub fn id(&self) -> &str {
+        &self.manifest.id
+    }
+
+    /// `built-in`, or the path of its file.
+    pub fn origin(&self) -> String {
+        self.path.as_ref().map_or("built-in".to_owned(), |path| path.display().to_string())
+    }
+
+    /// A warning about the adapter as a whole, which names its file if it has one.
+    pub fn warning(&self, message: impl Into<String>) -> Warning {
+        Warning { path: self.path.clone(), ..Warning::of_agent(self.id(), message) }
+    }
+
+    /// Everything but the sources that decides what its scans give.
+    pub fn scope(&self) -> String {
+        format!("{}-{:016x}", self.component.hash, self.grants.digest())
+    }
+}

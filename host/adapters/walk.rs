@@ -1,0 +1,228 @@
+//! Finding and stat-ing an adapter's sources, natively.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, FileType, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Adapter;
+use super::grants::{Grant, Kind, Refusal, Use};
+use crate::model::glob::Part;
+use crate::model::source::{Source, Stamp, portable};
+use crate::model::warning::Warning;
+
+/// How many folders deep projects are looked for below a root that the user named.
+const PROJECT_DEPTH: usize = 4;
+
+/// Folders that hold no project of the user's, and can be vast.
+const NOT_PROJECTS: [&str; 3] = ["node_modules", "target", "vendor"];
+
+#[derive(Default)]
+pub struct Found {
+    /// Each once, in no order.
+    pub sources: Vec<Source>,
+    pub warnings: Vec<Warning>,
+}
+
+/// A glob, and how far into it the walk is.
+type Cursor<'a> = (&'a Grant, Vec<usize>);
+
+struct Walk<'a> {
+    adapter: &'a Adapter,
+    /// The grants in the project that is being walked, if one is.
+    in_project: &'a [Grant],
+}
+
+/// Whether a walk came to a folder through links.
+#[derive(Clone, Default)]
+struct Route {
+    /// The folders in which it followed one, resolved.
+    links: Vec<PathBuf>,
+}
+
+/// Every source of `adapter`, in its roots and in these projects.
+pub fn sources(adapter: &Adapter, projects: &BTreeSet<PathBuf>) -> Found {
+    let grants = &adapter.grants;
+    let mut found = Walk { adapter, in_project: &[] }.grants(&grants.granted);
+    for root in grants.roots.iter().filter(|root| root.is_named).map(|root| &root.path).chain(&grants.project_trees) {
+        if !root.is_dir() {
+            found.warn(adapter, root, "is named as a data root, but is no folder".to_owned());
+        }
+    }
+    if grants.reads_projects() {
+        let mut projects = if grants.only_project_trees { BTreeSet::new() } else { projects.clone() };
+        grants.project_trees.iter().for_each(|tree| add_folders(tree, PROJECT_DEPTH, &mut projects));
+        // Two ways to one folder must not give its history twice.
+        let real: BTreeSet<_> = projects.iter().filter_map(|project| project.canonicalize().ok()).collect();
+        for project in real {
+            let in_project = grants.in_project(&project);
+            found = found.join(Walk { adapter, in_project: &in_project }.grants(&in_project));
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(found.sources.len(), Default::default());
+    found.sources.retain(|source| seen.insert(xxhash_rust::xxh3::xxh3_128(source.path.as_bytes())));
+    found
+}
+
+/// The source at `path`, if there is one. `projects` are those that it may be in.
+pub fn source(adapter: &Adapter, projects: &[PathBuf], path: &Path) -> Option<Source> {
+    let in_projects: Vec<_> = projects.iter().flat_map(|project| adapter.grants.in_project(project)).collect();
+    let mut grants = adapter.grants.granted.iter().chain(&in_projects);
+    let grant = grants.find(|grant| matches!(grant.kind, Kind::Source(_)) && grant.names(path, usage(grant)))?;
+    adapter.grants.allow(&in_projects, path, usage(grant)).ok()?;
+    to_source(grant, path, &path.metadata().ok().filter(Metadata::is_file)?)
+}
+
+impl Walk<'_> {
+    fn grants(&self, grants: &[Grant]) -> Found {
+        let sources: Vec<_> = grants.iter().filter(|grant| matches!(grant.kind, Kind::Source(_))).collect();
+        let bases: BTreeSet<_> = sources.iter().map(|grant| &grant.base).collect();
+        let walk = |base: &PathBuf| {
+            let cursors = sources.iter().filter(|grant| grant.base == *base).map(|grant| (*grant, grant.glob.start()));
+            self.folder(base, &cursors.collect::<Vec<_>>(), &Route::default())
+        };
+        bases.into_iter().map(walk).fold(Found::default(), Found::join)
+    }
+
+    fn folder(&self, folder: &Path, cursors: &[Cursor], route: &Route) -> Found {
+        let mut found = Found::default();
+        let mut below = Vec::new();
+        let mut visit = |name: &OsStr, kind: FileType, stat: &dyn Fn() -> io::Result<Metadata>| {
+            let stat_target = || if kind.is_symlink() { folder.join(name).metadata() } else { stat() };
+            if kind.is_dir() || (kind.is_symlink() && stat_target().is_ok_and(|target| target.is_dir())) {
+                below.extend(enter(folder, name, kind, cursors, route));
+            } else if let Some((grant, _)) =
+                cursors.iter().find(|(grant, positions)| grant.glob.ends_with(positions, name))
+            {
+                self.file(
+                    grant,
+                    folder.join(name),
+                    stat_target(),
+                    kind.is_symlink() || !route.links.is_empty(),
+                    &mut found,
+                );
+            }
+        };
+        let listed = match literal_names(cursors) {
+            Some(names) => names.into_iter().try_for_each(|name| match folder.join(name).symlink_metadata() {
+                Ok(metadata) => {
+                    visit(name.as_ref(), metadata.file_type(), &|| Ok(metadata.clone()));
+                    Ok(())
+                }
+                Err(error) if is_absent(&error) => Ok(()),
+                Err(error) => Err(error),
+            }),
+            None => fs::read_dir(folder).and_then(|mut entries| {
+                entries.try_for_each(|entry| {
+                    let entry = entry?;
+                    visit(&entry.file_name(), entry.file_type()?, &|| entry.metadata());
+                    Ok(())
+                })
+            }),
+        };
+        // Someone else's folder that a session once ran in is not worth a warning.
+        if let Some(error) = listed.err().filter(|error| !is_absent(error) && self.in_project.is_empty()) {
+            found.warn(self.adapter, folder, format!("cannot be read: {error}"));
+        }
+        if below.is_empty() {
+            return found;
+        }
+        let below = below.par_iter().map(|(folder, cursors, route)| self.folder(folder, cursors, route));
+        found.join(below.reduce(Found::default, Found::join))
+    }
+
+    fn file(&self, grant: &Grant, path: PathBuf, metadata: io::Result<Metadata>, is_linked: bool, found: &mut Found) {
+        let allowed = || self.adapter.grants.allow(self.in_project, &path, usage(grant));
+        let problem = match metadata {
+            Err(error) if is_absent(&error) && !is_linked => return,
+            Err(error) => format!("cannot be read: {error}"),
+            Ok(metadata) if !metadata.is_file() => "is not a regular file".to_owned(),
+            Ok(_) if path.to_str().is_none() => "has a name that is not UTF-8, and is not read".to_owned(),
+            Ok(metadata) => match is_linked.then(allowed) {
+                Some(Err(refusal @ (Refusal::Link(_) | Refusal::Io(_)))) => {
+                    format!("not read: {}", refusal.explain(self.adapter.id()))
+                }
+                _ => return found.sources.extend(to_source(grant, &path, &metadata)),
+            },
+        };
+        found.warn(self.adapter, &path, problem);
+    }
+}
+
+/// How the walk goes on into a sub-folder, if a match can lie there.
+fn enter<'a>(
+    folder: &Path,
+    name: &OsStr,
+    kind: FileType,
+    cursors: &[Cursor<'a>],
+    route: &Route,
+) -> Option<(PathBuf, Vec<Cursor<'a>>, Route)> {
+    let step = |(grant, positions): &Cursor<'a>| {
+        let mut next = grant.glob.step(positions, name);
+        next.retain(|&position| position < grant.glob.parts().len());
+        (!next.is_empty()).then_some((*grant, next))
+    };
+    let cursors: Vec<_> = cursors.iter().filter_map(step).collect();
+    let (path, mut route) = (folder.join(name), route.clone());
+    if kind.is_symlink() {
+        let target = path.canonicalize().ok()?;
+        route.links.push(folder.canonicalize().ok()?);
+        // A link to a folder above is a loop, and a chain of more than two could fan out without end.
+        if route.links.len() > 2 || route.links.iter().any(|passed| passed.starts_with(&target)) {
+            return None;
+        }
+    }
+    (!cursors.is_empty()).then_some((path, cursors, route))
+}
+
+/// The only names that can match, where no wildcard makes it necessary to list the folder.
+fn literal_names<'a>(cursors: &[Cursor<'a>]) -> Option<BTreeSet<&'a str>> {
+    let parts =
+        cursors.iter().flat_map(|(grant, positions)| positions.iter().map(|&position| &grant.glob.parts()[position]));
+    parts.map(|part| if let Part::Literal(name) = part { Some(name.as_str()) } else { None }).collect()
+}
+
+fn to_source(grant: &Grant, path: &Path, metadata: &Metadata) -> Option<Source> {
+    let Kind::Source(glob) = &grant.kind else { return None };
+    let is_database = !glob.tables.is_empty();
+    let stamp = if is_database { Stamp::new(metadata).with_log(path) } else { Stamp::new(metadata) };
+    Some(Source { path: portable(path), root: portable(&grant.root), text: glob.text, is_database, stamp })
+}
+
+fn usage(grant: &Grant) -> Use {
+    if grant.tables().is_empty() { Use::Read } else { Use::Query }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn add_folders(folder: &Path, depth: usize, folders: &mut BTreeSet<PathBuf>) {
+    folders.insert(folder.to_owned());
+    for entry in (depth > 0).then(|| folder.read_dir().ok()).flatten().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_passed_over =
+            name.as_encoded_bytes().starts_with(b".") || NOT_PROJECTS.iter().any(|other| name == *other);
+        if !is_passed_over && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            add_folders(&entry.path(), depth - 1, folders);
+        }
+    }
+}
+
+impl Found {
+    fn join(mut self, mut other: Self) -> Self {
+        if self.sources.len() < other.sources.len() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        self.sources.append(&mut other.sources);
+        self.warnings.append(&mut other.warnings);
+        self
+    }
+
+    fn warn(&mut self, adapter: &Adapter, path: &Path, message: String) {
+        self.warnings.push(Warning::of_file(Some(adapter.id()), path, message));
+    }
+}

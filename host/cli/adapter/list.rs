@@ -1,0 +1,101 @@
+//! `agents adapter list`
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::adapters::{Adapter, Rejected};
+use crate::cli::Context;
+use crate::query::Host;
+use crate::render::styled::{DIM, GREEN, Line, RED, YELLOW};
+use crate::render::table::{Column, Table};
+
+#[derive(Default, Serialize)]
+pub struct Entry {
+    pub id: Option<String>,
+    pub name: Option<String>,
+    version: Option<String>,
+    pub origin: String,
+    pub found: bool,
+    pub enabled: bool,
+    trusted: bool,
+    grants: Vec<String>,
+    /// What it asks for that needs trust, and why.
+    pub refused: Vec<String>,
+    pub error: Option<String>,
+}
+
+pub fn run(context: &mut Context) -> Result<()> {
+    let entries = entries(context.host()?)?;
+    if context.json {
+        return Ok(context.console.json(&entries)?);
+    }
+    let mut table = Table::new([
+        Column::text("ID"),
+        Column::text("NAME").cut_to(12).optional(),
+        Column::text("VERSION").optional(),
+        Column::text("ORIGIN").cut_to(12),
+        Column::text("STATUS"),
+        Column::text("MAY READ").cut_to(24),
+    ]);
+    for entry in entries {
+        let grants: Vec<_> = entry.grants.iter().map(|grant| context.env.abbreviate(grant)).collect();
+        let status = match &entry {
+            Entry { error: Some(_), .. } => Line::new(RED, "error"),
+            Entry { enabled: false, .. } => Line::new(DIM, "disabled"),
+            Entry { refused, .. } if !refused.is_empty() => Line::new(YELLOW, "needs trust"),
+            Entry { found: true, .. } => Line::new(GREEN, "found"),
+            Entry { found: false, .. } => Line::new(DIM, "no data"),
+        };
+        let [id, name, version] =
+            [entry.id, entry.name, entry.version].map(|text| Line::from(text.unwrap_or("?".into())));
+        let origin = crate::model::text::one_line(crate::model::project::name(&entry.origin));
+        table.row([id, name, version, origin.into(), status, Line::new(DIM, grants.join(", "))]);
+    }
+    Ok(context.console.table(table)?)
+}
+
+/// Every adapter, loaded or not.
+pub fn entries(host: &mut Host) -> Result<Vec<Entry>> {
+    let catalog = &host.catalog;
+    let rejected: Vec<_> = catalog.rejected.iter().map(of_rejected).collect();
+    let adapters = catalog.adapters.iter().map(|adapter| (adapter.clone(), true));
+    let adapters: Vec<_> = adapters.chain(catalog.disabled.iter().map(|adapter| (adapter.clone(), false))).collect();
+    let loaded =
+        adapters.into_iter().map(|(adapter, enabled)| Ok(of_adapter(&adapter, enabled, host.has_data(&adapter)?)));
+    loaded.chain(rejected.into_iter().map(Ok)).collect()
+}
+
+fn of_adapter(adapter: &Arc<Adapter>, enabled: bool, found: bool) -> Entry {
+    // Only loading tells whether a stranger's component fits, but one with no data is never compiled.
+    let is_worth_loading = enabled && found && adapter.path.is_some();
+    Entry {
+        id: Some(adapter.manifest.id.clone()),
+        name: Some(adapter.manifest.name.clone()),
+        version: Some(adapter.manifest.version.clone()),
+        origin: adapter.origin(),
+        found,
+        enabled,
+        trusted: adapter.is_trusted,
+        grants: adapter.grants.describe(),
+        refused: adapter.grants.refused.iter().map(|(request, reason)| format!("{request} ({reason})")).collect(),
+        error: if is_worth_loading {
+            adapter.load().err().map(|failure| failure.to_string())
+        } else {
+            adapter.known_error()
+        },
+    }
+}
+
+fn of_rejected(file: &Rejected) -> Entry {
+    let manifest = file.manifest.as_ref();
+    Entry {
+        id: manifest.map(|manifest| manifest.id.clone()),
+        name: manifest.map(|manifest| manifest.name.clone()),
+        version: manifest.map(|manifest| manifest.version.clone()),
+        origin: file.path.display().to_string(),
+        error: Some(file.error.clone()),
+        ..Entry::default()
+    }
+}

@@ -1,0 +1,77 @@
+//! What every command is given: the settings, the console, and a host when it asks for one.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::console::Console;
+use super::progress::Bar;
+use super::{Global, notices, warnings};
+use crate::config::{Environment, Settings};
+use crate::query::Host;
+
+pub struct Context {
+    pub env: Environment,
+    pub console: Console,
+    pub json: bool,
+    /// Whether to say what new drop-in adapters may read. A status line must not.
+    pub gives_notices: bool,
+    global: Global,
+    host: Option<Host>,
+    has_warned: bool,
+}
+
+impl Context {
+    pub(super) fn new(global: Global) -> Result<Self> {
+        let env = Environment::of_process()?;
+        let console = Console::new(&env);
+        Ok(Self { env, console, json: global.json, gives_notices: true, global, host: None, has_warned: false })
+    }
+
+    /// `config.toml` and the global flags.
+    pub fn settings(&self) -> Result<Arc<Settings>> {
+        let mut settings = Settings::load(self.env.clone())?;
+        for (agent, path) in &self.global.dir {
+            settings.dirs.entry(agent.clone()).or_default().push(self.env.expand(path));
+        }
+        settings.extra_adapters = self.global.adapter.iter().map(|path| self.env.expand(path)).collect();
+        Ok(Arc::new(settings))
+    }
+
+    /// The host, which is opened on first use. Its warnings are printed when the command ends.
+    pub fn host(&mut self) -> Result<&mut Host> {
+        let host = match self.host.take() {
+            Some(host) => host,
+            None => self.open_host()?.with_progress(Bar::default()),
+        };
+        Ok(self.host.insert(host))
+    }
+
+    /// A host of the caller's own, which draws no progress bar and whose warnings are the caller's to report.
+    pub fn open_host(&self) -> Result<Host> {
+        let host = Host::open(self.settings()?);
+        if let Some(file) = host.catalog.rejected.iter().find(|file| host.settings.extra_adapters.contains(&file.path))
+        {
+            bail!("cannot load {}: {}", file.path.display(), file.error);
+        }
+        host.settings.dirs.keys().try_for_each(|agent| host.adapter(agent).map(drop))?;
+        if self.gives_notices {
+            notices::give(&host);
+        }
+        Ok(host)
+    }
+
+    /// Prints the warnings so far, and says whether the command has had any.
+    pub fn report_warnings(&mut self) -> bool {
+        let found = self.take_warnings();
+        warnings::print(&found, &self.env, self.global.verbose);
+        self.has_warned
+    }
+
+    /// The warnings so far, for a command that reports them itself. They still count under `--strict`.
+    pub fn take_warnings(&mut self) -> Vec<crate::model::warning::Warning> {
+        let found = self.host.as_mut().map(Host::take_warnings).unwrap_or_default();
+        self.has_warned |= !found.is_empty();
+        found
+    }
+}

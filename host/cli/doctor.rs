@@ -1,0 +1,154 @@
+//! `agents doctor`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::adapter::list::{Entry, entries};
+use super::{Context, warnings};
+use crate::adapters::Adapter;
+use crate::config::{Config, Environment};
+use crate::model::text::{counted, one_line};
+use crate::model::warning::Warning;
+use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+
+#[derive(Serialize)]
+struct Report {
+    version: &'static str,
+    config: PathBuf,
+    adapters_dir: PathBuf,
+    /// None where the cache cannot be written.
+    index: Option<PathBuf>,
+    adapters: Vec<Finding>,
+    warnings: Vec<Warning>,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    #[serde(flatten)]
+    entry: Entry,
+    roots: Vec<PathBuf>,
+    sources: usize,
+    sessions: usize,
+    note: Option<String>,
+    #[serde(skip)]
+    places: Vec<String>,
+    /// The agent's own variable for moving its data.
+    #[serde(skip)]
+    variable: Option<String>,
+}
+
+pub fn run(context: &mut Context) -> Result<()> {
+    let env = context.env.clone();
+    let host = context.host()?;
+    let census = host.census()?;
+    let finding = |entry: Entry| {
+        let counted = census
+            .iter()
+            .find(|(adapter, ..)| adapter.origin() == entry.origin && Some(adapter.id()) == entry.id.as_deref());
+        let adapter = counted.map(|(adapter, ..)| adapter);
+        Finding {
+            roots: adapter.iter().flat_map(|adapter| &adapter.grants.roots).map(|root| root.path.clone()).collect(),
+            sources: counted.map_or(0, |counted| counted.1),
+            sessions: counted.map_or(0, |counted| counted.2),
+            note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
+            places: adapter.map(|adapter| places(adapter, &env)).unwrap_or_default(),
+            variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
+            entry,
+        }
+    };
+    let report = Report {
+        version: env!("CARGO_PKG_VERSION"),
+        config: Config::path(&env),
+        adapters_dir: env.adapters_dir(),
+        index: host.index_path().map(Into::into),
+        adapters: entries(host)?.into_iter().map(finding).collect(),
+        warnings: context.take_warnings(),
+    };
+    Ok(if context.json {
+        context.console.json(&report)
+    } else {
+        context.console.lines(lines(&report, &env, context.console.width))
+    }?)
+}
+
+/// Where an adapter's data is looked for.
+pub fn places(adapter: &Adapter, env: &Environment) -> Vec<String> {
+    let grants = &adapter.grants;
+    let roots = grants
+        .roots
+        .iter()
+        .filter(|root| !adapter.manifest.roots[root.index].sources.is_empty())
+        .map(|root| &root.path);
+    let projects = (grants.reads_projects() && !grants.only_project_trees)
+        .then(|| "this folder and every known project".to_owned());
+    projects.into_iter().chain(roots.chain(&grants.project_trees).map(|path| env.abbreviate(path))).collect()
+}
+
+fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
+    let fact = |label: &str, value: String| Line::new(DIM, format!("{label:10}")).add(PLAIN, value);
+    let optional = |path: &PathBuf| env.abbreviate(path) + if path.exists() { "" } else { " (none)" };
+    let mut lines = vec![
+        Line::new(BOLD, format!("agents {}", report.version)),
+        fact("config", optional(&report.config)),
+        fact("adapters", optional(&report.adapters_dir)),
+        fact(
+            "index",
+            report.index.as_ref().map_or("in memory: the cache cannot be written".into(), |path| env.abbreviate(path)),
+        ),
+        Line::default(),
+    ];
+    let mut detail = |heading: Option<Line>, style, text: &str| {
+        lines.extend(heading);
+        let options =
+            textwrap::Options::new(width.min(100)).initial_indent("    ").subsequent_indent("    ").break_words(false);
+        let options = options
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        lines.extend(textwrap::wrap(text, options).into_iter().map(|line| Line::new(style, line)));
+    };
+    for finding in &report.adapters {
+        let entry = &finding.entry;
+        let (heading, story) = verdict(finding, env);
+        detail(Some(heading), PLAIN, &story);
+        for refusal in &entry.refused {
+            detail(None, YELLOW, &format!("Needs trust: {}", env.abbreviate(refusal)));
+        }
+        for warning in report.warnings.iter().filter(|warning| warning.agent.is_some() && warning.agent == entry.id) {
+            detail(None, YELLOW, &warnings::describe(&Warning { agent: None, ..warning.clone() }, env));
+        }
+        finding.note.iter().for_each(|note| detail(None, DIM, note));
+    }
+    let is_told = |warning: &Warning| {
+        report.adapters.iter().any(|finding| warning.path.as_ref().is_some_and(|path| *path == finding.entry.origin))
+    };
+    for warning in report.warnings.iter().filter(|warning| warning.agent.is_none() && !is_told(warning)) {
+        detail(Some(Line::new(YELLOW, "! Warning")), PLAIN, &warnings::describe(warning, env));
+    }
+    lines
+}
+
+fn verdict(finding: &Finding, env: &Environment) -> (Line, String) {
+    let (entry, places) = (&finding.entry, finding.places.join(", "));
+    let (mark, story) = match &entry.error {
+        Some(error) => (Line::new(RED, "✗ "), format!("Not loaded: {error}")),
+        None if !entry.enabled => (Line::new(DIM, "- "), "Disabled in config.toml".to_owned()),
+        None if finding.sources > 0 => {
+            let (sessions, sources) = (counted(finding.sessions, "session"), counted(finding.sources, "file"));
+            (Line::new(GREEN, "✓ "), format!("{sessions} from {sources}, in {places}"))
+        }
+        None if entry.found => (Line::new(DIM, "- "), format!("No session files in {places}")),
+        None => {
+            let variable = finding.variable.as_ref().map(|name| format!("set {name} or ")).unwrap_or_default();
+            let id = entry.id.as_deref().unwrap_or_default();
+            (
+                Line::new(DIM, "- "),
+                format!("Nothing in {places}. If its data is elsewhere, {variable}pass --dir {id}=PATH"),
+            )
+        }
+    };
+    let origin = (entry.origin != "built-in").then(|| env.abbreviate(&entry.origin));
+    let about = entry.id.iter().cloned().chain(origin).collect::<Vec<_>>().join(", ");
+    (mark.add(BOLD, entry.name.as_deref().unwrap_or("Unknown adapter")).add(DIM, format!(" ({about})")), story)
+}

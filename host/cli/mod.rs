@@ -1,0 +1,140 @@
+//! The command line: one file for each command, holding its arguments and one function.
+
+mod adapter;
+mod completions;
+mod console;
+mod context;
+mod doctor;
+mod filters;
+mod list;
+mod notices;
+mod pager;
+mod progress;
+mod projects;
+mod show;
+mod warnings;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::query::Mistake;
+use context::Context;
+
+/// See which AI coding agent needs you, find and resume any conversation, and know what it cost
+#[derive(Parser)]
+#[command(name = "agents", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the sessions of all agents, newest first
+    List(list::Args),
+    /// List projects, merged across agents
+    Projects(projects::Args),
+    /// Show a session's transcript
+    Show(show::Args),
+    /// Manage and write adapters
+    #[command(subcommand)]
+    Adapter(adapter::Command),
+    /// Report what was found, what was not, and why
+    Doctor,
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Read an agent's data from PATH instead of its usual root; may be repeated
+    #[arg(long, global = true, value_name = "AGENT=PATH", value_parser = parse_dir)]
+    dir: Vec<(String, PathBuf)>,
+    /// Load and trust one more adapter for this run; may be repeated
+    #[arg(long, global = true, value_name = "FILE")]
+    adapter: Vec<PathBuf>,
+    /// Exit with status 3 if there were warnings
+    #[arg(long, global = true)]
+    strict: bool,
+    /// Trace what is done on stderr, and list every warning
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+/// Ends a command with this exit status, when all that there is to say has been said.
+#[derive(Debug)]
+struct Exit(u8);
+
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    if global.verbose {
+        trace();
+    }
+    let is_strict = global.strict;
+    let mut context = match Context::new(global) {
+        Ok(context) => context,
+        Err(error) => return fail(&error),
+    };
+    let result = run(command, &mut context);
+    let has_warned = context.report_warnings();
+    match result {
+        Err(error) if !is_closed_pipe(&error) => fail(&error),
+        _ if is_strict && has_warned => ExitCode::from(3),
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
+    match command {
+        None => list::run(list::Args::default(), context),
+        Some(Command::List(args)) => list::run(args, context),
+        Some(Command::Projects(args)) => projects::run(args, context),
+        Some(Command::Show(args)) => show::run(args, context),
+        Some(Command::Adapter(command)) => adapter::run(command, context),
+        Some(Command::Doctor) => doctor::run(context),
+        Some(Command::Completions(args)) => completions::run(args),
+    }
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    if let Some(&Exit(status)) = error.downcast_ref() {
+        return ExitCode::from(status);
+    }
+    console::say_error(&format!("{error:#}"));
+    ExitCode::from(if matches!(error.downcast_ref(), Some(Mistake::Usage(_))) { 2 } else { 1 })
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}
+
+fn trace() {
+    use tracing_subscriber::prelude::*;
+    let ours = tracing_subscriber::filter::Targets::new().with_target("agents", tracing::Level::DEBUG);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_level(false);
+    tracing_subscriber::registry().with(lines.with_timer(tracing_subscriber::fmt::time::uptime())).with(ours).init();
+}
+
+fn parse_dir(text: &str) -> Result<(String, PathBuf), String> {
+    let parts = text.split_once('=').filter(|(agent, path)| !agent.is_empty() && !path.is_empty());
+    parts
+        .map(|(agent, path)| (agent.to_owned(), path.into()))
+        .ok_or_else(|| "write an agent's id, `=` and a folder".to_owned())
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit status {}", self.0)
+    }
+}
+
+impl std::error::Error for Exit {}

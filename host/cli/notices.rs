@@ -1,0 +1,36 @@
+//! Telling the user, once for each file, what a drop-in adapter may read.
+
+use super::console::say_note;
+use crate::adapters::Adapter;
+use crate::config::{Environment, store};
+use crate::query::Host;
+
+pub fn give(host: &Host) {
+    let env = &host.settings.env;
+    for adapter in host.catalog.adapters.iter().filter(|adapter| !adapter.is_trusted) {
+        let mark = env.state_dir().join("noticed").join(&adapter.component.hash);
+        if !mark.exists() {
+            say_note(&notice(adapter, env));
+            // Where this cannot be remembered, the notice is simply given again.
+            store::write(&mark, b"").ok();
+        }
+    }
+}
+
+fn notice(adapter: &Adapter, env: &Environment) -> String {
+    let (id, manifest) = (adapter.id(), &adapter.manifest);
+    let subject = format!("the adapter `{id}` ({})", env.abbreviate(adapter.origin()));
+    let granted: Vec<_> = adapter.grants.describe().iter().map(|grant| env.abbreviate(grant)).collect();
+    let wants_more = !adapter.grants.refused.is_empty()
+        || manifest.live.is_some()
+        || manifest.resume.is_some()
+        || manifest.acp.is_some();
+    match (granted.is_empty(), wants_more) {
+        (true, _) => format!("{subject} may read nothing until you run `agents adapter trust {id}`"),
+        (false, true) => format!(
+            "{subject} may read {}; `agents adapter trust {id}` shows what else it asks for",
+            granted.join(", ")
+        ),
+        (false, false) => format!("{subject} may read {}", granted.join(", ")),
+    }
+}

@@ -1,0 +1,31 @@
+//! A progress bar on stderr, for scans that take long.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::index::Progress;
+
+/// A quicker scan shows nothing.
+const DELAY: Duration = Duration::from_millis(400);
+
+#[derive(Default)]
+pub struct Bar(Mutex<Option<(Instant, Option<ProgressBar>)>>);
+
+impl Progress for Bar {
+    fn report(&self, done: u64, total: u64) {
+        let mut shown = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if done >= total {
+            return shown.take().and_then(|(_, bar)| bar).iter().for_each(ProgressBar::finish_and_clear);
+        }
+        let (start, bar) = shown.get_or_insert_with(|| (Instant::now(), None));
+        if start.elapsed() >= DELAY {
+            let style = || {
+                ProgressStyle::with_template("Reading sessions {wide_bar} {bytes} of {total_bytes}")
+                    .expect("a valid template")
+            };
+            bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style())).set_position(done);
+        }
+    }
+}

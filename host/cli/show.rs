@@ -1,0 +1,58 @@
+//! `agents show`
+
+use anyhow::Result;
+
+use super::{Context, pager};
+use crate::model::transcript::Transcript;
+use crate::render::markdown;
+use crate::render::text::Layout;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session: `agent::session_id`, or any unique start of the session id
+    id: String,
+    /// How to write it
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Do not fold long thinking and tool output on a terminal
+    #[arg(long)]
+    full: bool,
+    /// Show the text that the agent's program gave the model in your name
+    #[arg(long)]
+    injected: bool,
+    /// Do not use a pager
+    #[arg(long)]
+    no_pager: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Json,
+}
+
+pub fn run(args: Args, context: &mut Context) -> Result<()> {
+    let transcript = context.host()?.transcript(&args.id)?;
+    let (console, Transcript { session, turns }) = (context.console, &transcript);
+    let layout = Layout {
+        width: console.is_terminal.then_some(console.width),
+        folds: console.is_terminal && !args.full,
+        injected: args.injected,
+        zone: context.env.zone(),
+    };
+    let text: String = match if context.json { Format::Json } else { args.format } {
+        Format::Json => return Ok(console.json(&transcript)?),
+        Format::Markdown => {
+            markdown::heading(session, &layout.zone)
+                + &turns.iter().map(|turn| markdown::turn(session, turn, args.injected)).collect::<String>()
+        }
+        Format::Text => {
+            let lines =
+                layout.heading(session).into_iter().chain(turns.iter().flat_map(|turn| layout.turn(session, turn)));
+            lines.map(|line| line.paint(console.color) + "\n").collect()
+        }
+    };
+    Ok(pager::show(&text, context, !args.no_pager)?)
+}

@@ -1,0 +1,72 @@
+//! `config.toml`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Deserializer};
+
+use super::{Environment, store};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The agents that are left out altogether.
+    pub disabled: Vec<String>,
+    /// Whose session is a project's primary one, first choice first.
+    pub agent_order: Vec<String>,
+    /// Data roots in place of the default one, by agent.
+    pub roots: BTreeMap<String, Vec<PathBuf>>,
+    /// The folders that links in an agent's data may lead to, by agent.
+    pub link_targets: BTreeMap<String, Vec<PathBuf>>,
+    /// Prices that add to the embedded ones or replace them, by model.
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: Rate,
+    pub output: Rate,
+    /// By default, as `input`.
+    pub cache_read: Option<Rate>,
+    /// By default, as `input`.
+    pub cache_write: Option<Rate>,
+    /// By default, as `cache_write`.
+    pub cache_write_long: Option<Rate>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rate(pub f64);
+
+impl<'de> Deserialize<'de> for Rate {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match f64::deserialize(deserializer)? {
+            rate if rate.is_finite() && rate >= 0.0 => Ok(Self(rate)),
+            _ => Err(serde::de::Error::custom("a price must be a number of dollars, zero or more")),
+        }
+    }
+}
+
+impl Config {
+    pub fn path(env: &Environment) -> PathBuf {
+        env.config_dir().join("config.toml")
+    }
+
+    pub fn load(env: &Environment) -> Result<Self> {
+        let mut config: Self = store::read_toml(&Self::path(env))?;
+        // Relative to the file, since the current folder is different every time.
+        let mut beside_file = env.clone();
+        beside_file.cwd = env.config_dir();
+        for path in config.roots.values_mut().chain(config.link_targets.values_mut()).flatten() {
+            *path = beside_file.expand(&path);
+        }
+        Ok(config)
+    }
+
+    /// Every agent id that the file mentions.
+    pub fn agent_ids(&self) -> impl Iterator<Item = &String> {
+        self.disabled.iter().chain(&self.agent_order).chain(self.roots.keys()).chain(self.link_targets.keys())
+    }
+}

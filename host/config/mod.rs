@@ -1,0 +1,31 @@
+//! Everything that the user has set: the environment, `config.toml`, the trust list and the global flags.
+
+mod environment;
+mod file;
+pub mod store;
+mod trust;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use environment::Environment;
+pub use file::{Config, Price};
+pub use trust::TrustList;
+
+/// What one run of `agents` works from.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub env: Environment,
+    pub config: Config,
+    /// The roots given by `--dir`, by agent.
+    pub dirs: BTreeMap<String, Vec<PathBuf>>,
+    /// The files given by `--adapter`.
+    pub extra_adapters: Vec<PathBuf>,
+}
+
+impl Settings {
+    /// Reads `config.toml`.
+    pub fn load(env: Environment) -> anyhow::Result<Self> {
+        Ok(Self { config: Config::load(&env)?, env, dirs: BTreeMap::new(), extra_adapters: Vec::new() })
+    }
+}

@@ -1,0 +1,247 @@
+//! Bringing the index up to date: stat the sources, and scan those that changed, on every core.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use rayon::prelude::*;
+use rusqlite::OptionalExtension;
+use rustc_hash::FxHashMap;
+
+use super::write::{Batch, Status};
+use super::{Index, decode, forks};
+use crate::adapters::walk::{self, Found};
+use crate::adapters::{Adapter, Failure, Instance, Resume, Scan};
+use crate::model::source::{Dependency, Source, Stamp};
+use crate::model::time::from_local;
+use crate::model::warning::Warning;
+
+/// A batch is written when it has this many scans, or is this old. That bounds memory, and what a kill can lose.
+const BATCH: (usize, Duration) = (250, Duration::from_millis(500));
+
+/// More threads than this only wait for the one that writes.
+const THREAD_LIMIT: usize = 8;
+
+/// Hears how far a long scan has come.
+pub trait Progress: Send + Sync {
+    /// `done` of `total` bytes have been scanned. The last report has them equal.
+    fn report(&self, done: u64, total: u64);
+}
+
+pub struct Silent;
+
+impl Progress for Silent {
+    fn report(&self, _: u64, _: u64) {}
+}
+
+/// A source to scan.
+struct Job {
+    scope: i64,
+    source: Source,
+    /// The revision of its row, and what can be carried on from.
+    known: Option<(i64, Option<Resume>)>,
+}
+
+#[derive(Default)]
+struct Plan {
+    jobs: Vec<Job>,
+    gone: Vec<(i64, String)>,
+    warnings: Vec<Warning>,
+}
+
+impl Index {
+    /// Brings all sessions of these adapters up to date. Gives every warning that holds, old or new.
+    pub fn refresh(
+        &self,
+        adapters: &[Arc<Adapter>],
+        projects: &BTreeSet<PathBuf>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Warning>> {
+        let scopes: Vec<_> = adapters.iter().filter_map(|adapter| Some((self.scope(adapter.id())?, adapter))).collect();
+        let (mut walked, mut known) = (Vec::new(), Ok(Vec::new()));
+        rayon::in_place_scope(|threads| {
+            threads.spawn(|_| {
+                walked = scopes.par_iter().map(|(_, adapter)| walk::sources(adapter, projects)).collect::<Vec<Found>>()
+            });
+            known = scopes.iter().map(|&(scope, _)| self.statuses(scope)).collect::<Result<Vec<_>>>();
+        });
+        let mut plan = Plan::default();
+        for (((scope, _), found), mut known) in scopes.iter().zip(walked).zip(known?) {
+            plan.warnings.extend(found.warnings);
+            for source in found.sources {
+                let status = known.remove(&source.path);
+                self.plan(*scope, source, status, &mut plan)?;
+            }
+            plan.gone.extend(known.into_keys().map(|path| (*scope, path)));
+        }
+        let warnings = self.carry_out(plan, progress)?;
+        for (scope, _) in scopes {
+            if forks::has_changes(&self.db, scope)? {
+                let transaction = self.write()?;
+                forks::settle(&transaction, scope)?;
+                transaction.commit()?;
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// Brings just these sources up to date, in time that does not grow with the history.
+    ///
+    /// `projects` are those that the sources may be in. A new fork that does not mark what it copied keeps counting
+    /// that until the next [`refresh`](Self::refresh).
+    pub fn refresh_sources(
+        &self,
+        adapter: &Adapter,
+        projects: &[PathBuf],
+        paths: &BTreeSet<String>,
+    ) -> Result<Vec<Warning>> {
+        let Some(scope) = self.scope(adapter.id()) else { return Ok(Vec::new()) };
+        let mut plan = Plan::default();
+        for path in paths {
+            let mut statement = self.db.prepare_cached("SELECT status FROM sources WHERE scope = ? AND path = ?")?;
+            let status = statement.query_row((scope, path), |row| decode(row, 0)).optional()?;
+            match walk::source(adapter, projects, Path::new(path)) {
+                Some(source) => self.plan(scope, source, status, &mut plan)?,
+                None if status.is_some() && !Path::new(path).exists() => plan.gone.push((scope, path.clone())),
+                None => {}
+            }
+        }
+        self.carry_out(plan, &Silent)
+    }
+
+    fn statuses(&self, scope: i64) -> Result<FxHashMap<String, Status>> {
+        let mut statement = self.db.prepare_cached("SELECT path, status FROM sources WHERE scope = ?")?;
+        Ok(statement.query_map([scope], |row| Ok((row.get(0)?, decode(row, 1)?)))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn plan(&self, scope: i64, source: Source, status: Option<Status>, plan: &mut Plan) -> Result<()> {
+        let known = match status.filter(|status| status.dependencies.iter().all(still_holds)) {
+            Some(status) if status.stamp == source.stamp => {
+                plan.warnings.extend(self.warnings(scope, &source, status.warnings));
+                return Ok(());
+            }
+            Some(_) => self.resumption(scope, &source.path)?,
+            None => None,
+        };
+        plan.jobs.push(Job { scope, source, known });
+        Ok(())
+    }
+
+    fn resumption(&self, scope: i64, path: &str) -> Result<Option<(i64, Option<Resume>)>> {
+        let mut statement =
+            self.db.prepare_cached("SELECT revision, resume FROM sources WHERE scope = ? AND path = ?")?;
+        Ok(statement.query_row((scope, path), |row| Ok((row.get(0)?, decode(row, 1)?))).optional()?)
+    }
+
+    fn warnings(&self, scope: i64, source: &Source, messages: Vec<String>) -> impl Iterator<Item = Warning> {
+        messages.into_iter().map(move |message| Warning::of_file(Some(self.scopes[&scope].id()), &source.path, message))
+    }
+
+    fn carry_out(&self, Plan { mut jobs, gone, mut warnings }: Plan, progress: &dyn Progress) -> Result<Vec<Warning>> {
+        if !gone.is_empty() {
+            self.in_batch(|batch| gone.iter().try_for_each(|(scope, path)| batch.remove(*scope, path)))?;
+        }
+        // By adapter, so that a thread keeps its guest; the largest first, so that the threads end together.
+        jobs.sort_by_key(|job| (job.scope, std::cmp::Reverse(job.source.stamp.size)));
+        let overtaken = self.scan_and_store(&jobs, progress, &mut warnings)?;
+        // Another process stored these first. A scan from the start does not depend on what it stored.
+        self.scan_and_store(&overtaken, progress, &mut warnings)?;
+        Ok(warnings)
+    }
+
+    /// Gives back the jobs that another process overtook.
+    fn scan_and_store(&self, jobs: &[Job], progress: &dyn Progress, warnings: &mut Vec<Warning>) -> Result<Vec<Job>> {
+        let (mut overtaken, mut waiting, mut since) = (Vec::new(), Vec::new(), Instant::now());
+        let mut store = |waiting: &mut Vec<(&Job, Scan)>| {
+            self.in_batch(|batch| {
+                waiting.drain(..).try_for_each(|(job, scan)| {
+                    let messages = scan
+                        .outcome
+                        .as_ref()
+                        .map_or_else(|failure| vec![failure.to_string()], |_| scan.warnings.clone());
+                    let is_passing = matches!(scan.outcome, Err(Failure::Passing(_)));
+                    if is_passing || batch.store(job.scope, job.known.as_ref().map(|known| known.0), scan)? {
+                        warnings.extend(self.warnings(job.scope, &job.source, messages));
+                    } else {
+                        overtaken.push(Job { scope: job.scope, source: job.source.clone(), known: None });
+                    }
+                    Ok(())
+                })
+            })
+        };
+        let (total, mut done) = (jobs.iter().map(|job| job.source.stamp.size).sum(), 0);
+        let failed = scan_all(&self.scopes, jobs, |job, scan| {
+            done += job.source.stamp.size;
+            progress.report(done, total);
+            let is_large = scan.outcome.as_ref().is_ok_and(|changes| changes.len() > BATCH.0);
+            waiting.push((job, scan));
+            if is_large || waiting.len() >= BATCH.0 || since.elapsed() >= BATCH.1 {
+                store(&mut waiting)?;
+                since = Instant::now();
+            }
+            Ok(())
+        });
+        progress.report(total, total);
+        let failed = failed?;
+        if !waiting.is_empty() {
+            store(&mut waiting)?;
+        }
+        warnings.extend(failed.into_iter().map(|(scope, message)| self.scopes[&scope].warning(message)));
+        Ok(overtaken)
+    }
+
+    fn in_batch(&self, write: impl FnOnce(&mut Batch) -> rusqlite::Result<()>) -> Result<()> {
+        let transaction = self.write()?;
+        let mut batch = Batch::new(&transaction);
+        write(&mut batch)?;
+        batch.finish()?;
+        Ok(transaction.commit()?)
+    }
+}
+
+/// Hands each scan to `each`, on this thread. Gives the scopes whose adapter failed as a whole, and why.
+fn scan_all<'a>(
+    adapters: &BTreeMap<i64, Arc<Adapter>>,
+    jobs: &'a [Job],
+    mut each: impl FnMut(&'a Job, Scan) -> Result<()>,
+) -> Result<BTreeMap<i64, String>> {
+    let (next, failed) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
+    let work = |sender: mpsc::SyncSender<(&'a Job, Scan)>| {
+        let mut current: Option<(i64, Instance)> = None;
+        while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            if failures().contains_key(&job.scope) {
+                continue;
+            }
+            current.take_if(|(scope, _)| *scope != job.scope);
+            let (_, instance) = current.get_or_insert_with(|| (job.scope, Instance::new(adapters[&job.scope].clone())));
+            let scan = instance.scan(&job.source, job.known.as_ref().and_then(|known| known.1.as_ref()));
+            if let Err(Failure::Adapter(message)) = &scan.outcome {
+                failures().insert(job.scope, message.clone());
+            } else if sender.send((job, scan)).is_err() {
+                return;
+            }
+        }
+    };
+    std::thread::scope(|threads| {
+        let (sender, receiver) = mpsc::sync_channel(BATCH.0);
+        for _ in 0..jobs.len().min(THREAD_LIMIT).min(rayon::current_num_threads()) {
+            let (work, sender) = (&work, sender.clone());
+            threads.spawn(move || work(sender));
+        }
+        drop(sender);
+        receiver.into_iter().try_for_each(|(job, scan)| each(job, scan))
+    })?;
+    Ok(std::mem::take(&mut failures()))
+}
+
+fn still_holds(dependency: &Dependency) -> bool {
+    match dependency {
+        Dependency::File(path, stamp) => Stamp::of(Path::new(path)) == *stamp,
+        Dependency::Zone(local, moment) => from_local(*local, &TimeZone::system()) == *moment,
+    }
+}

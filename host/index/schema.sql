@@ -1,0 +1,62 @@
+-- One adapter's hash and grants.
+CREATE TABLE scopes (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
+
+-- What the last scan of each source saw.
+CREATE TABLE sources (
+    id INTEGER PRIMARY KEY,
+    scope INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    -- Changes with every write, so that two processes cannot both add the same appended records.
+    revision INTEGER NOT NULL,
+    -- What each run compares.
+    status BLOB NOT NULL,
+    source BLOB NOT NULL,
+    resume BLOB NOT NULL
+);
+CREATE UNIQUE INDEX sources_by_path ON sources (scope, path);
+
+-- What each source says about each session. All tables below derive from this one.
+CREATE TABLE fragments (
+    scope INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    source INTEGER NOT NULL,
+    part TEXT NOT NULL,
+    fragment BLOB NOT NULL
+);
+CREATE UNIQUE INDEX fragments_by_session ON fragments (scope, session, source, part);
+CREATE INDEX fragments_by_source ON fragments (source);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    scope INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    started_at INTEGER,
+    updated_at INTEGER,
+    cwd TEXT,
+    is_subagent INTEGER NOT NULL,
+    summary BLOB NOT NULL
+);
+CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
+CREATE INDEX sessions_by_time ON sessions (updated_at);
+CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at);
+
+-- A session's own calls. `id` is that of its row in `sessions`.
+CREATE TABLE calls (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, calls BLOB NOT NULL);
+
+-- The identities of all its calls, copies too, and the sessions that own those copies.
+CREATE TABLE call_ids (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, owners BLOB NOT NULL, identities BLOB NOT NULL);
+
+CREATE TABLE link_keys (
+    scope INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    key TEXT NOT NULL,
+    role TEXT NOT NULL,
+    PRIMARY KEY (scope, session, key)
+) WITHOUT ROWID;
+CREATE INDEX link_keys_by_key ON link_keys (scope, key, role);
+
+-- The sessions that have changed since copied calls were last looked for.
+CREATE TABLE changed (scope INTEGER NOT NULL, session TEXT NOT NULL, PRIMARY KEY (scope, session)) WITHOUT ROWID;
+
+-- The searchable text of sessions whose sources are opaque.
+CREATE TABLE texts (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, version INTEGER NOT NULL, text TEXT NOT NULL);

@@ -1,0 +1,92 @@
+//! Which project a folder belongs to.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// Finds projects, and remembers the answers for the length of one query.
+pub struct Projects {
+    home: PathBuf,
+    known: HashMap<String, String>,
+}
+
+impl Projects {
+    pub fn new(home: &Path) -> Self {
+        Self { home: home.to_owned(), known: HashMap::new() }
+    }
+
+    /// The main folder of the repository that `cwd` is in, else `cwd`.
+    pub fn of(&mut self, cwd: &str) -> &str {
+        if !self.known.contains_key(cwd) {
+            let repository = self.checkout(Path::new(cwd)).map(|checkout| main_folder(&checkout));
+            let project = repository.map_or_else(|| normal(cwd), |folder| normal(&folder.to_string_lossy()));
+            self.known.insert(cwd.to_owned(), super::text::printable(&project).into_owned());
+        }
+        &self.known[cwd]
+    }
+
+    /// The top folder of the work tree that `cwd` is in.
+    ///
+    /// A home kept in git, or a repository above it, would swallow every folder, so neither counts.
+    pub fn checkout(&self, cwd: &Path) -> Option<PathBuf> {
+        let mut candidates =
+            cwd.ancestors().take_while(|folder| folder.is_absolute() && !self.home.starts_with(folder));
+        candidates.find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+    }
+}
+
+/// A linked work tree's `.git` is a file that names `MAIN/.git/worktrees/NAME`.
+fn main_folder(checkout: &Path) -> PathBuf {
+    let main = || {
+        let (pointer, mut text) = (Some(checkout.join(".git")).filter(|path| path.is_file())?, String::new());
+        std::fs::File::open(pointer).ok()?.take(8192).read_to_string(&mut text).ok()?;
+        let own = checkout.join(text.strip_prefix("gitdir:")?.trim());
+        let shared = own.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+        let shared =
+            if shared.iter().any(|part| part == "..") { shared.canonicalize().ok()? } else { shared.to_owned() };
+        // A bare repository has no main work tree, so it stands for the project itself, unless it hides in one.
+        let is_hidden = shared.file_name()?.as_encoded_bytes().starts_with(b".");
+        if is_hidden { shared.parent().map(Path::to_owned) } else { Some(shared) }
+    };
+    main().unwrap_or_else(|| checkout.to_owned())
+}
+
+/// One spelling for one folder: no separator at the end, and for Windows a capital drive and backslashes.
+pub fn normal(path: &str) -> String {
+    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
+    let (path, root) = match path.as_bytes() {
+        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
+            (path[..1].to_uppercase() + &path[1..].replace('/', "\\"), 3)
+        }
+        _ => (path.to_owned(), 1),
+    };
+    let length = path.trim_end_matches(['/', '\\']).len().max(root).min(path.len());
+    path.get(..length).unwrap_or(&path).to_owned()
+}
+
+/// The last part of a path of any system.
+pub fn name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// Whether `path` is `folder` or lies below it. Both may be of any system.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    let folder = normal(folder);
+    let is_below = |rest: &str| rest.is_empty() || rest.starts_with(['/', '\\']) || folder.ends_with(['/', '\\']);
+    normal(path).strip_prefix(&folder).is_some_and(is_below)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_spellings_of_a_folder_agree() {
+        for spelling in [r"C:\work\shop", "c:/work/shop/", r"\\?\C:\work\shop\"] {
+            assert_eq!(normal(spelling), r"C:\work\shop");
+            assert_eq!(name(spelling), "shop");
+            assert!(is_within(spelling, r"c:\work") && !is_within(spelling, r"C:\work\sho"));
+        }
+        assert!(is_within("/a", "/") && !is_within("/a-b", "/a"));
+    }
+}

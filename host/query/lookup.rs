@@ -1,0 +1,58 @@
+//! From what a user types to one session, and back.
+
+use anyhow::Result;
+
+use super::{Host, Mistake};
+use crate::index::Row;
+use crate::model::session::Session;
+use crate::model::text::{first_chars, one_line};
+
+/// The fewest characters of an id that tables show, so that it stays unique while more sessions come.
+const SHORT_ID: usize = 8;
+
+/// How many of an ambiguous id's candidates are listed.
+const CANDIDATES: usize = 10;
+
+impl Host {
+    /// The shortest id that names this session and is fit to be typed.
+    pub fn short_id(&self, session: &Session) -> String {
+        let Some(id) = &session.session_id else {
+            return session.live.as_ref().map_or(session.id.clone(), |live| live.instance_id.clone());
+        };
+        match self.index.unique_prefix(&session.agent, id) {
+            Ok(length) if length <= id.chars().count() && !id.starts_with('-') && !id.contains("::") => {
+                let end_of_word =
+                    id.chars().skip(length.max(SHORT_ID) - 1).take_while(|c| !c.is_alphanumeric()).count();
+                first_chars(id.clone(), length.max(SHORT_ID) + end_of_word)
+            }
+            _ => session.id.clone(),
+        }
+    }
+
+    /// The session that `id` names: `agent::session_id`, or a unique prefix of the session id, with or without agent.
+    pub(super) fn find(&mut self, id: &str) -> Result<Row> {
+        let (agent, prefix) = match id.split_once("::") {
+            Some((agent, prefix)) if self.catalog.get(agent).is_some() => (Some(agent.to_owned()), prefix),
+            _ => (None, id),
+        };
+        self.refresh(agent.as_slice(), None)?;
+        let mut rows = self.index.rows_with_prefix(prefix)?;
+        rows.retain(|row| !prefix.is_empty() && agent.as_ref().is_none_or(|agent| agent == row.adapter.id()));
+        if rows.iter().any(|row| row.session_id == prefix) {
+            rows.retain(|row| row.session_id == prefix);
+        }
+        match rows.len() {
+            0 => Err(Mistake::NotFound(format!("no session has the id `{}`; see `agents list`", one_line(id))).into()),
+            1 => Ok(rows.remove(0)),
+            _ => Err(Mistake::Ambiguous(ambiguity(id, &rows)).into()),
+        }
+    }
+}
+
+fn ambiguity(id: &str, rows: &[Row]) -> String {
+    let describe = |row: &Row| format!("  {}  {}", row.full_id(), first_chars(row.title().unwrap_or_default(), 30));
+    let mut lines = vec![format!("the id `{}` fits {} sessions:", one_line(id), rows.len())];
+    lines.extend(rows.iter().take(CANDIDATES).map(describe));
+    lines.extend((rows.len() > CANDIDATES).then(|| format!("  and {} more", rows.len() - CANDIDATES)));
+    lines.join("\n")
+}

@@ -1,0 +1,67 @@
+//! Sessions of all agents, gathered by project.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Serialize;
+
+use super::{Filter, Host};
+use crate::model::live::State;
+use crate::model::project;
+use crate::model::time::Time;
+use crate::model::tokens::Usage;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Project {
+    /// None for the sessions whose folder is unknown.
+    pub path: Option<String>,
+    /// What stands for `path` in an address.
+    pub encoded_path: String,
+    pub name: String,
+    pub agents: BTreeSet<String>,
+    /// How many, without sub-agents.
+    pub sessions: usize,
+    /// The most urgent state of any of them.
+    pub state: State,
+    pub updated_at: Option<Time>,
+    /// Sub-agents included.
+    pub usage: Usage,
+}
+
+impl Project {
+    /// The `encoded_path` of a project: URL-safe base64, or `-` where the folder is unknown.
+    pub fn encode(path: Option<&str>) -> String {
+        path.map_or("-".to_owned(), |path| URL_SAFE_NO_PAD.encode(path))
+    }
+}
+
+impl Host {
+    /// The projects of the sessions that pass `filter`, the last active first.
+    pub fn projects(&mut self, filter: &Filter) -> Result<Vec<Project>> {
+        let (mut projects, mut places) = (Vec::new(), HashMap::new());
+        for session in self.sessions(&Filter { limit: None, subagents: true, ..filter.clone() })? {
+            let place = *places.entry(session.project.clone()).or_insert_with(|| {
+                let path = session.project.as_deref();
+                let name = path.map_or("(unknown folder)", project::name).to_owned();
+                projects.push(Project {
+                    path: session.project.clone(),
+                    encoded_path: Project::encode(path),
+                    name,
+                    ..Project::default()
+                });
+                projects.len() - 1
+            });
+            let project = &mut projects[place];
+            project.sessions += usize::from(!session.is_subagent());
+            project.state = project.state.min(session.state);
+            project.updated_at = project.updated_at.max(session.updated_at);
+            project.usage += session.usage;
+            project.agents.insert(session.agent);
+        }
+        projects.retain(|project| project.sessions > 0);
+        projects.truncate(filter.limit.unwrap_or(usize::MAX));
+        Ok(projects)
+    }
+}

@@ -1,0 +1,30 @@
+//! Reading one session in full.
+
+use anyhow::{Context, Result};
+
+use super::Host;
+use crate::adapters::{Instance, SessionSources};
+use crate::index::Row;
+use crate::model::transcript::Transcript;
+
+impl Host {
+    pub fn transcript(&mut self, id: &str) -> Result<Transcript> {
+        self.answer(|host| {
+            let row = host.find(id)?;
+            let (sources, ancestors) = host.lineage(&row)?;
+            // What is wrong with other sessions' files is no concern of someone reading this one.
+            let is_own = |path: &std::path::PathBuf| sources.sources.iter().any(|source| path == &source.path);
+            host.warnings.retain(|warning| warning.agent.is_none() || warning.path.as_ref().is_some_and(is_own));
+            let turns = Instance::new(row.adapter.clone()).transcript(&sources, &ancestors);
+            let turns = turns.with_context(|| format!("cannot read {}", row.full_id()))?;
+            Ok(Transcript { session: host.complete(&row, &mut host.projects_finder())?, turns })
+        })
+    }
+
+    /// The sources of a session, and those of its ancestors.
+    pub(super) fn lineage(&self, row: &Row) -> Result<(SessionSources, Vec<SessionSources>)> {
+        let ancestors =
+            self.index.ancestors(row)?.iter().map(|ancestor| self.index.sources(ancestor)).collect::<Result<_>>()?;
+        Ok((self.index.sources(row)?, ancestors))
+    }
+}

@@ -1,0 +1,7 @@
+//! Putting sessions into words and lines, for whichever front end shows them.
+
+pub mod markdown;
+pub mod styled;
+pub mod table;
+pub mod text;
+pub mod words;

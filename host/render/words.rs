@@ -1,0 +1,110 @@
+//! Numbers, times and sessions in a few characters.
+
+use jiff::tz::TimeZone;
+
+use crate::model::project;
+use crate::model::session::{Relation, Session};
+use crate::model::text::{counted, one_line};
+use crate::model::time::Time;
+use crate::model::tokens::Usage;
+
+/// A count to three figures, as in `12.3k`.
+pub fn count(count: u64) -> String {
+    let Some((unit, suffix)) =
+        [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")].into_iter().find(|(unit, _)| count as f64 >= unit * 0.9995)
+    else {
+        return count.to_string();
+    };
+    let value = count as f64 / unit;
+    format!("{value:.*}{suffix}", usize::from(value < 99.95))
+}
+
+/// All of a usage's tokens, after `~` if they are approximate.
+pub fn tokens(usage: &Usage) -> String {
+    format!("{}{}", if usage.approximate { "~" } else { "" }, count(usage.total()))
+}
+
+/// Dollars and cents, as in `$1,204.50`.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.005 {
+        return "<$0.01".to_owned();
+    }
+    let mut text = format!("{amount:.2}");
+    for at in (1..text.len() - 3).rev().skip(2).step_by(3).collect::<Vec<_>>() {
+        text.insert(at, ',');
+    }
+    format!("${text}")
+}
+
+/// How long ago, as in `5m`.
+pub fn age(time: Time, now: Time) -> String {
+    const DAY: i64 = 86_400;
+    let seconds = (now.millis() - time.millis()).max(0) / 1000;
+    let units =
+        [(365 * DAY, 365 * DAY, "y"), (60 * DAY, 30 * DAY, "mo"), (DAY, DAY, "d"), (3600, 3600, "h"), (60, 60, "m")];
+    let (_, unit, suffix) = units.into_iter().find(|(from, ..)| seconds >= *from).unwrap_or((0, 1, "s"));
+    format!("{}{suffix}", seconds / unit)
+}
+
+/// A local date and time, to the minute.
+pub fn moment(time: Time, zone: &TimeZone) -> String {
+    time.local(zone).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+pub fn title(session: &Session) -> &str {
+    session.title.as_deref().unwrap_or(if session.session_id.is_some() { "(untitled)" } else { "(no session yet)" })
+}
+
+/// The last part of its project's path.
+pub fn project_name(session: &Session) -> String {
+    one_line(session.project.as_deref().map_or("", project::name))
+}
+
+/// Its relation to its parent, then its badges.
+pub fn labels(session: &Session) -> impl Iterator<Item = &str> {
+    session.relation.map(relation).into_iter().chain(session.badges.iter().map(String::as_str))
+}
+
+pub fn relation(relation: Relation) -> &'static str {
+    match relation {
+        Relation::Fork => "fork",
+        Relation::Subagent => "sub-agent",
+    }
+}
+
+/// What stands above a transcript, as labels and values.
+pub fn facts(session: &Session, zone: &TimeZone) -> Vec<(String, String)> {
+    let joined = |parts: Vec<Option<String>>, between| parts.into_iter().flatten().collect::<Vec<_>>().join(between);
+    let mut span =
+        vec![session.started_at.map(|time| moment(time, zone)), session.updated_at.map(|time| moment(time, zone))];
+    span.dedup();
+    let (prompts, tool_calls) =
+        (counted(session.prompts as usize, "prompt"), counted(session.tool_calls as usize, "tool call"));
+    let state = session.live.as_ref().map(|_| session.state.name().to_owned());
+    let mut facts = vec![
+        ("id", session.id.clone()),
+        ("agent", joined(vec![Some(session.agent_name.clone()), session.model.clone()], ", ")),
+        ("state", joined(vec![state, session.detail.clone()], ", ")),
+        ("folder", joined(vec![session.cwd.as_deref().map(one_line), session.git_branch.clone()], " on ")),
+        ("time", joined(span, " to ")),
+        ("size", format!("{prompts}, {tool_calls}, {} tokens", tokens(&session.usage))),
+        ("badges", session.badges.join(", ")),
+        (if session.is_subagent() { "parent" } else { "fork of" }, session.parent_id.clone().unwrap_or_default()),
+    ];
+    facts.extend(session.links.iter().map(|link| (&*link.kind, link.id.clone())));
+    facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| (label.to_owned(), value)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short() {
+        assert_eq!([999, 1000, 12_345, 123_456, 999_999].map(count), ["999", "1.0k", "12.3k", "123k", "1.0M"]);
+        assert_eq!(
+            [0.0, 0.001, 380.274, 4380.27, 1234567.0].map(dollars),
+            ["$0.00", "<$0.01", "$380.27", "$4,380.27", "$1,234,567.00"]
+        );
+    }
+}

@@ -1,0 +1,7 @@
+//! The real binary, run in a sealed world. One test binary, so that it is linked once.
+
+#![cfg(unix)]
+
+mod world;
+
+mod fixtures;

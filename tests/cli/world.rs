@@ -1,0 +1,177 @@
+//! A temporary home in which `agents` sees no variable, process or tmux server of this machine.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The home that the fixtures were captured in.
+const CAPTURED_HOME: &str = "/home/dev";
+
+pub struct World {
+    folder: TempDir,
+    variables: Vec<(OsString, OsString)>,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+impl World {
+    pub fn new() -> Self {
+        let mut world = Self { folder: TempDir::new().unwrap(), variables: Vec::new() };
+        // All worlds share compiled code, which is keyed by content, so that each adapter is compiled once.
+        let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
+        fs::create_dir_all(&compiled).unwrap();
+        world.link(".cache/agents/compiled", compiled);
+        world
+            .set("HOME", world.home())
+            .set("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .set("TZ", "UTC")
+            .set("LANG", "C.UTF-8");
+        // No process has this id, so none is seen until a test names one that it started.
+        world.set("AGENTS_PROCESS_ROOT", i32::MAX.to_string());
+        world.set("AGENTS_TMUX_SOCKET", world.tmux_socket());
+        world
+    }
+
+    /// A world whose home is a copy of `fixtures/home`.
+    pub fn with_fixtures() -> Self {
+        let world = Self::new();
+        world.copy(checkout().join("fixtures/home"), "");
+        // The sessions name their folders in the captured home, so Aider's are not found through them.
+        world.write(".config/agents/config.toml", "roots.aider = ['~/work']\n");
+        world
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folder.path().canonicalize().unwrap().join("home")
+    }
+
+    pub fn tmux_socket(&self) -> PathBuf {
+        self.folder.path().join("tmux")
+    }
+
+    /// A path in the home.
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.home().join(relative)
+    }
+
+    /// Text in which this home reads as the one that the fixtures were captured in.
+    pub fn as_captured(&self, text: &str) -> String {
+        text.replace(self.home().to_str().unwrap(), CAPTURED_HOME)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
+        self.variables.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.prepare(relative);
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn append(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        fs::File::options()
+            .append(true)
+            .create(true)
+            .open(self.prepare(relative))
+            .unwrap()
+            .write_all(content.as_ref())
+            .unwrap();
+    }
+
+    pub fn link(&self, relative: impl AsRef<Path>, target: impl AsRef<Path>) {
+        symlink(target, self.prepare(relative)).unwrap();
+    }
+
+    /// Copies a file or a whole folder into the home.
+    pub fn copy(&self, from: impl AsRef<Path>, relative: impl AsRef<Path>) {
+        match from.as_ref().read_dir() {
+            Ok(entries) => {
+                entries.flatten().for_each(|entry| self.copy(entry.path(), relative.as_ref().join(entry.file_name())))
+            }
+            Err(_) => drop(self.write(relative, fs::read(from).unwrap())),
+        }
+    }
+
+    /// Any program, sealed in this world and started in its home.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(self.variables.iter().cloned()).current_dir(self.home()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_agents"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(arguments))
+    }
+
+    /// The stdout of a command that must succeed.
+    #[track_caller]
+    pub fn stdout(&self, arguments: &[&str]) -> String {
+        let outcome = self.run(arguments);
+        assert_eq!(outcome.status, 0, "agents {arguments:?}: {}", outcome.stderr);
+        outcome.stdout
+    }
+
+    /// What a command prints under `--json`.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.stdout(&[arguments, &["--json"]].concat())).unwrap()
+    }
+
+    /// The same, for a command that prints an array.
+    #[track_caller]
+    pub fn rows(&self, arguments: &[&str]) -> Vec<Value> {
+        serde_json::from_value(self.json(arguments)).unwrap()
+    }
+
+    /// Every session, sub-agents included.
+    #[track_caller]
+    pub fn sessions(&self) -> Vec<Value> {
+        self.rows(&["list", "--subagents"])
+    }
+
+    fn prepare(&self, relative: impl AsRef<Path>) -> PathBuf {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    pub fn rows(&self) -> Vec<Value> {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    /// The warnings on stderr.
+    pub fn warnings(&self) -> Vec<&str> {
+        self.stderr.lines().filter_map(|line| line.strip_prefix("warning: ")).collect()
+    }
+}
