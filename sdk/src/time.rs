@@ -1,9 +1,11 @@
 //! Times as agents write them.
-
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
+//!
+//! Parsed here because jiff's parser would be a third of each component, all compiled in a user's first run. The
+//! tests hold the two to the same answers.
 
 use crate::Timestamp;
+
+const MINUTE: i64 = 60_000;
 
 /// An ISO 8601 time with a zone.
 ///
@@ -11,43 +13,98 @@ use crate::Timestamp;
 /// assert_eq!(agents_sdk::time::parse("1970-01-01T01:00:01.5+01:00"), Some(1500));
 /// ```
 pub fn parse(text: &str) -> Option<Timestamp> {
-    parse_usual(text.as_bytes()).or_else(|| text.parse().ok()).map(jiff::Timestamp::as_millisecond)
-}
-
-/// `2026-12-25T10:48:12.345Z`, which nearly every record has, without the general parser.
-fn parse_usual(text: &[u8]) -> Option<jiff::Timestamp> {
-    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T', h0, h1, b':', n0, n1, b':', s0, s1, b'.', f0, f1, f2, b'Z'] =
-        text
-    else {
-        return None;
+    let (clock, zone) = wall_clock(text.as_bytes())?;
+    let (sign, hours, minutes) = match *zone {
+        [b'Z' | b'z'] => return Some(clock),
+        [sign, a, b, b':', c, d] | [sign, a, b, c, d] => (sign, two(a, b)?, two(c, d)?),
+        [sign, a, b] => (sign, two(a, b)?, 0),
+        _ => return None,
     };
-    let two = |a: u8, b: u8| (a.is_ascii_digit() && b.is_ascii_digit()).then(|| ((a - b'0') * 10 + (b - b'0')) as i8);
-    let year = i16::from(two(y0, y1)?) * 100 + i16::from(two(y2, y3)?);
-    let nanosecond = (i32::from(two(b'0', f0)?) * 100 + i32::from(two(f1, f2)?)) * 1_000_000;
-    let time = DateTime::new(year, two(m0, m1)?, two(d0, d1)?, two(h0, h1)?, two(n0, n1)?, two(s0, s1)?, nanosecond);
-    Offset::UTC.to_timestamp(time.ok()?).ok()
+    let offset = (hours < 26 && minutes < 60).then_some((hours * 60 + minutes) * MINUTE)?;
+    match sign {
+        b'+' => Some(clock - offset),
+        b'-' => Some(clock + offset),
+        _ => None,
+    }
 }
 
 /// A time with no zone, such as `2026-12-25 10:48:12`, in the user's zone. Native tests take that to be UTC.
 pub fn parse_local(text: &str) -> Option<Timestamp> {
-    let local = Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?.as_millisecond();
+    let (local, []) = wall_clock(text.as_bytes())? else { return None };
     #[cfg(target_family = "wasm")]
     let local = crate::bindings::agents::adapter::zone::from_local(local);
     Some(local)
 }
 
+/// The date and time at the start of `text`, counted as if they were UTC, and what follows them.
+fn wall_clock(text: &[u8]) -> Option<(Timestamp, &[u8])> {
+    let (&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T' | b't' | b' ', h0, h1, b':', n0, n1], rest) =
+        text.split_first_chunk()?
+    else {
+        return None;
+    };
+    let days = days(two(y0, y1)? * 100 + two(y2, y3)?, two(m0, m1)?, two(d0, d1)?)?;
+    let (hour, minute, (milliseconds, rest)) = (two(h0, h1)?, two(n0, n1)?, seconds(rest)?);
+    (hour < 24 && minute < 60).then_some((((days * 24 + hour) * 60 + minute) * MINUTE + milliseconds, rest))
+}
+
+/// Any `:SS` or `:SS.fraction` in milliseconds, and what follows it. A leap second counts as the one before.
+fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
+    let [b':', a, b, rest @ ..] = text else { return Some((0, text)) };
+    let whole = two(*a, *b).filter(|&seconds| seconds <= 60)?.min(59) * 1000;
+    let [b'.' | b',', rest @ ..] = rest else { return Some((whole, rest)) };
+    let (digits, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let fraction: i64 = digits.iter().zip([100, 10, 1]).map(|(digit, unit)| i64::from(digit - b'0') * unit).sum();
+    (!digits.is_empty()).then_some((whole + fraction, rest))
+}
+
+/// Days since 1970-01-01.
+fn days(year: i64, month: i64, day: i64) -> Option<i64> {
+    const BEFORE: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    let leap_years_before = |year: i64| (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+    let start = |month: i64| {
+        Some(
+            year * 365
+                + leap_years_before(year + i64::from(month > 2))
+                + BEFORE.get(usize::try_from(month - 1).ok()?)?,
+        )
+    };
+    let (first, next) = (start(month)?, start(month + 1)?);
+    (1..=next - first).contains(&day).then_some(first + day - 1 - (1970 * 365 + leap_years_before(1970)))
+}
+
+fn two(tens: u8, units: u8) -> Option<i64> {
+    (tens.is_ascii_digit() && units.is_ascii_digit()).then(|| i64::from((tens - b'0') * 10 + (units - b'0')))
+}
+
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn the_usual_form_is_read_as_the_general_parser_reads_it() {
+    fn times_are_read_as_jiff_reads_them() {
+        const FORMS: [&str; 5] = [
+            "2024-02-29T23:59:59.999Z",
+            "2100-02-28 00:00:60+05:30",
+            "2000-12-31t10:10:00,123456789-0800",
+            "2026-11-30T10:10-03",
+            "2026-01-01T01:02:03.4z",
+        ];
         let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
-            let mut text = *b"2024-02-29T23:59:59.999Z";
+        for case in 0..30_000 {
+            let mut text = FORMS[case % FORMS.len()].as_bytes().to_vec();
             for _ in 0..rng.usize(..4) {
-                text[rng.usize(..24)] = b"0123456789 :x"[rng.usize(..13)];
+                let at = rng.usize(1..text.len());
+                text[at] = if text[at].is_ascii_digit() && rng.u8(..9) > 0 { rng.u8(b'0'..=b'9') } else { b'x' };
             }
             let text = str::from_utf8(&text).unwrap();
-            assert_eq!(super::parse(text), text.parse().ok().map(jiff::Timestamp::as_millisecond), "{text}");
+            assert_eq!(parse(text), text.parse().ok().map(jiff::Timestamp::as_millisecond), "{text}");
         }
+    }
+
+    #[test]
+    fn a_local_time_has_no_zone_and_any_other_has_one() {
+        assert_eq!(parse_local("1970-01-02 00:00:01.250000"), Some(86_401_250));
+        assert_eq!((parse_local("1970-01-01T00:00:00Z"), parse("1970-01-01T00:00:00")), (None, None));
     }
 }
