@@ -1,5 +1,6 @@
 //! Claude Code: one JSONL file for each session and each sub-agent, under `projects/`.
 
+mod fields;
 mod lineage;
 mod live;
 mod model_calls;

@@ -11,7 +11,8 @@ pub struct Lineage {
     is_after_copied_reply: bool,
     /// The other session whose id the replies so far carry.
     continued: Option<String>,
-    has_own_id: bool,
+    /// The ids that records carry have no more to tell.
+    pub is_placed: bool,
     /// The name of the plan file, which a plan and its implementation share.
     slug: String,
     /// Known from the first prompt on.
@@ -58,9 +59,9 @@ impl Lineage {
 
     /// A file that opens with another session's conversation continues it. One that was only renamed does not.
     fn follow_ids(&mut self, id: &str, record: &Record, out: &mut Recorder) {
-        match record.session_id.given().filter(|_| !self.has_own_id) {
+        match record.session_id.given().filter(|_| !self.is_placed) {
             Some(carried) if carried == id => {
-                self.has_own_id = true;
+                self.is_placed = true;
                 if let Some(parent) = self.continued.take() {
                     out.parent(&parent, Relation::Fork);
                     out.inherited_so_far();

@@ -3,14 +3,15 @@
 use agents_sdk::jsonl::{self, Sieve};
 use agents_sdk::{Call, Recorder, Result, Source, files, time};
 
-use crate::records::{FIELDS, Record};
+use crate::fields;
+use crate::records::Record;
 
 pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     out.session(files::name(files::folder(files::folder(source.folder()))));
     out.supplement("model-calls");
-    let mut sieve = Sieve::new(&FIELDS, out);
+    let mut sieve = Sieve::default();
     jsonl::read(source, out, |_: &mut (), line, out| {
-        let record = Record::parse(&mut sieve, line)?;
+        let record = Record::parse(&mut sieve, line, &fields::MODEL_CALL)?;
         let Some(attachment) = &record.attachment else { return Ok(()) };
         if let Some(request) = &attachment.sent {
             out.model(&request.model);

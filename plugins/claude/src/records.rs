@@ -8,26 +8,6 @@ use agents_sdk::{Error, Result, Tokens};
 use serde::Deserialize;
 use serde_json::Value;
 
-#[rustfmt::skip]
-pub static FIELDS: Fields = Fields::new(
-    &[
-        "type", "uuid", "timestamp", "sessionId", "cwd", "gitBranch", "slug", "isSidechain", "forkedFrom.sessionId",
-        "requestSessionId", "costUSD", "promptSource", "isMeta", "isCompactSummary", "customTitle", "aiTitle", "summary",
-        "message.id", "message.model", "message.content.type", "message.content.text", "message.content.id",
-        "message.content.name", "message.content.input.skill", "message.content.input.command",
-        "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
-        "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
-        "attachment.type", "attachment.commandMode", "attachment.prompt", "attachment.origin", "attachment.isMeta",
-        "attachment.sent.model", "attachment.came",
-    ],
-    &[
-        "message.content.thinking", "message.content.input", "message.content.tool_use_id", "message.content.content",
-        "message.content.is_error", "message.content.source", "toolUseResult.agentId", "toolUseResult.interrupted",
-        "toolUseResult.structuredPatch", "toolUseResult.task", "toolDenialKind", "content", "parentToolUseID",
-        "data.agentId",
-    ],
-);
-
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -159,17 +139,31 @@ struct CacheCreation {
 
 impl<'a> Record<'a> {
     /// A record of a kind that is not read may give these names to other shapes, so only its kind is kept.
-    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>) -> Result<Self> {
+    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>, fields: &Fields) -> Result<Self> {
         #[derive(Deserialize)]
         struct Tagged {
             #[serde(default, rename = "type")]
             kind: Kind,
         }
 
-        sieve.parse(line).or_else(|error: Error| match line.parse::<Tagged>()?.kind {
+        let parsed = match sieve.parse::<Self>(line, fields) {
+            Ok(record) if record.needs_all_fields() => line.parse(),
+            parsed => parsed,
+        };
+        parsed.or_else(|error: Error| match line.parse::<Tagged>()?.kind {
             kind @ (Kind::Bookkeeping | Kind::Unknown | Kind::Progress) => Ok(Self { kind, ..Self::default() }),
             _ => Err(error),
         })
+    }
+
+    /// Whether it may be a prompt, calls a skill, or is a reply that only its `uuid` names.
+    fn needs_all_fields(&self) -> bool {
+        let Message { id, content: Content { blocks, .. }, .. } = &self.message;
+        match self.kind {
+            Kind::User => blocks.is_empty() || blocks.iter().any(|block| &*block.kind != "tool_result"),
+            Kind::Assistant => id.is_empty() || blocks.iter().any(|block| &*block.name == "Skill"),
+            _ => self.attachment.as_ref().is_some_and(|attachment| &*attachment.kind == "queued_command"),
+        }
     }
 }
 

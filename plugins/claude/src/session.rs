@@ -3,8 +3,9 @@
 use agents_sdk::jsonl::{self, Sieve};
 use agents_sdk::{Call, Recorder, Relation, Result, Source, time};
 
+use crate::fields;
 use crate::lineage::Lineage;
-use crate::records::{Attachment, Content, FIELDS, Kind, Record, text_of};
+use crate::records::{Attachment, Content, Kind, Record, text_of};
 use crate::tools::Tools;
 use crate::user_text::{self, Author, UserText};
 
@@ -12,10 +13,15 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     let subagent = source.stem().strip_prefix("agent-");
     let id = subagent.unwrap_or(source.stem());
     let mut session = Session { id, is_subagent: subagent.is_some(), ..Session::default() };
-    let mut sieve = Sieve::new(&FIELDS, out);
+    let mut sieve = Sieve::default();
     out.session(id);
-    jsonl::read(source, out, |lineage, line, out| {
-        let record = Record::parse(&mut sieve, line)?;
+    jsonl::read(source, out, |lineage: &mut Lineage, line, out| {
+        let fields = match out.wanted() {
+            Some(_) => &fields::TRANSCRIPT,
+            None if session.has_cwd && lineage.is_placed => &fields::ROUTINE,
+            None => &fields::OPENING,
+        };
+        let record = Record::parse(&mut sieve, line, fields)?;
         match record.kind {
             Kind::User | Kind::Assistant | Kind::System | Kind::Attachment => session.event(&record, lineage, out),
             Kind::Progress => crate::tools::progress(&record, out),
@@ -31,11 +37,12 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     Ok(())
 }
 
-/// Nothing in here that changes affects a scan, so none of it is saved.
+/// Nothing in here that changes affects a scan's result, so none of it is saved.
 #[derive(Default)]
 struct Session<'a> {
     id: &'a str,
     is_subagent: bool,
+    has_cwd: bool,
     tools: Tools,
     /// A command that the user ran with `!`, whose output is the next record.
     shell_command: Option<String>,
@@ -45,9 +52,11 @@ impl Session<'_> {
     fn event(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) {
         if !self.is_subagent {
             lineage.place(self.id, record, out);
-        } else if let Some(parent) = record.session_id.given() {
+        } else if let Some(parent) = record.session_id.given().filter(|_| !lineage.is_placed) {
+            lineage.is_placed = true;
             out.parent(parent, Relation::Subagent);
         }
+        self.has_cwd |= !record.cwd.is_empty();
         out.cwd(&record.cwd);
         if &*record.git_branch != "HEAD" {
             out.git_branch(&record.git_branch);

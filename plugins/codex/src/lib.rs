@@ -2,6 +2,7 @@
 
 mod copied;
 mod dialogue;
+mod fields;
 mod file_name;
 mod live;
 mod records;

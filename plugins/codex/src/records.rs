@@ -4,34 +4,12 @@ use std::borrow::Cow;
 
 use agents_sdk::document::Lazy;
 use agents_sdk::jsonl::{self, Fields, Line, Sieve, Text};
-use agents_sdk::{Error, Image, Recorder, Result, document};
+use agents_sdk::{Error, Image, Result, document};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::fields;
 use crate::usage::{Totals, Usage};
-
-#[rustfmt::skip]
-pub static FIELDS: Fields = Fields::new(
-    &[
-        "timestamp", "ordinal", "type", "payload.type", "payload.turn_id", "payload.cwd", "payload.model",
-        "payload.response_id", "payload.usage", "payload.info.total_token_usage", "payload.info.last_token_usage",
-        "payload.message", "payload.thread_name", "payload.role", "payload.call_id", "payload.name", "payload.namespace",
-        "payload.item.type", "payload.item.content", "payload.item.server",
-    ],
-    &[
-        "payload.text", "payload.content", "payload.summary", "payload.arguments", "payload.input", "payload.action",
-        "payload.output", "payload.error", "payload.item",
-    ],
-);
-
-#[rustfmt::skip]
-static META_FIELDS: Fields = Fields::new(
-    &[
-        "payload.id", "payload.cwd", "payload.git.branch", "payload.source", "payload.parent_thread_id",
-        "payload.forked_from_id", "payload.history_mode", "payload.history_base", "payload.subagent_history_start_ordinal",
-    ],
-    &[],
-);
 
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 
@@ -170,19 +148,19 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub fn parse(line: Line, out: &Recorder) -> Result<Self> {
+    pub fn parse(line: Line) -> Result<Self> {
         #[derive(Deserialize)]
         struct Envelope {
             payload: Meta,
         }
 
-        Ok(Sieve::new(&META_FIELDS, out).parse::<Envelope>(line)?.payload)
+        Ok(Sieve::default().parse::<Envelope>(line, &fields::META)?.payload)
     }
 }
 
 impl<'a> Record<'a> {
     /// A record of a kind that is not read may give these names to other shapes, so its payload is dropped.
-    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>) -> Result<Self> {
+    pub fn parse(sieve: &'a mut Sieve, line: Line<'a>, fields: &Fields) -> Result<Self> {
         #[derive(Default, Deserialize)]
         #[serde(default, bound(deserialize = "'de: 'a"))]
         struct Head<'a> {
@@ -193,7 +171,7 @@ impl<'a> Record<'a> {
             payload: Value,
         }
 
-        let parsed = sieve.parse(line).and_then(|record: Self| {
+        let parsed = sieve.parse(line, fields).and_then(|record: Self| {
             // A scan needs the text of no other response item than a sub-agent's task.
             let is_task = record.kind == Kind::ResponseItem && record.payload.kind == PayloadKind::AgentMessage;
             if is_task { line.parse() } else { Ok(record) }

@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use crate::copied::Copied;
 use crate::dialogue::{Channel, Dialogue};
+use crate::fields;
 use crate::file_name::FileName;
-use crate::records::{FIELDS, Kind, Meta, Payload, PayloadKind, Record, json_in, text_of};
+use crate::records::{Kind, Meta, Payload, PayloadKind, Record, json_in, text_of};
 use crate::tools::Tools;
 use crate::usage::Meter;
 use crate::zstd::Frames;
@@ -49,9 +50,14 @@ impl Rollout<'_> {
         if source.path.ends_with(".json") {
             return self.document(out);
         }
-        let mut sieve = Sieve::new(&FIELDS, out);
+        let mut sieve = Sieve::default();
         let each = |state: &mut State, line: Line, out: &mut Recorder| {
-            self.record(state, &Record::parse(&mut sieve, line)?, line, out)
+            let fields = match (out.wanted(), state.copied) {
+                (Some(_), _) => &fields::TRANSCRIPT,
+                (None, Copied::Nothing) if state.meter.has_records => &fields::ROUTINE,
+                _ => &fields::OPENING,
+            };
+            self.record(state, &Record::parse(&mut sieve, line, fields)?, line, out)
         };
         if source.path.ends_with(".zst") {
             let compressed = BufReader::with_capacity(64 << 10, files::Reader::new(&source.path));
@@ -69,7 +75,7 @@ impl Rollout<'_> {
         match record.kind {
             Kind::Unknown if state.has_meta => return line.unknown(),
             Kind::Unknown => return self.bare_line(state, line, out),
-            Kind::SessionMeta => return self.meta(state, &Meta::parse(line, out)?, record, out),
+            Kind::SessionMeta => return self.meta(state, &Meta::parse(line)?, record, out),
             _ => {}
         }
         let is_copy = state.copied.covers(self.name.thread, record.ordinal, &payload.turn_id, time);

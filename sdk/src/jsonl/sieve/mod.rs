@@ -15,21 +15,19 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 
 use super::Line;
-use crate::{Recorder, Result};
+use crate::Result;
 use tree::Tree;
 
 /// The fields that a [`Sieve`] lets through, each as keys with `.` between them. A path passes through lists.
 pub struct Fields {
-    counted: &'static [&'static str],
-    shown: &'static [&'static str],
-    for_scan: OnceLock<Tree>,
-    for_transcript: OnceLock<Tree>,
+    paths: &'static [&'static [&'static str]],
+    tree: OnceLock<Tree>,
 }
 
 impl Fields {
-    /// A scan gets the `counted` fields, and a transcript also the `shown` ones.
-    pub const fn new(counted: &'static [&'static str], shown: &'static [&'static str]) -> Self {
-        Self { counted, shown, for_scan: OnceLock::new(), for_transcript: OnceLock::new() }
+    /// All the paths of several lists, so that a wider set of fields can build on a narrower one.
+    pub const fn new(paths: &'static [&'static [&'static str]]) -> Self {
+        Self { paths, tree: OnceLock::new() }
     }
 }
 
@@ -39,7 +37,9 @@ impl Fields {
 /// use agents_sdk::jsonl::{self, Fields, Sieve};
 /// use agents_sdk::{Recorder, Result, Source};
 ///
-/// static FIELDS: Fields = Fields::new(&["model"], &["reply"]);
+/// const COUNTED: &[&str] = &["model"];
+/// static FOR_SCAN: Fields = Fields::new(&[COUNTED]);
+/// static FOR_TRANSCRIPT: Fields = Fields::new(&[COUNTED, &["reply"]]);
 ///
 /// #[derive(Default, serde::Deserialize)]
 /// #[serde(default)]
@@ -49,32 +49,29 @@ impl Fields {
 /// }
 ///
 /// fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-///     let mut sieve = Sieve::new(&FIELDS, out);
+///     let fields = if out.wanted().is_some() { &FOR_TRANSCRIPT } else { &FOR_SCAN };
+///     let mut sieve = Sieve::default();
 ///     jsonl::read(source, out, |_: &mut (), line, out| {
-///         let record: Record = sieve.parse(line)?;
+///         let record: Record = sieve.parse(line, fields)?;
 ///         out.model(&record.model);
 ///         out.text(&record.reply);
 ///         Ok(())
 ///     })
 /// }
 /// ```
+#[derive(Default)]
 pub struct Sieve {
-    tree: &'static Tree,
     buffer: Vec<u8>,
 }
 
 impl Sieve {
-    /// A sieve for the scan or the transcript that `out` is recording.
-    pub fn new(fields: &'static Fields, out: &Recorder) -> Self {
-        let tree = match out.wanted() {
-            None => fields.for_scan.get_or_init(|| Tree::new(&[fields.counted])),
-            Some(_) => fields.for_transcript.get_or_init(|| Tree::new(&[fields.counted, fields.shown])),
-        };
-        Self { tree, buffer: Vec::new() }
+    /// Parses the record. Whatever is not among `fields` may be missing from it.
+    pub fn parse<'a, T: Deserialize<'a>>(&'a mut self, line: Line<'a>, fields: &Fields) -> Result<T> {
+        self.sift(line, fields).parse()
     }
 
-    /// Parses the record. Fields that were not asked for may be missing from it.
-    pub fn parse<'a, T: Deserialize<'a>>(&'a mut self, line: Line<'a>) -> Result<T> {
-        Line { bytes: walk::sift(line.bytes, self.tree, &mut self.buffer).unwrap_or(line.bytes) }.parse()
+    fn sift<'a>(&'a mut self, line: Line<'a>, fields: &Fields) -> Line<'a> {
+        let tree = fields.tree.get_or_init(|| Tree::new(fields.paths));
+        Line { bytes: walk::sift(line.bytes, tree, &mut self.buffer).unwrap_or(line.bytes) }
     }
 }

@@ -1,0 +1,28 @@
+//! Which fields of a record are parsed. A scan's time goes by their number.
+
+use agents_sdk::jsonl::Fields;
+
+/// For a scan that knows the session's id and folder. The few records that need more are parsed again, whole.
+pub static ROUTINE: Fields = Fields::new(&[COUNTED]);
+pub static OPENING: Fields = Fields::new(&[COUNTED, PLACE]);
+pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, PLACE, SHOWN]);
+pub static MODEL_CALL: Fields = Fields::new(&[&["type", "timestamp", "attachment.sent.model", "attachment.came"]]);
+
+#[rustfmt::skip]
+const COUNTED: &[&str] = &[
+    "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "costUSD",
+    "customTitle", "aiTitle", "summary", "attachment.type",
+    "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
+    "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
+    "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
+];
+
+const PLACE: &[&str] = &["sessionId", "cwd"];
+
+#[rustfmt::skip]
+const SHOWN: &[&str] = &[
+    "message.content.text", "message.content.thinking", "message.content.input", "message.content.tool_use_id",
+    "message.content.content", "message.content.is_error",
+    "toolUseResult.agentId", "toolUseResult.interrupted", "toolUseResult.structuredPatch", "toolUseResult.task",
+    "toolDenialKind", "content", "parentToolUseID", "data.agentId",
+];

@@ -1,0 +1,32 @@
+//! Which fields of a record are parsed. A scan's time goes by their number.
+
+use agents_sdk::jsonl::Fields;
+
+/// For a scan that is past any copied history, in a file that has usage records.
+pub static ROUTINE: Fields = Fields::new(&[COUNTED]);
+pub static OPENING: Fields = Fields::new(&[COUNTED, COPIES, TOTALS]);
+pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, COPIES, TOTALS, SHOWN]);
+
+#[rustfmt::skip]
+pub static META: Fields = Fields::new(&[&[
+    "payload.id", "payload.cwd", "payload.git.branch", "payload.source", "payload.parent_thread_id",
+    "payload.forked_from_id", "payload.history_mode", "payload.history_base", "payload.subagent_history_start_ordinal",
+]]);
+
+#[rustfmt::skip]
+const COUNTED: &[&str] = &[
+    "timestamp", "type", "payload.type", "payload.cwd", "payload.model", "payload.message", "payload.thread_name",
+    "payload.role", "payload.call_id", "payload.name", "payload.namespace",
+    "payload.item.type", "payload.item.content", "payload.item.server",
+    "payload.response_id", "payload.usage.input_tokens", "payload.usage.cached_input_tokens",
+    "payload.usage.cache_write_input_tokens", "payload.usage.output_tokens",
+];
+
+const COPIES: &[&str] = &["ordinal", "payload.turn_id"];
+const TOTALS: &[&str] = &["payload.info.total_token_usage", "payload.info.last_token_usage"];
+
+#[rustfmt::skip]
+const SHOWN: &[&str] = &[
+    "payload.text", "payload.content", "payload.summary", "payload.arguments", "payload.input", "payload.action",
+    "payload.output", "payload.error", "payload.item",
+];
