@@ -173,6 +173,8 @@ fn record_context(context: &Value, out: &mut Recorder) {
 fn record_prompt(event: &Event, out: &mut Recorder) {
     let (key, text) = (event.id.as_deref(), event.data.content.text());
     match event.data.source.text().as_str() {
+        // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
+        _ if event.agent().is_some() && out.wanted().is_none() => {}
         _ if event.agent().is_some() => out.task(key, &text),
         "" | "user" if event.data.is_autopilot_continuation != Some(true) => out.prompt(key, &text),
         _ => out.injected(&text),
