@@ -97,6 +97,9 @@ impl Chat {
         let parts = records::parts(message.content.as_deref())?;
         let shown = records::parts(message.display_content.as_deref())?;
         let (id, role) = (message.id.as_deref().unwrap_or_default(), message.role.as_deref().unwrap_or_default());
+        if !matches!(role, "user" | "gemini" | "info" | "warning" | "error") {
+            return Err(format!("a message has the unknown type `{role}`").into());
+        }
         let time = message.timestamp.as_deref().and_then(time::parse);
         let pause = time.zip(self.last_time).map(|(now, last)| now - last);
         self.last_time = time;

@@ -49,18 +49,19 @@ pub struct Thought {
 #[derive(Deserialize)]
 pub struct Counts {
     /// With `cached`.
-    input: Option<u64>,
+    input: Option<f64>,
     /// Without `thoughts`.
-    output: Option<u64>,
-    cached: Option<u64>,
-    thoughts: Option<u64>,
+    output: Option<f64>,
+    cached: Option<f64>,
+    thoughts: Option<f64>,
 }
 
 impl Counts {
     pub fn tokens(&self) -> Tokens {
-        let input = self.input.map(|input| input.saturating_sub(self.cached.unwrap_or(0)));
-        let output = self.output.unwrap_or(0).saturating_add(self.thoughts.unwrap_or(0));
-        Tokens::new(input, Some(output), self.cached, None)
+        let [input, output, cache_read, thoughts] =
+            [self.input, self.output, self.cached, self.thoughts].map(|count| count.unwrap_or_default() as u64);
+        let (input, output) = (input.saturating_sub(cache_read), output.saturating_add(thoughts));
+        Tokens { input, output, cache_read, ..Tokens::default() }
     }
 }
 

@@ -108,6 +108,15 @@ fn an_old_chat_in_a_hashed_folder_finds_its_project() {
 }
 
 #[test]
+fn a_message_of_an_unknown_type_is_reported() {
+    let mut reply = message("2", 2, "gemini", "Hi");
+    reply["tokens"] = json!({"input": 10.0});
+    let (session, lines) = check(&[message("1", 1, "human", "Hello"), reply]);
+    assert!(lines[0].starts_with("Damaged: line 2 is not understood: a message has the unknown type `human`"));
+    assert_eq!(session.usage.input, 10);
+}
+
+#[test]
 fn a_torn_header_still_names_the_session() {
     let log = format!("{}\n{}\n", &header().to_string()[..70], message("1", 1, "user", "Hello"));
     let sample = Sample::new(&[("tmp/shop/chats/session-2026-12-25T11-00-3af2ea72.jsonl", &log)]);
