@@ -4,4 +4,6 @@
 
 mod world;
 
+mod database;
 mod fixtures;
+mod twins;
