@@ -11,6 +11,7 @@ mod notices;
 mod pager;
 mod progress;
 mod projects;
+mod resume;
 mod show;
 mod warnings;
 
@@ -41,6 +42,8 @@ enum Command {
     Projects(projects::Args),
     /// Show a session's transcript
     Show(show::Args),
+    /// Go to the pane of a live session, or else start its agent in its folder
+    Resume(resume::Args),
     /// Manage and write adapters
     #[command(subcommand)]
     Adapter(adapter::Command),
@@ -99,6 +102,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::List(args)) => list::run(args, context),
         Some(Command::Projects(args)) => projects::run(args, context),
         Some(Command::Show(args)) => show::run(args, context),
+        Some(Command::Resume(args)) => resume::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),

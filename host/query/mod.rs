@@ -3,6 +3,7 @@
 mod filter;
 mod lookup;
 mod projects;
+mod resume;
 mod sessions;
 mod transcript;
 
@@ -14,6 +15,7 @@ use anyhow::Result;
 
 pub use filter::{Filter, parse_since, parse_until};
 pub use projects::Project;
+pub use resume::Resumption;
 
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
