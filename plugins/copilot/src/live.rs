@@ -16,16 +16,23 @@ const HELPERS: &[&str] = &["-v", "completion", "help", "login", "mcp", "plugin",
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let agents = observation.agents(HELPERS);
-    let describe = |process: &Process| {
-        let folder = session_folder(process, &observation.roots);
+    let mut rows = Vec::new();
+    for process in &observation.processes {
+        let mut folders = locked_folders(process, &observation.roots);
         // The name is also that of other programs, such as an editor's language server, and those have no session.
-        let is_starting = observation.pane(process).is_some() && agents.contains(&process);
-        (folder.is_some() || is_starting).then(|| describe(Report::new(observation, process), folder))
-    };
-    observation.processes.iter().filter_map(describe).collect()
+        if !folders.is_empty() || observation.pane(process).is_some() && agents.contains(&process) {
+            rows.push(describe(Report::new(observation, process), folders.pop()));
+        }
+        // A process may keep earlier sessions open beside the one that it shows.
+        let hidden = Process { pane: None, ..process.clone() };
+        let earlier = folders.into_iter().map(|folder| describe(Report::new(observation, &hidden), Some(folder)));
+        rows.extend(earlier.filter(|row| row.state != State::Ready));
+    }
+    rows
 }
 
-fn session_folder(process: &Process, roots: &[String]) -> Option<(Timestamp, String)> {
+/// When this very process locked which session's folder, oldest first. A lock outlives a kill.
+fn locked_folders(process: &Process, roots: &[String]) -> Vec<(Timestamp, String)> {
     // Only interactive sessions are listed as open, so the others have to be searched for.
     let is_unlisted = process.is(&["-p", "--prompt", "--acp", "--server", "--headless"]);
     let folders = roots.iter().flat_map(|root| {
@@ -36,7 +43,11 @@ fn session_folder(process: &Process, roots: &[String]) -> Option<(Timestamp, Str
         };
         ids.into_iter().map(move |id| format!("{root}/session-state/{id}"))
     });
-    newest_locked(process, folders)
+    let with_time =
+        |folder: String| Some((files::stat(&format!("{folder}/inuse.{}.lock", process.pid)).ok()?.modified_at, folder));
+    let mut locked: Vec<_> = folders.filter_map(with_time).filter(|(time, _)| *time >= process.started_at).collect();
+    locked.sort();
+    locked
 }
 
 fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSession {
@@ -56,13 +67,6 @@ fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSess
     // The events say more than the screen, which adds only a dialog.
     let dialog = |screen: &mut Screen| screen.busy(&[]).filter(|status| status.state() == State::Waiting);
     LiveSession { cwd, ..report.screen_with(dialog).finish() }
-}
-
-/// Of the folders that this very process has locked, the last, and when it did. The lock outlives a kill.
-fn newest_locked(process: &Process, folders: impl Iterator<Item = String>) -> Option<(Timestamp, String)> {
-    let locked =
-        |folder: String| Some((files::stat(&format!("{folder}/inuse.{}.lock", process.pid)).ok()?.modified_at, folder));
-    folders.filter_map(locked).filter(|(time, _)| *time >= process.started_at).max()
 }
 
 fn steps(event: &Event) -> Vec<Step> {

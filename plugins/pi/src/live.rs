@@ -13,8 +13,18 @@ const HELPERS: &[&str] =
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let agents = observation.agents(HELPERS);
-    let finish = |report: Report| report.jsonl(steps).screen_with(|it| it.busy(&[])).finish();
-    observation.pair(&agents, &recent(observation, &agents), |_, _| false).into_iter().map(finish).collect()
+    // After `/new`, the file that fits the process is that of the session before.
+    let (blank, open): (Vec<_>, Vec<_>) =
+        agents.iter().partition(|agent| observation.pane(agent).is_some_and(|pane| is_new(&pane.screen)));
+    let reports = observation.pair(&open, &recent(observation, &open), |_, _| false).into_iter();
+    let reports = reports.chain(blank.iter().map(|agent| Report::new(observation, agent)));
+    reports.map(|report| report.jsonl(steps).screen(&[]).finish()).collect()
+}
+
+/// From a session's first reply on, the status bar starts with its tokens instead.
+fn is_new(screen: &str) -> bool {
+    screen.contains("New session started")
+        && screen.trim_end().lines().next_back().is_some_and(|bar| bar.starts_with("0.0%/"))
 }
 
 fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {

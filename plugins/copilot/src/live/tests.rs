@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::Copilot;
 
+const SCENES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/live/copilot");
 const SESSIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/home/.copilot/session-state");
 const ASKING: &str = "969704e8-0ff9-4e34-9cdd-7aca668eb21d";
 const NOW: i64 = 1798196000000;
@@ -16,6 +17,27 @@ fn scene(id: &str, started_at: i64, arguments: &[&str]) -> Scene {
     scene.write(&format!("~/session-state/{id}/inuse.434.lock"), &json!("434"));
     scene.write("~/open-sessions-state.json", &if arguments.len() == 1 { json!({id: {}}) } else { json!({}) });
     scene
+}
+
+fn captured(name: &str) -> Scene {
+    Scene::load(format!("{SCENES}/{name}.json"))
+}
+
+#[test]
+fn every_captured_state() {
+    let states = [
+        ("cleared", "ready lock", "ready lock"),
+        ("ready", "ready transcript", "ready transcript"),
+        ("ready-fresh", "ready lock", "ready lock"),
+        ("ready-interrupted", "ready transcript", "ready transcript"),
+        ("waiting", "waiting screen", "waiting transcript"),
+        ("waiting-trust", "waiting screen", "ready lock"),
+        ("working", "working transcript", "working transcript"),
+        ("working-tool", "working transcript", "working transcript"),
+    ];
+    Scene::assert_states::<Copilot>(SCENES, captured, &states);
+    let row = captured("waiting").only::<Copilot>();
+    assert_eq!((row.question.as_deref(), row.choices.len()), (Some("Do you want to run this command?"), 3));
 }
 
 #[test]
@@ -40,11 +62,11 @@ fn a_reused_pid_does_not_revive_a_session() {
 }
 
 #[test]
-fn clear_moves_to_the_newest_lock() {
+fn an_earlier_session_that_is_still_locked_is_a_row_while_it_waits() {
     let mut scene = scene(ASKING, 0, &["copilot"]);
     scene.observation.now += 1000;
     scene.write("~/session-state/next/inuse.434.lock", &json!("434"));
     scene.write("~/open-sessions-state.json", &json!("{torn"));
-    assert_eq!(scene.states::<Copilot>(), "ready lock");
-    assert_eq!(scene.only::<Copilot>().session_id.as_deref(), Some("next"));
+    assert_eq!(scene.states::<Copilot>(), "ready lock, waiting transcript");
+    assert_eq!(scene.live::<Copilot>()[0].session_id.as_deref(), Some("next"));
 }

@@ -3,6 +3,8 @@ use serde_json::{Value, json};
 
 use crate::Pi;
 
+const SCENES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/live/pi");
+
 fn write(scene: &Scene, id: &str, second: u32, messages: &[Value]) {
     let timestamp = format!("1970-01-01T00:00:{second:02}Z");
     let header = json!({"type": "session", "timestamp": timestamp, "cwd": "/work/shop"});
@@ -13,6 +15,30 @@ fn write(scene: &Scene, id: &str, second: u32, messages: &[Value]) {
 fn scene(starts: &[i64]) -> Scene {
     let process = |start| json!({"pid": start, "arguments": ["pi"], "cwd": "/work/shop", "started_at": start});
     Scene::new(json!({"now": 50_000, "roots": ["~"], "processes": starts.iter().map(process).collect::<Value>()}))
+}
+
+fn captured(name: &str) -> Scene {
+    Scene::load(format!("{SCENES}/{name}.json"))
+}
+
+#[test]
+fn every_captured_state() {
+    let states = [
+        ("cleared", "ready screen", "ready transcript"),
+        ("ready", "ready screen", "ready transcript"),
+        ("ready-fresh", "ready screen", "ready? process"),
+        ("ready-interrupted", "ready screen", "ready transcript"),
+        ("working", "working screen", "ready? process"),
+        ("working-tool", "working screen", "working transcript"),
+    ];
+    Scene::assert_states::<Pi>(SCENES, captured, &states);
+    let row = captured("working-tool").only::<Pi>();
+    assert_eq!(
+        (row.activity.as_deref(), row.working_on.as_deref()),
+        (Some("Working"), Some("bash: touch marker && sleep 6"))
+    );
+    assert!(row.screen.is_some_and(|screen| screen.ends_with("Working...")));
+    assert_eq!(captured("cleared").only::<Pi>().session_id, None);
 }
 
 #[test]
