@@ -39,6 +39,7 @@ pub struct Record<'a> {
     #[serde(rename = "type")]
     pub kind: Kind,
     pub uuid: Text<'a>,
+    pub parent_uuid: Text<'a>,
     pub timestamp: Text<'a>,
     pub session_id: Text<'a>,
     pub cwd: Text<'a>,

@@ -1,5 +1,7 @@
 //! The file of one session or sub-agent, read in file order: a rewind deletes nothing, and all of it was paid for.
 
+use std::collections::HashMap;
+
 use agents_sdk::jsonl::{self, Sieve};
 use agents_sdk::{Call, Recorder, Relation, Result, Source, time};
 
@@ -44,6 +46,8 @@ struct Session<'a> {
     is_subagent: bool,
     has_cwd: bool,
     tools: Tools,
+    /// The uuid of the last prompt that followed each record.
+    prompts: HashMap<String, String>,
     /// A command that the user ran with `!`, whose output is the next record.
     shell_command: Option<String>,
 }
@@ -102,7 +106,10 @@ impl Session<'_> {
         let is_task = self.is_subagent || record.is_sidechain == Some(true);
         match said {
             UserText::Prompt(task) if is_task => out.task(record.uuid.given(), &task),
-            UserText::Prompt(prompt) => out.prompt(record.uuid.given(), &prompt),
+            UserText::Prompt(prompt) => {
+                self.show_rewind(record, out);
+                out.prompt(record.uuid.given(), &prompt);
+            }
             UserText::Command(command) => out.notice(&command),
             UserText::ShellCommand(command) => self.shell_command = Some(command.to_owned()),
             UserText::ShellOutput(output) => self.show_shell(&output, out),
@@ -110,6 +117,15 @@ impl Session<'_> {
             UserText::Injected => out.injected(&text),
         }
         content.blocks.iter().filter_map(|block| block.image()).for_each(|(kind, data)| out.image(kind, data));
+    }
+
+    /// A rewind leaves no record, only a second prompt with the same parent.
+    fn show_rewind(&mut self, prompt: &Record, out: &mut Recorder) {
+        if let Some(parent) = prompt.parent_uuid.given().filter(|_| out.wanted().is_some())
+            && self.prompts.insert(parent.to_owned(), prompt.uuid.to_string()).is_some_and(|uuid| *uuid != *prompt.uuid)
+        {
+            out.notice("Rewound to an earlier prompt");
+        }
     }
 
     fn show_shell(&mut self, output: &str, out: &mut Recorder) {

@@ -97,6 +97,15 @@ fn a_call_names_its_subagent() {
 }
 
 #[test]
+fn queued_and_rewound_prompts_are_shown_in_order() {
+    let sources = captured("5c19c25a");
+    let mut lines = testing::outline(&testing::transcript::<Claude>(sources[0].stem(), &sources));
+    lines.retain(|line| !line.starts_with("Agent: "));
+    let rewound = "Notice: Rewound to an earlier prompt";
+    assert_eq!(lines[1..], ["User: Keep it small", "User: Pick a web server", rewound, "User: Pick a queue"]);
+}
+
+#[test]
 fn injected_text_is_no_prompt() {
     let (session, turns) = read(&[
         with(user("Caveat"), "isMeta", true),

@@ -3,6 +3,7 @@
 //! It counts as the one call that it is, and is shown as what its steps did.
 
 use agents_sdk::{Recorder, ToolCall, ToolStatus, View};
+use serde_json::Value;
 
 use crate::records::json_in;
 use crate::tools::{Outcome, status_of, texts};
@@ -14,7 +15,12 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn new(call_id: &str) -> Self {
+    /// Until a step has ended, the call is summed up by the first tool that it names.
+    pub fn new(call_id: &str, call: &mut ToolCall) -> Self {
+        let first = first_call(&call.input).map(|(name, arguments)| ToolCall::new(name, &arguments).summary);
+        if let Some(summary) = first.filter(|summary| !summary.is_empty()) {
+            call.summary = summary;
+        }
         Self { call_id: call_id.to_owned(), steps: Vec::new() }
     }
 
@@ -58,6 +64,16 @@ impl Script {
         }
         call.output.get_or_insert_default();
     }
+}
+
+/// The first tool that a script names, and its arguments if they are written as JSON.
+pub fn first_call(script: &str) -> Option<(&str, Value)> {
+    let (name, arguments) = script.split_once("tools.")?.1.split_once('(')?;
+    Some((name, leading_json(arguments).unwrap_or_default()))
+}
+
+pub fn leading_json(text: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 
 fn append(call: &mut ToolCall, text: &str) {

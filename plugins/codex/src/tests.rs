@@ -93,6 +93,7 @@ fn a_script_is_shown_as_its_steps() {
         "Agent: exec(/home/dev/work/shop/cart.py; cat missing.txt) Failed: cat: missing.txt: No such file or directory\n",
     ];
     assert_eq!(shown("01a2acd1-5502", &[])[3..5], expected);
+    assert_eq!(shown("01a2acd3-3465", &[])[2], "Agent: exec(sleep 20) Pending");
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Tools {
             call.set_view(View::Diff(FileDiff::from_patch(patch.as_str().unwrap_or_default())));
         }
         if name == "exec" {
-            self.script = Some(Script::new(&payload.call_id));
+            self.script = Some(Script::new(&payload.call_id, call));
         }
     }
 

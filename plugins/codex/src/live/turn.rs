@@ -6,6 +6,8 @@ use agents_sdk::{Timestamp, time};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::script::{first_call, leading_json};
+
 #[derive(Default)]
 pub struct Turn {
     /// Newest first.
@@ -116,12 +118,11 @@ impl Payload {
     fn custom_call(&self) -> Step {
         let script = self.input.text();
         let commands: Vec<_> = script.split("tools.exec_command(").skip(1).filter_map(command_in).collect();
-        let tool = script.split_once("tools.").and_then(|(_, call)| call.split_once('('));
-        match tool.filter(|_| self.name == "exec") {
+        match first_call(&script).filter(|_| self.name == "exec") {
             _ if !commands.is_empty() => {
                 Step::call(&self.call_id, "exec_command", &json!({"cmd": commands.join("; "), "script": script}))
             }
-            Some((name, arguments)) => Step::call(&self.call_id, name, &leading_json(arguments).unwrap_or_default()),
+            Some((name, arguments)) => Step::call(&self.call_id, name, &arguments),
             None => Step::call(&self.call_id, &self.name, &script.into()),
         }
     }
@@ -141,10 +142,6 @@ fn needs_no_approval(step: &Step, policy: &Value) -> Option<String> {
 fn command_in(arguments: &str) -> Option<String> {
     let (_, value) = arguments.split_once("cmd")?.1.split_once(':')?;
     Some(leading_json(value)?.as_str()?.to_owned())
-}
-
-fn leading_json(text: &str) -> Option<Value> {
-    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 
 /// The message within an error that is the provider's JSON.

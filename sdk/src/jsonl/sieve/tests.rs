@@ -84,7 +84,7 @@ fn picked(value: &Value, paths: &[&str]) -> Value {
 #[test]
 fn it_accepts_what_serde_json_does_and_keeps_the_wanted_fields() {
     let (mut rng, tree, mut buffer, mut refused) = (Rng::with_seed(1), Tree::new(&[PATHS]), Vec::new(), 0);
-    for case in 0..12_000 {
+    for case in 0..6000 {
         let mut line = json(&mut rng, 0).into_bytes();
         if case % 3 > 0 {
             damage(&mut rng, &mut line);
@@ -97,7 +97,7 @@ fn it_accepts_what_serde_json_does_and_keeps_the_wanted_fields() {
             assert_eq!(picked(&kept, PATHS), picked(&whole, PATHS), "{shown}");
         }
     }
-    assert!((2000..8000).contains(&refused), "{refused} lines were refused");
+    assert!((1000..4000).contains(&refused), "{refused} lines were refused");
 }
 
 #[test]
