@@ -12,7 +12,9 @@ mod pager;
 mod progress;
 mod projects;
 mod resume;
+mod search;
 mod show;
+mod usage;
 mod warnings;
 
 use std::path::PathBuf;
@@ -44,6 +46,10 @@ enum Command {
     Show(show::Args),
     /// Go to the pane of a live session, or else start its agent in its folder
     Resume(resume::Args),
+    /// Find the sessions that contain some text, newest first
+    Search(search::Args),
+    /// Add up tokens and cost
+    Usage(usage::Args),
     /// Manage and write adapters
     #[command(subcommand)]
     Adapter(adapter::Command),
@@ -103,6 +109,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Projects(args)) => projects::run(args, context),
         Some(Command::Show(args)) => show::run(args, context),
         Some(Command::Resume(args)) => resume::run(args, context),
+        Some(Command::Search(args)) => search::run(args, context),
+        Some(Command::Usage(args)) => usage::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),

@@ -24,7 +24,7 @@ pub struct Config {
 }
 
 /// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: Rate,
@@ -35,6 +35,10 @@ pub struct Price {
     pub cache_write: Option<Rate>,
     /// By default, as `cache_write`.
     pub cache_write_long: Option<Rate>,
+    /// The price of a call that sends more than its `above` tokens.
+    pub long_context: Option<Box<Price>>,
+    #[serde(default)]
+    pub above: u64,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -111,6 +111,11 @@ impl Index {
         )
     }
 
+    /// The sub-agents of these agents, or of all, oldest first.
+    pub fn subagents(&self, agents: &[String]) -> Result<Vec<Row>> {
+        self.rows(&format!("WHERE is_subagent AND {} ORDER BY started_at, session", self.among(agents)), [])
+    }
+
     pub fn parent(&self, row: &Row) -> Result<Option<Row>> {
         row.summary.parent.as_ref().map_or(Ok(None), |(parent, _)| self.row(row.adapter.id(), parent))
     }
@@ -212,13 +217,13 @@ impl Index {
     }
 
     /// The searchable text that was kept for this `version` of a session.
-    pub fn text(&self, row: &Row, version: u64) -> Result<Option<String>> {
+    pub fn text(&self, row: &Row, version: u64) -> Result<Option<Vec<u8>>> {
         let mut statement = self.db.prepare_cached("SELECT text FROM texts WHERE id = ? AND version = ?")?;
         Ok(statement.query_row((row.id, version as i64), |row| row.get(0)).optional()?)
     }
 
     /// Keeps the searchable text of sessions until they change.
-    pub fn keep_texts<'a>(&self, texts: impl IntoIterator<Item = (&'a Row, u64, &'a str)>) -> Result<()> {
+    pub fn keep_texts<'a>(&self, texts: impl IntoIterator<Item = (&'a Row, u64, &'a [u8])>) -> Result<()> {
         let transaction = self.write()?;
         for (row, version, text) in texts {
             // Unless the session has changed since it was read.

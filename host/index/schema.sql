@@ -38,6 +38,7 @@ CREATE TABLE sessions (
 );
 CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
 CREATE INDEX sessions_by_time ON sessions (updated_at);
+CREATE INDEX subagents ON sessions (started_at) WHERE is_subagent;
 CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at);
 
 -- A session's own calls. `id` is that of its row in `sessions`.
@@ -59,4 +60,4 @@ CREATE INDEX link_keys_by_key ON link_keys (scope, key, role);
 CREATE TABLE changed (scope INTEGER NOT NULL, session TEXT NOT NULL, PRIMARY KEY (scope, session)) WITHOUT ROWID;
 
 -- The searchable text of sessions whose sources are opaque.
-CREATE TABLE texts (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, version INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, version INTEGER NOT NULL, text BLOB NOT NULL);

@@ -29,6 +29,12 @@ impl Host {
         }
     }
 
+    /// The session with this full id as it is indexed, without a look at its files or at what is running.
+    pub fn indexed(&self, id: &str) -> Option<Session> {
+        let (agent, session_id) = id.split_once("::")?;
+        self.complete(&self.index.row(agent, session_id).ok()??, &mut self.projects_finder()).ok()
+    }
+
     /// The session that `id` names: `agent::session_id`, or a unique prefix of the session id, with or without agent.
     pub(super) fn find(&mut self, id: &str) -> Result<Row> {
         let (agent, prefix) = match id.split_once("::") {

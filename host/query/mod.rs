@@ -4,8 +4,10 @@ mod filter;
 mod lookup;
 mod projects;
 mod resume;
+pub mod search;
 mod sessions;
 mod transcript;
+pub mod usage;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! The one engine of the process, and the cache of what it has compiled.
 
+use std::fs::{File, TryLockError};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,6 +18,9 @@ const TICK: Duration = Duration::from_millis(100);
 
 /// Code compiled longer ago than this is cleared out when something new is compiled; it is probably a replaced adapter's.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
+
+/// How long to wait for another process that is compiling the same component.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
@@ -41,6 +45,7 @@ pub fn engine() -> &'static Engine {
 /// Compiles a component, or loads it from the cache. A failure is cached too, so that it is not repeated on each run.
 pub fn compile(component: &Component, cache_dir: &Path) -> Result<Compiled, String> {
     let path = cache_path(component, cache_dir);
+    let _turn = (!path.exists()).then(|| wait_for_others(&path));
     if let Some(compiled) = load(&path) {
         return Ok(compiled);
     }
@@ -60,6 +65,16 @@ pub fn compile(component: &Component, cache_dir: &Path) -> Result<Compiled, Stri
         tracing::debug!("cannot write {}: {error}", path.display());
     }
     result
+}
+
+/// Lets one process compile what several need at once. The wait is bounded, since that one may be suspended.
+fn wait_for_others(path: &Path) -> Option<File> {
+    store::create_private_dir(path.parent()?).ok()?;
+    let (lock, start) = (File::create(path.with_extension("lock")).ok()?, Instant::now());
+    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < LONGEST_WAIT {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Some(lock)
 }
 
 /// Why the component did not compile when that was last tried.

@@ -1,0 +1,110 @@
+//! `agents usage`
+
+use anyhow::Result;
+
+use super::console::say_note;
+use super::filters::Filters;
+use super::{Context, list};
+use crate::query::Host;
+use crate::query::usage::{By, Report, UsageRow, prices_date};
+use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
+use crate::render::table::{Column, Table};
+use crate::render::words;
+
+/// The length of the longest bar.
+const BAR: usize = 12;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What each row stands for
+    #[arg(long, value_enum, default_value_t)]
+    by: By,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub fn run(Args { by, filters }: Args, context: &mut Context) -> Result<()> {
+    let filter = filters.resolve(&context.env);
+    let (console, json) = (context.console, context.json);
+    let host = context.host()?;
+    let report = host.usage(by, &filter)?;
+    if json {
+        console.json(&report.rows)?;
+    } else if !report.rows.is_empty() {
+        let count = report.rows.len();
+        let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(count);
+        let rows = if by.is_period() { &report.rows[count - shown..] } else { &report.rows[..shown] };
+        console.table(table(by, rows, &report.total, host))?;
+        list::say_how_many_more(count, shown);
+        say_what_is_unpriced(&report);
+    }
+    if report.rows.is_empty() {
+        list::explain_nothing(context, "No usage matches.")?;
+    }
+    report.notes.iter().for_each(|note| say_note(note));
+    Ok(())
+}
+
+fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
+    let heading = match by {
+        By::Day => "DAY",
+        By::Week => "WEEK OF",
+        By::Month => "MONTH",
+        By::Project => "PROJECT",
+        By::Model => "MODEL",
+        By::Agent => "AGENT",
+        By::Session => "SESSION",
+    };
+    let mut table = Table::new([
+        Column::text(heading).cut_to(22),
+        Column::number("INPUT"),
+        Column::number("OUTPUT"),
+        Column::number("CACHE R"),
+        Column::number("CACHE W"),
+        Column::number("COST"),
+        Column::text("").optional(),
+    ]);
+    // The bars show cost, or tokens where nothing has a price.
+    let size =
+        |row: &UsageRow| if total.cost_usd.is_some() { row.cost_usd.unwrap_or(0.0) } else { row.usage.total() as f64 };
+    let largest = rows.iter().map(size).fold(f64::MIN_POSITIVE, f64::max);
+    let mut add = |label: Line, row: &UsageRow, style, bar: String| {
+        let counts = [row.usage.input, row.usage.output, row.usage.cache_read, row.usage.cache_write];
+        let rough = if row.usage.approximate { "~" } else { "" };
+        let counts = counts.map(|count| Line::new(style, format!("{rough}{}", words::count(count))));
+        let cost = row.cost_usd.map_or("unpriced".to_owned(), words::dollars);
+        let more = if row.cost_usd.is_some() && !row.unpriced_models.is_empty() { "+" } else { " " };
+        let more = if total.unpriced_models.is_empty() { "" } else { more };
+        table.row([&[label], &counts[..], &[Line::new(style, cost + more), Line::new(BLUE, bar)]].concat());
+    };
+    for row in rows {
+        add(label(by, &row.key, host), row, PLAIN, bar(size(row) / largest));
+    }
+    add(Line::new(BOLD, "Total"), total, BOLD, String::new());
+    table
+}
+
+fn label(by: By, key: &str, host: &Host) -> Line {
+    match (by, host.indexed(key)) {
+        (By::Project, _) => host.settings.env.abbreviate(key).into(),
+        (By::Session, Some(session)) => {
+            Line::new(DIM, host.short_id(&session) + " ").add(PLAIN, words::title(&session)).cut(70)
+        }
+        _ => key.into(),
+    }
+}
+
+fn bar(share: f64) -> String {
+    let eighths = (share * (BAR * 8) as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+fn say_what_is_unpriced(report: &Report) {
+    let models: Vec<_> = report.total.unpriced_models.iter().map(String::as_str).collect();
+    if !models.is_empty() {
+        let (models, date) = (models.join(", "), prices_date());
+        say_note(&format!(
+            "the cost leaves out {models}: the prices of {date} have none; add them under [prices] in config.toml"
+        ));
+    }
+}

@@ -1,0 +1,163 @@
+//! Looking into sessions, on every core.
+
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+
+use super::narrow::{Narrower, Terms};
+use super::passages::{self, Match, Passage};
+use super::pattern::Pattern;
+use crate::adapters::{Failure, Instance, SessionSources};
+use crate::index::Row;
+use crate::model::manifest::TextStorage;
+use crate::model::source::Source;
+use crate::model::warning::Warning;
+use crate::query::Host;
+
+/// Each thread holds a guest and a whole transcript.
+const THREAD_LIMIT: usize = 8;
+
+/// A session, with all that is needed to examine it away from the index.
+pub struct Candidate<'a> {
+    row: &'a Row,
+    sources: SessionSources,
+    ancestors: Vec<SessionSources>,
+    /// If a source is opaque: what its kept text must have been decoded from, and that text if there is one.
+    kept: Option<(u64, Option<Vec<u8>>)>,
+}
+
+#[derive(Default)]
+pub struct Finding {
+    pub matches: Vec<Match>,
+    /// The version and text of an opaque session, for the index to keep.
+    pub decoded: Option<(u64, Vec<u8>)>,
+    pub warning: Option<Warning>,
+}
+
+pub struct Examiners<'a> {
+    examiners: Vec<Examiner>,
+    is_wanted: &'a (dyn Fn() -> bool + Sync),
+}
+
+struct Examiner {
+    pattern: Pattern,
+    narrower: Narrower,
+    instances: Vec<Instance>,
+    /// The terms that each source may hold. A parent's sources come up again with each of its children.
+    narrowed: HashMap<String, Terms>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(host: &Host, row: &'a Row) -> Result<Self> {
+        let (sources, ancestors) = host.lineage(row)?;
+        let mut candidate = Self { row, sources, ancestors, kept: None };
+        if candidate.all_sources().any(|source| source.text == TextStorage::Opaque) {
+            // A database changes with every session in it; the index drops the text of the one that changed.
+            let mut version = xxhash_rust::xxh3::Xxh3Default::new();
+            candidate
+                .all_sources()
+                .filter(|source| !source.is_database)
+                .for_each(|source| source.stamp.hash(&mut version));
+            candidate.kept = Some((version.finish(), host.index.text(row, version.finish())?));
+        }
+        Ok(candidate)
+    }
+
+    /// A fork's transcript may begin in the files of its ancestors.
+    fn all_sources(&self) -> impl Iterator<Item = &Source> {
+        [&self.sources].into_iter().chain(&self.ancestors).flat_map(|session| &session.sources)
+    }
+}
+
+impl<'a> Examiners<'a> {
+    pub fn new(pattern: &Pattern, is_wanted: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        let narrower = Narrower::new(pattern);
+        let examiner = |_| Examiner {
+            pattern: pattern.clone(),
+            narrower: narrower.clone(),
+            instances: Vec::new(),
+            narrowed: HashMap::new(),
+        };
+        Self { examiners: (0..rayon::current_num_threads().min(THREAD_LIMIT)).map(examiner).collect(), is_wanted }
+    }
+
+    /// One finding for each candidate, in their order.
+    pub fn examine(&mut self, candidates: &[Candidate]) -> Vec<Finding> {
+        let (next, is_wanted) = (AtomicUsize::new(0), self.is_wanted);
+        let work = |examiner: &mut Examiner| {
+            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let taken = taken.take_while(|&place| place < candidates.len() && is_wanted());
+            taken.map(|place| (place, examiner.examine(&candidates[place]))).collect::<Vec<_>>()
+        };
+        let mut findings: Vec<_> = candidates.iter().map(|_| Finding::default()).collect();
+        // Plain threads, because compiling an adapter needs rayon's to be free.
+        std::thread::scope(|threads| {
+            let busy = self.examiners.iter_mut().take(candidates.len());
+            for thread in busy.map(|examiner| threads.spawn(|| work(examiner))).collect::<Vec<_>>() {
+                for (place, finding) in thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                    findings[place] = finding;
+                }
+            }
+        });
+        findings
+    }
+}
+
+impl Examiner {
+    fn examine(&mut self, candidate: &Candidate) -> Finding {
+        let (row, mut finding) = (candidate.row, Finding::default());
+        let kept =
+            candidate.kept.as_ref().and_then(|(_, text)| postcard::from_bytes::<Vec<Passage>>(text.as_ref()?).ok());
+        let passages = match kept {
+            Some(passages) => passages,
+            None if candidate.kept.is_none() && !self.may_match(candidate) => return finding,
+            None => match self.instance(row).transcript(&candidate.sources, &candidate.ancestors) {
+                Ok(turns) => {
+                    let passages = passages::passages(turns);
+                    finding.decoded = candidate
+                        .kept
+                        .as_ref()
+                        .and_then(|(version, _)| Some((*version, postcard::to_stdvec(&passages).ok()?)));
+                    passages
+                }
+                Err(failure) => return Finding { warning: Some(warning(candidate, &failure)), ..finding },
+            },
+        };
+        Finding { matches: passages::matches(&self.pattern, &row.full_id(), &passages), ..finding }
+    }
+
+    fn may_match(&mut self, candidate: &Candidate) -> bool {
+        let mut missing = self.narrower.all();
+        for source in candidate.all_sources().filter(|source| source.text != TextStorage::None) {
+            let narrow =
+                || candidate.row.adapter.open(source).map_or(Terms::MAX, |file| self.narrower.terms(file, source.text));
+            missing &= !*self.narrowed.entry(source.path.clone()).or_insert_with(narrow);
+            if missing == 0 {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn instance(&mut self, row: &Row) -> &mut Instance {
+        let known = self.instances.iter().position(|instance| instance.adapter().id() == row.adapter.id());
+        let place = known.unwrap_or_else(|| {
+            self.instances.push(Instance::new(row.adapter.clone()));
+            self.instances.len() - 1
+        });
+        &mut self.instances[place]
+    }
+}
+
+fn warning(candidate: &Candidate, failure: &Failure) -> Warning {
+    let adapter = &candidate.row.adapter;
+    match (failure, candidate.sources.sources.first()) {
+        (Failure::Adapter(message), _) => adapter.warning(message),
+        (_, source) => Warning {
+            path: source.map(|source| source.path.clone().into()),
+            ..adapter.warning(format!("not searched: {failure}"))
+        },
+    }
+}

@@ -1,0 +1,173 @@
+//! Adding up tokens and cost.
+
+mod periods;
+mod prices;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub use prices::date as prices_date;
+
+use super::{Filter, Host};
+use crate::adapters::Adapter;
+use crate::index::{Row, Selection};
+use crate::model::fragment::Calls;
+use crate::model::time::Time;
+use crate::model::tokens::Usage;
+use periods::Periods;
+
+/// The key of calls whose model, or project, is not recorded.
+const UNKNOWN: &str = "unknown";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum By {
+    #[default]
+    Day,
+    Week,
+    Month,
+    Project,
+    Model,
+    Agent,
+    Session,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct UsageRow {
+    pub key: String,
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// The cost of what could be priced; none if nothing could.
+    pub cost_usd: Option<f64>,
+    pub unpriced_models: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub struct Report {
+    /// Periods in order of time, and anything else with the most costly first.
+    pub rows: Vec<UsageRow>,
+    /// Of all rows, also those that the limit left out.
+    pub total: UsageRow,
+    /// What the reader must know to read the figures rightly.
+    pub notes: Vec<String>,
+}
+
+impl By {
+    pub fn is_period(self) -> bool {
+        matches!(self, Self::Day | Self::Week | Self::Month)
+    }
+}
+
+impl UsageRow {
+    fn add(&mut self, usage: Usage, cost_usd: Option<f64>) {
+        self.usage += usage;
+        self.cost_usd = cost_usd.map(|cost| cost + self.cost_usd.unwrap_or(0.0)).or(self.cost_usd);
+    }
+}
+
+impl Host {
+    /// The calls that pass `filter`, each by its own time, sub-agents' too. A limit keeps the latest or the most costly rows.
+    pub fn usage(&mut self, by: By, filter: &Filter) -> Result<Report> {
+        self.answer(|host| {
+            host.refresh(&filter.agents, filter.project.as_deref())?;
+            let (mut projects, is_in_folder) = (host.projects_finder(), filter.folder_test());
+            let mut tally =
+                Tally { host, by, filter, periods: Periods::new(by, host.settings.env.zone()), rows: BTreeMap::new() };
+            let mut agents = BTreeMap::new();
+            host.index.each_with_calls(
+                &Selection { agents: &filter.agents, subagents: true, ..Selection::default() },
+                |row, calls| {
+                    if !is_in_folder(row.cwd.as_deref(), &mut projects) {
+                        return;
+                    }
+                    let key = match by {
+                        By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
+                        By::Agent => Some(row.adapter.id().to_owned()),
+                        By::Session => Some(row.full_id()),
+                        _ => None,
+                    };
+                    tally.add(&row, key.as_deref(), &calls);
+                    if !agents.contains_key(row.adapter.id()) {
+                        agents.insert(row.adapter.id().to_owned(), row.adapter);
+                    }
+                },
+            )?;
+            Ok(tally.report(agents.into_values()))
+        })
+    }
+}
+
+struct Tally<'a> {
+    host: &'a Host,
+    by: By,
+    filter: &'a Filter,
+    periods: Periods,
+    rows: BTreeMap<String, UsageRow>,
+}
+
+impl Tally<'_> {
+    /// Adds a session's calls: under `key`, or if there is none under their models or periods.
+    fn add(&mut self, session: &Row, key: Option<&str>, calls: &Calls) {
+        let configured = &self.host.settings.config.prices;
+        let prices: Vec<_> = calls.models.iter().map(|model| prices::find(model.as_deref()?, configured)).collect();
+        let mut current: Option<&mut UsageRow> = None;
+        for call in &calls.list {
+            let time = call.time.or(session.updated_at).unwrap_or_default();
+            if self.filter.since.is_some_and(|since| time < since)
+                || self.filter.until.is_some_and(|until| time >= until)
+            {
+                continue;
+            }
+            let model = calls.models[call.model as usize].as_deref().unwrap_or(UNKNOWN);
+            let key = key.unwrap_or_else(|| if self.by == By::Model { model } else { self.periods.key(time) });
+            let row = match current {
+                Some(row) if row.key == key => row,
+                _ => self
+                    .rows
+                    .entry(key.to_owned())
+                    .or_insert_with(|| UsageRow { key: key.to_owned(), ..UsageRow::default() }),
+            };
+            let cost =
+                call.cost_usd.or_else(|| prices[call.model as usize].map(|price| prices::cost(price, call.tokens)));
+            row.add(Usage::new(call.tokens, call.approximate), cost);
+            if cost.is_none() && !row.unpriced_models.contains(model) {
+                row.unpriced_models.insert(model.to_owned());
+            }
+            current = Some(row);
+        }
+    }
+
+    fn report(self, agents: impl Iterator<Item = Arc<Adapter>>) -> Report {
+        let mut rows: Vec<_> = self.rows.into_values().collect();
+        let mut total = UsageRow { key: "total".to_owned(), ..UsageRow::default() };
+        for row in &mut rows {
+            total.add(row.usage, row.cost_usd);
+            total.unpriced_models.extend(row.unpriced_models.iter().cloned());
+            // Sums of floats differ in their last digits with the order of the terms.
+            row.cost_usd = row.cost_usd.map(|cost| (cost * 1e9).round() / 1e9);
+        }
+        let limit = self.filter.limit.unwrap_or(usize::MAX);
+        if self.by.is_period() {
+            rows.drain(..rows.len().saturating_sub(limit));
+        } else {
+            let cost = |row: &UsageRow| row.cost_usd.unwrap_or(0.0);
+            rows.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.usage.total().cmp(&a.usage.total())));
+            rows.truncate(limit);
+        }
+        let notes = agents.filter_map(|adapter| retention_note(&adapter, self.filter.since)).collect();
+        Report { rows, total, notes }
+    }
+}
+
+fn retention_note(adapter: &Adapter, since: Option<Time>) -> Option<String> {
+    let days = adapter.manifest.retention_days?;
+    let oldest_kept = Time::now().millis() - i64::from(days) * 86_400_000;
+    // A minute's grace, since `--since 30d` was worked out a moment ago.
+    let reaches_further = since.is_none_or(|since| since.millis() < oldest_kept - 60_000);
+    let name = &adapter.manifest.name;
+    reaches_further
+        .then(|| format!("{name} deletes sessions after {days} days by default, so older usage may be missing"))
+}
