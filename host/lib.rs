@@ -7,6 +7,8 @@ pub mod render;
 
 pub mod query;
 
+pub mod live;
+
 pub mod index;
 
 pub mod adapters;

@@ -6,16 +6,20 @@ mod console;
 mod context;
 mod doctor;
 mod filters;
+mod hook;
 mod list;
 mod notices;
 mod pager;
 mod progress;
 mod projects;
+mod ps;
 mod resume;
 mod search;
 mod show;
+mod status;
 mod usage;
 mod warnings;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,6 +54,14 @@ enum Command {
     Search(search::Args),
     /// Add up tokens and cost
     Usage(usage::Args),
+    /// List the running sessions, the waiting ones first
+    Ps(ps::Args),
+    /// Print a project's primary running session on one line, for prompts and status bars
+    Status(status::Args),
+    /// Print changes of state as they happen
+    Watch(watch::Args),
+    /// Record an event that an agent's hook pipes in, or print the settings that set this up
+    Hook(hook::Args),
     /// Manage and write adapters
     #[command(subcommand)]
     Adapter(adapter::Command),
@@ -84,7 +96,11 @@ struct Global {
 struct Exit(u8);
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(Cli { command: Some(Command::Hook(args)), .. }) if args.is_recording() => return hook::record(args),
+        Ok(cli) => cli,
+        Err(error) => return hook::excuse(error),
+    };
     if global.verbose {
         trace();
     }
@@ -111,6 +127,10 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Resume(args)) => resume::run(args, context),
         Some(Command::Search(args)) => search::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
+        Some(Command::Ps(args)) => ps::run(args, context),
+        Some(Command::Status(args)) => status::run(args, context),
+        Some(Command::Watch(args)) => watch::run(args, context),
+        Some(Command::Hook(args)) => hook::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),

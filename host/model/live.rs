@@ -43,6 +43,8 @@ pub struct Live {
     pub instance_id: String,
     pub pid: u32,
     pub pane: Option<String>,
+    /// The tmux server that `pane` is on.
+    pub tmux_socket: Option<String>,
     pub since: Option<Time>,
     pub evidence: Evidence,
     /// The evidence also fits another state or another session.
@@ -68,7 +70,7 @@ pub struct Sighting {
     pub state: State,
     pub detail: Option<String>,
     pub working_on: Option<String>,
-    /// An adapter leaves `instance_id`, `pane` and `port` for the host to fill.
+    /// An adapter leaves `instance_id`, `pane`, `tmux_socket` and `port` for the host to fill.
     pub live: Live,
 }
 
@@ -133,6 +135,21 @@ impl State {
             Self::Working => "working",
             Self::Ready => "ready",
             Self::Idle => "idle",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Acp => "acp",
+            Self::StateFile => "state-file",
+            Self::Lock => "lock",
+            Self::Hook => "hook",
+            Self::Title => "title",
+            Self::Screen => "screen",
+            Self::Transcript => "transcript",
+            Self::Process => "process",
         }
     }
 }

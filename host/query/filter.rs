@@ -6,6 +6,7 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use crate::index::Selection;
 use crate::model::live::State;
 use crate::model::project::{Projects, is_within};
+use crate::model::session::Session;
 use crate::model::time::Time;
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +27,22 @@ pub struct Filter {
 impl Filter {
     pub(super) fn selection(&self) -> Selection<'_> {
         Selection { agents: &self.agents, since: self.since, until: self.until, subagents: self.subagents }
+    }
+
+    /// Keeps the sessions that pass, for those that do not come from the index. The limit is left to the caller.
+    pub(super) fn retain(&self, sessions: &mut Vec<Session>, projects: &mut Projects) {
+        let is_in_folder = self.folder_test();
+        sessions.retain(|session| {
+            self.allows(session.state)
+                && (self.subagents || !session.is_subagent())
+                && session.updated_at >= self.since
+                && self.until.is_none_or(|until| session.started_at.or(session.updated_at).is_some_and(|at| at < until))
+                && is_in_folder(session.cwd.as_deref(), projects)
+        });
+    }
+
+    pub(super) fn allows(&self, state: State) -> bool {
+        self.states.is_empty() || self.states.contains(&state)
     }
 
     /// The test that a session's `cwd` must pass.

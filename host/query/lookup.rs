@@ -35,12 +35,58 @@ impl Host {
         self.complete(&self.index.row(agent, session_id).ok()??, &mut self.projects_finder()).ok()
     }
 
-    /// The session that `id` names: `agent::session_id`, or a unique prefix of the session id, with or without agent.
-    pub(super) fn find(&mut self, id: &str) -> Result<Row> {
-        let (agent, prefix) = match id.split_once("::") {
-            Some((agent, prefix)) if self.catalog.get(agent).is_some() => (Some(agent.to_owned()), prefix),
-            _ => (None, id),
+    /// The session that `id` names, with its live state.
+    pub fn session(&mut self, id: &str) -> Result<Session> {
+        self.answer(|host| Ok(host.locate(id)?.0))
+    }
+
+    /// The same, and its row, which a running agent that has written nothing lacks.
+    pub(super) fn locate(&mut self, id: &str) -> Result<(Session, Option<Row>)> {
+        let row = match self.find_indexed(id) {
+            Err(error) if matches!(error.downcast_ref(), Some(Mistake::NotFound(_))) => {
+                return self.find_live(id)?.ok_or(error);
+            }
+            row => row?,
         };
+        let mut session = self.complete(&row, &mut self.projects_finder())?;
+        self.overlay(&[row.adapter.id().to_owned()], [&mut session])?;
+        Ok((session, Some(row)))
+    }
+
+    /// The row of the session that `id` names.
+    pub(super) fn find(&mut self, id: &str) -> Result<Row> {
+        let (session, row) = self.locate(id)?;
+        row.ok_or_else(|| Mistake::NotFound(format!("{} is running, but has saved no session yet", session.id)).into())
+    }
+
+    /// By its `instance_id`, or by the start of a session id that is not indexed.
+    fn find_live(&mut self, id: &str) -> Result<Option<(Session, Option<Row>)>> {
+        let (agent, name) = self.split(id);
+        let is_named = |session: &Session| {
+            session.live.as_ref().is_some_and(|live| live.instance_id == name)
+                || !name.is_empty() && session.session_id.as_ref().is_some_and(|id| id.starts_with(name))
+        };
+        let mut named: Vec<_> = self.live_sessions(agent.as_slice())?.into_iter().filter(is_named).collect();
+        if named.iter().any(|session| session.id != named[0].id) {
+            let message = format!("the id `{}` fits {} running sessions; see `agents ps`", one_line(id), named.len());
+            return Err(Mistake::Ambiguous(message).into());
+        }
+        let Some(session) = named.drain(..).next() else { return Ok(None) };
+        let row = session.session_id.as_ref().map_or(Ok(None), |id| self.index.row(&session.agent, id))?;
+        Ok(Some((session, row)))
+    }
+
+    /// The agent, if `id` names one, and the rest.
+    fn split<'a>(&self, id: &'a str) -> (Option<String>, &'a str) {
+        match id.split_once("::") {
+            Some((agent, rest)) if self.catalog.get(agent).is_some() => (Some(agent.to_owned()), rest),
+            _ => (None, id),
+        }
+    }
+
+    /// By `agent::session_id`, or a unique prefix of the session id, with or without agent.
+    fn find_indexed(&mut self, id: &str) -> Result<Row> {
+        let (agent, prefix) = self.split(id);
         self.refresh(agent.as_slice(), None)?;
         let mut rows = self.index.rows_with_prefix(prefix)?;
         rows.retain(|row| !prefix.is_empty() && agent.as_ref().is_none_or(|agent| agent == row.adapter.id()));

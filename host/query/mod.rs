@@ -4,6 +4,7 @@ mod filter;
 mod lookup;
 mod projects;
 mod resume;
+mod running;
 pub mod search;
 mod sessions;
 mod transcript;
@@ -11,7 +12,7 @@ pub mod usage;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
@@ -22,6 +23,7 @@ pub use resume::Resumption;
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use crate::index::{self, Index, Progress, Silent};
+use crate::live::{PaneFinder, Processes};
 use crate::model::project::Projects;
 use crate::model::warning::Warning;
 
@@ -30,6 +32,8 @@ pub struct Host {
     pub settings: Arc<Settings>,
     pub catalog: Catalog,
     index: Index,
+    processes: OnceLock<Processes>,
+    panes: PaneFinder,
     warnings: BTreeSet<Warning>,
     progress: Box<dyn Progress>,
 }
@@ -47,7 +51,8 @@ impl Host {
     pub fn open(settings: Arc<Settings>) -> Self {
         let catalog = Catalog::load(&settings);
         let index = Index::open(&settings.env.cache_dir());
-        Self { warnings: catalog.warnings().collect(), settings, catalog, index, progress: Box::new(Silent) }
+        let (warnings, processes, panes) = (catalog.warnings().collect(), OnceLock::new(), PaneFinder::default());
+        Self { warnings, settings, catalog, index, processes, panes, progress: Box::new(Silent) }
     }
 
     pub fn with_progress(self, progress: impl Progress + 'static) -> Self {
@@ -107,6 +112,7 @@ impl Host {
 
     /// Answers a question, starting again with a new index if this one turns out to be damaged or locked.
     fn answer<T>(&mut self, mut question: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        self.processes.take();
         loop {
             match self.index.select(&self.catalog.adapters).and_then(|()| question(self)) {
                 Err(error) if index::is_fault(&error) && self.index.recover(&error) => {}
@@ -135,6 +141,7 @@ impl Host {
     fn known_projects(&self, asked_about: Option<&str>) -> Result<BTreeSet<PathBuf>> {
         let mut folders = self.index.known_folders()?;
         folders.insert(self.settings.env.cwd.clone());
+        folders.extend(self.processes().folders());
         folders.extend(asked_about.map(PathBuf::from));
         let mut projects = self.projects_finder();
         let with_repository = |folder: PathBuf| {

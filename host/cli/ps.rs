@@ -1,0 +1,100 @@
+//! `agents ps`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::console::say;
+use super::{Context, filters};
+use crate::config::Environment;
+use crate::model::live::State;
+use crate::model::session::Session;
+use crate::model::time::Time;
+use crate::query::{Filter, Host};
+use crate::render::styled::{DIM, Line, PLAIN, agent_style};
+use crate::render::table::{Column, Table};
+use crate::render::{live, words};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scope: Scope,
+    /// Keep only the sessions in this state; may be repeated
+    #[arg(long, value_delimiter = ',')]
+    state: Vec<State>,
+}
+
+/// Which running sessions a command is about.
+#[derive(clap::Args)]
+pub struct Scope {
+    /// Keep only the sessions in or below this folder
+    path: Option<PathBuf>,
+    /// Keep only this agent; may be repeated
+    #[arg(long, value_name = "ID")]
+    agent: Vec<String>,
+}
+
+impl Scope {
+    pub fn resolve(self, env: &Environment) -> Filter {
+        Filter { agents: self.agent, project: self.path.map(|path| filters::folder(&path, env)), ..Filter::default() }
+    }
+}
+
+pub fn run(Args { scope, state }: Args, context: &mut Context) -> Result<()> {
+    let filter = Filter { states: state, ..scope.resolve(&context.env) };
+    let (console, json) = (context.console, context.json);
+    let host = context.host()?;
+    let sessions = host.running(&filter)?;
+    if json {
+        console.json(&sessions)?;
+    } else if sessions.is_empty() {
+        let is_narrowed = filter.project.is_some() || !filter.agents.is_empty() || !filter.states.is_empty();
+        say(if is_narrowed { "No running session matches." } else { "No agent is running." });
+    } else {
+        console.table(table(&sessions, host))?;
+        if sessions.iter().any(live::is_guess) {
+            say("? marks a guess: the evidence also fits another state or session");
+        }
+    }
+    Ok(())
+}
+
+fn table(sessions: &[Session], host: &Host) -> Table {
+    let mut table = Table::new([
+        Column::text("ID"),
+        Column::text("AGENT"),
+        Column::text("STATE"),
+        Column::number("FOR"),
+        Column::text("PROJECT").cut_to(10),
+        Column::text("DOING").cut_to(36),
+        Column::text("PANE").optional(),
+        Column::text("EVIDENCE").optional(),
+        Column::number("PID").optional(),
+    ]);
+    let now = Time::now();
+    for (session, facts) in sessions.iter().filter_map(|session| Some((session, session.live.as_ref()?))) {
+        // A session that two processes have needs its instance to be told apart.
+        let is_shared = sessions.iter().filter(|other| other.id == session.id).count() > 1;
+        table.row([
+            Line::new(DIM, if is_shared { facts.instance_id.clone() } else { host.short_id(session) }),
+            Line::new(agent_style(&session.agent), &session.agent),
+            live::state(session),
+            facts.since.map(|since| words::age(since, now)).unwrap_or_default().into(),
+            Line::from(words::project_name(session)).cut(24),
+            summary(session).cut(80),
+            Line::new(DIM, facts.pane.clone().unwrap_or_default()),
+            Line::new(DIM, facts.evidence.name()),
+            Line::new(DIM, facts.pid.to_string()),
+        ]);
+    }
+    table
+}
+
+/// What a session is doing, and then its title.
+pub fn summary(session: &Session) -> Line {
+    match (live::doing(session), &session.title) {
+        (Some(doing), Some(title)) => Line::new(PLAIN, doing).add(DIM, format!(" · {title}")),
+        (Some(doing), None) => doing.into(),
+        (None, _) => Line::new(DIM, words::title(session)),
+    }
+}

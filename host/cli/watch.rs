@@ -1,0 +1,140 @@
+//! `agents watch`
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::process::Stdio;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::console::{say, say_warning};
+use super::{Context, ps, warnings};
+use crate::live::system::shell_command;
+use crate::model::live::State;
+use crate::model::session::Session;
+use crate::model::time::Time;
+use crate::render::styled::{DIM, Line, PLAIN, agent_style};
+use crate::render::{live, words};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scope: ps::Scope,
+    /// Run this shell command when a session starts waiting or finishes; $AGENTS_EVENT says which, and $AGENTS_TITLE,
+    /// $AGENTS_PROJECT and others describe the session
+    #[arg(long, value_name = "COMMAND")]
+    notify: Option<String>,
+}
+
+/// A session that is in another state than before.
+#[derive(Serialize)]
+struct Transition {
+    at: Time,
+    /// None for what was already running when the watch began.
+    previous_state: Option<State>,
+    /// Also once the session is idle, and has no `live`.
+    instance_id: String,
+    #[serde(flatten)]
+    session: Session,
+}
+
+pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
+    let filter = scope.resolve(&context.env);
+    let mut watcher = context.host()?.watcher();
+    let (mut before, mut warned) = (None::<Vec<Session>>, BTreeSet::new());
+    loop {
+        let now = context.host()?.running(&filter)?;
+        if before.is_none() && now.is_empty() && !context.json {
+            say("No agent is running yet.");
+        }
+        for transition in transitions(before.as_deref(), &now) {
+            print(&transition, context)?;
+            if let (Some(command), Some(event)) = (&notify, transition.event()) {
+                run_command(command, event, &transition);
+            }
+        }
+        let mut found = context.take_warnings();
+        found.retain(|warning| warned.insert((warning.path.clone(), warning.kind().1)));
+        warnings::print(&found, &context.env, false);
+        before = Some(now);
+        if watcher.wait().adapters {
+            context.host()?.reload();
+        }
+    }
+}
+
+fn transitions(before: Option<&[Session]>, now: &[Session]) -> Vec<Transition> {
+    let transition = |previous_state, session: &Session| Transition {
+        at: Time::now(),
+        previous_state,
+        instance_id: live::fact(session, "instance_id"),
+        session: session.clone(),
+    };
+    let Some(before) = before else { return now.iter().map(|session| transition(None, session)).collect() };
+    let (mut ended, mut changed) = (Vec::from_iter(before), Vec::new());
+    for session in now {
+        let earlier = ended.iter().position(|earlier| carries_on(earlier, session)).map(|at| ended.remove(at));
+        if earlier.is_none_or(|earlier| earlier.state != session.state || earlier.id != session.id) {
+            changed.push(transition(Some(earlier.map_or(State::Idle, |earlier| earlier.state)), session));
+        }
+    }
+    let idle = |last: &Session| Transition {
+        session: Session { state: State::Idle, detail: None, working_on: None, live: None, ..last.clone() },
+        ..transition(Some(last.state), last)
+    };
+    ended.into_iter().map(idle).chain(changed).collect()
+}
+
+/// Whether two looks show the same session in the same process, or an agent and then the session that it began.
+fn carries_on(earlier: &Session, later: &Session) -> bool {
+    let agree = |name| live::fact(earlier, name) == live::fact(later, name);
+    agree("pid") && (agree("id") || earlier.session_id.is_none() && agree("instance_id"))
+}
+
+impl Transition {
+    /// What the user would want to hear of.
+    fn event(&self) -> Option<&'static str> {
+        match (self.previous_state?, self.session.state) {
+            (State::Waiting, _) => None,
+            (_, State::Waiting) => Some("waiting"),
+            (State::Working, State::Ready | State::Idle) => Some("finished"),
+            _ => None,
+        }
+    }
+}
+
+fn print(transition: &Transition, context: &mut Context) -> Result<()> {
+    if context.json {
+        return Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(transition)?)?);
+    }
+    let (session, console) = (&transition.session, context.console);
+    let id =
+        if session.session_id.is_some() { context.host()?.short_id(session) } else { transition.instance_id.clone() };
+    let mut line = Line::new(DIM, transition.at.local(&context.env.zone()).strftime("%H:%M:%S  ").to_string());
+    let cells = [
+        (live::state(session), 8),
+        (Line::new(agent_style(&session.agent), &session.agent), 8),
+        (Line::new(DIM, id), 8),
+        (Line::from(words::project_name(session)).cut(20), 8),
+    ];
+    for (cell, width) in cells {
+        let padding = " ".repeat(usize::saturating_sub(width, cell.width()) + 2);
+        line.0.extend(cell.add(PLAIN, padding).0);
+    }
+    line.0.extend(ps::summary(session).0);
+    Ok(console.lines([line.cut(console.width)])?)
+}
+
+/// The facts go in variables and never into the command, so that no session's text can run. It is not waited for.
+fn run_command(line: &str, event: &str, transition: &Transition) {
+    let facts =
+        live::FACTS.map(|name| (format!("AGENTS_{}", name.to_uppercase()), live::fact(&transition.session, name)));
+    let mut command = shell_command(line);
+    command.envs(facts).env("AGENTS_EVENT", event).env("AGENTS_INSTANCE_ID", &transition.instance_id);
+    command.stdin(Stdio::null()).stdout(std::io::stderr());
+    std::thread::spawn(move || match command.status() {
+        Ok(status) if status.success() => {}
+        Ok(status) => say_warning(&format!("the --notify command failed ({status})")),
+        Err(error) => say_warning(&format!("cannot start the --notify command: {error}")),
+    });
+}

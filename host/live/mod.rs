@@ -1,0 +1,69 @@
+//! Who is running: what the host sees of processes, locks, panes and hooks, and what adapters make of it.
+
+pub mod hooks;
+mod panes;
+mod processes;
+mod programs;
+mod survey;
+pub mod system;
+mod tmux;
+mod watcher;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use panes::PaneFinder;
+pub use processes::Processes;
+pub use survey::Survey;
+pub use watcher::{Change, Watcher};
+
+use crate::adapters::Adapter;
+use crate::index::Index;
+use crate::model::live::Sighting;
+use crate::model::time::Time;
+use crate::model::warning::Warning;
+
+/// A sighting whose process is alive.
+#[derive(Clone, Debug)]
+pub struct Running {
+    pub adapter: Arc<Adapter>,
+    pub sighting: Sighting,
+    /// When its process started.
+    pub started_at: Time,
+}
+
+/// The running sessions of these adapters, each with its `instance_id`.
+pub fn running(
+    survey: &Survey,
+    adapters: &[Arc<Adapter>],
+    index: &Index,
+    warnings: &mut impl Extend<Warning>,
+) -> Result<Vec<Running>> {
+    // Every kind of sighting is gathered here, before the instances are named.
+    let mut running = survey.ask(adapters, index, warnings)?;
+    name_instances(&mut running, survey.processes);
+    Ok(running)
+}
+
+/// An instance is a process, so its id outlasts `/clear`. Where one process serves several sessions, each is one.
+fn name_instances(running: &mut [Running], processes: &Processes) {
+    const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let pids: Vec<_> = running.iter().map(|it| it.sighting.live.pid).collect();
+    let mut taken = std::collections::HashSet::new();
+    for Running { adapter, sighting, .. } in running {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        processes.get(sighting.live.pid).map(system::Entry::identity).hash(&mut hasher);
+        if pids.iter().filter(|&&pid| pid == sighting.live.pid).count() > 1 {
+            sighting.session_id.hash(&mut hasher);
+        }
+        let mut next = || {
+            hasher.write_u8(0);
+            let digits = (0..6).map(|place| char::from(DIGITS[(hasher.finish() >> (5 * place)) as usize % 32]));
+            Some(format!("{}-{}", adapter.id(), String::from_iter(digits)))
+        };
+        sighting.live.instance_id =
+            std::iter::from_fn(&mut next).find(|id| taken.insert(id.clone())).unwrap_or_default();
+    }
+}

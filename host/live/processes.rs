@@ -1,0 +1,133 @@
+//! The current user's processes, and which of them are agents.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::system::{Entry, System};
+use crate::adapters::Adapter;
+use crate::config::Environment;
+use crate::model::live::{Lock, Process};
+use crate::model::source::portable;
+use crate::model::time::Time;
+
+/// Limits sight to one process and its descendants.
+const ROOT_VARIABLE: &str = "AGENTS_PROCESS_ROOT";
+
+/// For this many milliseconds after its start, a process is expected to become another program.
+const YOUTH: i64 = 3000;
+
+/// How far up a chain of parents is followed; pids that are reused during a scan could make a ring.
+const ANCESTOR_LIMIT: usize = 128;
+
+pub struct Processes {
+    pub(super) system: System,
+    /// None for those that are not the user's.
+    entries: BTreeMap<u32, Option<Entry>>,
+    root: Option<u32>,
+    /// The processes that a trusted adapter's `programs` match.
+    agents: Vec<(Arc<Adapter>, u32)>,
+}
+
+impl Processes {
+    pub fn scan(env: &Environment, adapters: &[Arc<Adapter>]) -> Self {
+        // A value that is no pid must not lift the limit.
+        let root = env.variable(ROOT_VARIABLE).map(|value| value.to_string_lossy().trim().parse().unwrap_or(u32::MAX));
+        let mut processes = Self { system: System::new(), entries: BTreeMap::new(), root, agents: Vec::new() };
+        processes.read_missing(adapters);
+        processes
+    }
+
+    /// Scans again at a fraction of the cost, by taking old processes that are no agents to be what they were.
+    pub(super) fn update(&mut self, adapters: &[Arc<Adapter>]) {
+        let (now, agents) = (Time::now().millis(), std::mem::take(&mut self.agents));
+        let is_agent = |pid| agents.iter().any(|(_, agent)| *agent == pid);
+        let may_differ =
+            |it: &Entry| now - it.started_at.millis() < YOUTH || is_agent(it.pid) || is_agent(it.parent_pid);
+        self.entries.retain(|_, entry| !entry.as_ref().is_some_and(may_differ));
+        self.system = System::new();
+        self.read_missing(adapters);
+    }
+
+    fn read_missing(&mut self, adapters: &[Arc<Adapter>]) {
+        let has_root = self.root.is_none_or(|root| self.system.entry(root).is_some());
+        let (mut known, mut fresh) = (std::mem::take(&mut self.entries), Vec::new());
+        for pid in if has_root { self.system.pids() } else { Vec::new() } {
+            let entry = known.remove(&pid).unwrap_or_else(|| self.system.entry(pid).inspect(|_| fresh.push(pid)));
+            self.entries.insert(pid, entry);
+        }
+        fresh.retain(|&pid| self.get(pid).is_some());
+        for pid in fresh {
+            let Some(Some(entry)) = self.entries.get_mut(&pid) else { continue };
+            entry.arguments = self.system.arguments(pid);
+            let names: Vec<_> = entry.names().collect();
+            let matching = watched(adapters).filter(|(_, live)| live.programs.iter().any(|it| names.contains(&&**it)));
+            self.agents.extend(matching.map(|(adapter, _)| (adapter.clone(), pid)));
+        }
+    }
+
+    /// A process that is in sight.
+    pub fn get(&self, pid: u32) -> Option<&Entry> {
+        self.lineage(pid).next().filter(|_| self.root.is_none_or(|root| self.descends(pid, root)))
+    }
+
+    /// Whether `pid` is `ancestor` or one of its descendants.
+    pub fn descends(&self, pid: u32, ancestor: u32) -> bool {
+        self.lineage(pid).any(|entry| entry.pid == ancestor)
+    }
+
+    /// The folders in which agents run.
+    pub fn folders(&self) -> BTreeSet<PathBuf> {
+        self.agents.iter().filter_map(|&(_, pid)| self.system.cwd(pid)).collect()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.keys().filter_map(|&pid| self.get(pid))
+    }
+
+    pub(super) fn agents(&self) -> impl Iterator<Item = (&Arc<Adapter>, &Entry)> {
+        self.agents.iter().filter_map(|(adapter, pid)| Some((adapter, self.get(*pid)?)))
+    }
+
+    /// A process, its parent, and so on.
+    pub(super) fn lineage(&self, pid: u32) -> impl Iterator<Item = &Entry> {
+        let entry = |pid| self.entries.get(&pid)?.as_ref();
+        std::iter::successors(entry(pid), move |child| entry(child.parent_pid)).take(ANCESTOR_LIMIT)
+    }
+
+    pub(super) fn children(&self, pid: u32) -> impl Iterator<Item = &Entry> {
+        self.entries.values().flatten().filter(move |entry| entry.parent_pid == pid)
+    }
+
+    /// A process as adapters are shown it.
+    pub(super) fn describe(&self, entry: &Entry, pane: Option<String>) -> Process {
+        Process {
+            pid: entry.pid,
+            parent_pid: entry.parent_pid,
+            name: entry.name.clone(),
+            arguments: entry.arguments.clone(),
+            cwd: self.system.cwd(entry.pid).as_deref().map(portable),
+            started_at: entry.started_at,
+            start_ticks: entry.start_ticks,
+            pane,
+            children: self.children(entry.pid).map(|child| child.name.clone()).collect(),
+        }
+    }
+
+    /// The locks that a process holds on files granted to `adapter`, under the names that it knows them by.
+    pub(super) fn locks(&self, pid: u32, adapter: &Adapter) -> Vec<Lock> {
+        self.system.locks(pid, |real| {
+            adapter.grants.granted.iter().find_map(|grant| {
+                let rest = real.strip_prefix(grant.real_base.as_ref()?).ok()?;
+                grant.glob.matches(rest).then(|| Lock { path: portable(&grant.base.join(rest)), pid })
+            })
+        })
+    }
+}
+
+/// The adapters that may be shown processes and screens, with their patterns.
+pub(super) fn watched(
+    adapters: &[Arc<Adapter>],
+) -> impl Iterator<Item = (&Arc<Adapter>, &crate::model::manifest::Live)> {
+    adapters.iter().filter(|it| it.is_trusted).filter_map(|adapter| Some((adapter, adapter.manifest.live.as_ref()?)))
+}

@@ -1,0 +1,140 @@
+//! Showing each adapter what its patterns match, and nothing else.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::panes::{PaneFinder, Place};
+use super::system::Entry;
+use super::{Processes, Running, hooks};
+use crate::adapters::{Adapter, Instance};
+use crate::config::Environment;
+use crate::index::Index;
+use crate::model::live::{KnownSession, Observation, Pane, Sighting};
+use crate::model::project::Projects;
+use crate::model::source::portable;
+use crate::model::time::Time;
+use crate::model::warning::Warning;
+
+/// How many of a folder's indexed sessions an adapter is shown.
+const SESSIONS_SHOWN: u32 = 16;
+
+/// One look at the processes and their panes.
+pub struct Survey<'a> {
+    pub env: &'a Environment,
+    pub processes: &'a Processes,
+    places: Vec<Place>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(
+        env: &'a Environment,
+        adapters: &[Arc<Adapter>],
+        processes: &'a Processes,
+        finder: &mut PaneFinder,
+    ) -> Self {
+        Self { env, processes, places: finder.find(env, adapters, processes) }
+    }
+
+    /// The projects that an agent working in `cwd` may keep its files in.
+    pub fn projects(env: &Environment, cwd: impl Into<PathBuf>) -> impl Iterator<Item = PathBuf> {
+        let cwd = cwd.into();
+        Projects::new(&env.home).checkout(&cwd).filter(|checkout| *checkout != cwd).into_iter().chain([cwd])
+    }
+
+    /// Calls the adapters that have a process, all at once.
+    pub(super) fn ask(
+        &self,
+        adapters: &[Arc<Adapter>],
+        index: &Index,
+        warnings: &mut impl Extend<Warning>,
+    ) -> Result<Vec<Running>> {
+        std::thread::scope(|threads| {
+            let mut calls = Vec::new();
+            for adapter in adapters {
+                let Some(observation) = self.observation(adapter, index)? else { continue };
+                let folders = folders(&observation).into_iter().flat_map(|cwd| Self::projects(self.env, cwd));
+                let projects = Vec::from_iter(folders.collect::<BTreeSet<_>>());
+                calls.push((
+                    adapter,
+                    threads.spawn(move || Instance::new(adapter.clone()).live(&observation, &projects)),
+                ));
+            }
+            let mut running = Vec::new();
+            for (adapter, call) in calls {
+                match call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                    Ok(sightings) => running.extend(sightings.into_iter().filter_map(|it| self.place(adapter, it))),
+                    Err(failure) => warnings.extend([adapter.warning(failure.to_string())]),
+                }
+            }
+            Ok(running)
+        })
+    }
+
+    /// Adds what the host knows of a sighting's process. None if that is not running.
+    pub(super) fn place(&self, adapter: &Arc<Adapter>, mut sighting: Sighting) -> Option<Running> {
+        let entry = self.processes.get(sighting.live.pid)?;
+        sighting.cwd = sighting.cwd.or_else(|| self.processes.system.cwd(entry.pid).as_deref().map(portable));
+        if let Some((_, place)) = self.place_of(entry) {
+            sighting.live.pane = Some(place.pane.id.clone());
+            sighting.live.tmux_socket = Some(portable(&place.socket));
+            sighting.live.guess |= place.stranger == Some(entry.pid);
+        }
+        Some(Running { adapter: adapter.clone(), sighting, started_at: entry.started_at })
+    }
+
+    /// None if the agent has no process.
+    fn observation(&self, adapter: &Arc<Adapter>, index: &Index) -> Result<Option<Observation>> {
+        let is_own = |other: &Arc<Adapter>| other.id() == adapter.id();
+        let owned = || self.places.iter().enumerate().filter(|(_, place)| place.owner.as_ref().is_some_and(is_own));
+        let matched = self.processes.agents().filter(|(other, _)| is_own(other)).map(|(_, entry)| entry);
+        let entries: Vec<_> = matched.chain(owned().filter_map(|(_, it)| self.processes.get(it.stranger?))).collect();
+        let Some(first_start) = entries.iter().map(|entry| entry.started_at).min() else { return Ok(None) };
+        let pane_of = |entry| self.place_of(entry).map(|(position, _)| self.pane_id(position));
+        let mut observation = Observation {
+            now: Time::now(),
+            processes: entries.iter().map(|entry| self.processes.describe(entry, pane_of(entry))).collect(),
+            panes: owned().map(|(position, place)| Pane { id: self.pane_id(position), ..place.pane.clone() }).collect(),
+            locks: entries.iter().flat_map(|entry| self.processes.locks(entry.pid, adapter)).collect(),
+            hooks: hooks::read(self.env, adapter.id(), first_start),
+            sessions: Vec::new(),
+        };
+        observation.sessions = known_sessions(index, adapter, folders(&observation))?;
+        Ok(Some(observation))
+    }
+
+    fn place_of(&self, entry: &Entry) -> Option<(usize, &Place)> {
+        self.places.iter().enumerate().find(|(_, place)| place.pids.contains(&entry.pid))
+    }
+
+    /// The id by which adapters know a pane. Each server counts from `%0`, so tmux's own may not be enough.
+    fn pane_id(&self, position: usize) -> String {
+        let id = &self.places[position].pane.id;
+        let is_taken = self.places[..position].iter().any(|other| other.pane.id == *id);
+        if is_taken { format!("{id}.{position}") } else { id.clone() }
+    }
+}
+
+fn folders(observation: &Observation) -> BTreeSet<&str> {
+    observation.processes.iter().filter_map(|process| process.cwd.as_deref()).collect()
+}
+
+fn known_sessions(index: &Index, adapter: &Adapter, folders: BTreeSet<&str>) -> Result<Vec<KnownSession>> {
+    let mut sessions = Vec::new();
+    for cwd in folders {
+        for row in index.rows_in(adapter.id(), cwd, SESSIONS_SHOWN)? {
+            sessions.push(KnownSession {
+                cwd: cwd.to_owned(),
+                title: row.title(),
+                started_at: row.started_at,
+                updated_at: row.updated_at,
+                sources: index.sources(&row)?.sources,
+                session_id: row.session_id,
+            });
+        }
+    }
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.updated_at));
+    Ok(sessions)
+}

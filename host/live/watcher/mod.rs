@@ -1,0 +1,122 @@
+//! Waiting until live state or history may have changed: file events, and a poll for what has none.
+
+mod files;
+mod pulse;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::adapters::{Adapter, Catalog};
+use crate::config::Settings;
+use files::Files;
+use pulse::Pulse;
+
+/// How often processes and screens are looked at. With the time to answer, a change shows within a second.
+const POLL: Duration = Duration::from_millis(600);
+
+/// How long a burst of writes is given to end, and the least time between two changes.
+const DEBOUNCE: Duration = Duration::from_millis(40);
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// Some states come with time alone, such as a tool call that has not ended. So while agents run, a change is
+/// reported again after each of these delays, the last of which repeats.
+const ECHOES: [Duration; 3] = [Duration::from_millis(800), Duration::from_secs(5), Duration::from_secs(30)];
+
+/// What may have changed. Live state always may have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    /// An agent's files, and so its sessions and transcripts.
+    pub history: bool,
+    /// The adapters or their data roots: call `Host::reload`.
+    pub adapters: bool,
+}
+
+/// Make one before the first query, so that nothing falls between them. It can be moved to a thread of its own.
+pub struct Watcher {
+    settings: Arc<Settings>,
+    adapters: Vec<Arc<Adapter>>,
+    files: Files,
+    pulse: Pulse,
+    next_poll: Instant,
+    reported_at: Instant,
+    /// How many of the echoes have been given since the last real change.
+    echoes: usize,
+}
+
+impl Watcher {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let adapters = Catalog::load(&settings).adapters;
+        let (pulse, mut files, now) = (Pulse::new(&settings.env, &adapters), Files::new(), Instant::now());
+        files.follow(&settings.env, &adapters, &pulse.projects(&settings.env));
+        Self { settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 }
+    }
+
+    /// Blocks until something may have changed.
+    pub fn wait(&mut self) -> Change {
+        loop {
+            if let Some(change) = self.wait_for(Duration::from_secs(3600)) {
+                return change;
+            }
+        }
+    }
+
+    /// The same, but gives none once `timeout` has passed.
+    pub fn wait_for(&mut self, timeout: Duration) -> Option<Change> {
+        let deadline = Instant::now() + timeout;
+        loop {
+            let echo = self.next_echo();
+            let mut change = self.files.next(echo.unwrap_or(deadline).min(deadline).min(self.next_poll));
+            if change.is_some() {
+                std::thread::sleep(DEBOUNCE.max(PAUSE.saturating_sub(self.reported_at.elapsed())));
+            }
+            if Instant::now() >= self.next_poll {
+                change = either(change, self.poll());
+            }
+            if change.is_some() {
+                let change = either(change, self.files.drain())?;
+                self.echoes = 0;
+                return Some(self.report(change));
+            }
+            if echo.is_some_and(|echo| Instant::now() >= echo) {
+                self.echoes += 1;
+                return Some(self.report(Change { history: self.files.is_blind(), adapters: false }));
+            }
+            if Instant::now() >= deadline {
+                return None;
+            }
+        }
+    }
+
+    fn next_echo(&self) -> Option<Instant> {
+        // Without file events, only asking again finds what has changed.
+        let delay = match (self.files.is_blind(), self.pulse.has_agents()) {
+            (true, true) => POLL,
+            (true, false) => ECHOES[1],
+            (false, true) => ECHOES[self.echoes.min(ECHOES.len() - 1)],
+            (false, false) => return None,
+        };
+        Some(self.reported_at + delay)
+    }
+
+    fn poll(&mut self) -> Option<Change> {
+        self.next_poll = Instant::now() + POLL;
+        let env = &self.settings.env;
+        let of_processes = self.pulse.has_changed(env, &self.adapters).then(Change::default);
+        either(of_processes, self.files.follow(env, &self.adapters, &self.pulse.projects(env)))
+    }
+
+    fn report(&mut self, change: Change) -> Change {
+        if change.adapters {
+            self.adapters = Catalog::load(&self.settings).adapters;
+            self.pulse = Pulse::new(&self.settings.env, &self.adapters);
+            self.files.follow(&self.settings.env, &self.adapters, &self.pulse.projects(&self.settings.env));
+        }
+        self.reported_at = Instant::now();
+        change
+    }
+}
+
+fn either(a: Option<Change>, b: Option<Change>) -> Option<Change> {
+    let both = |a: Change, b: Change| Change { history: a.history || b.history, adapters: a.adapters || b.adapters };
+    a.into_iter().chain(b).reduce(both)
+}

@@ -1,0 +1,74 @@
+//! Live sessions in a few words.
+
+use super::styled::{Line, state_style};
+use super::words;
+use crate::model::live::State;
+use crate::model::session::Session;
+use crate::model::text::one_line;
+
+/// What can be asked of a live session by name, in templates and by commands that are notified.
+pub const FACTS: [&str; 17] = [
+    "id",
+    "instance_id",
+    "agent",
+    "agent_name",
+    "state",
+    "guess",
+    "detail",
+    "working_on",
+    "question",
+    "title",
+    "project",
+    "project_name",
+    "cwd",
+    "git_branch",
+    "model",
+    "pid",
+    "pane",
+];
+
+/// One of [`FACTS`] on one line, which is empty where it is unknown.
+pub fn fact(session: &Session, name: &str) -> String {
+    let live = session.live.as_ref();
+    let value = match name {
+        "id" => Some(session.id.clone()),
+        "instance_id" => live.map(|live| live.instance_id.clone()),
+        "agent" => Some(session.agent.clone()),
+        "agent_name" => Some(session.agent_name.clone()),
+        "state" => Some(session.state.name().to_owned()),
+        "guess" => is_guess(session).then(|| "?".to_owned()),
+        "detail" => session.detail.clone(),
+        "working_on" => session.working_on.clone(),
+        "question" => live.and_then(|live| live.question.clone()),
+        "title" => session.title.clone(),
+        "project" => session.project.clone(),
+        "project_name" => Some(words::project_name(session)),
+        "cwd" => session.cwd.clone(),
+        "git_branch" => session.git_branch.clone(),
+        "model" => session.model.clone(),
+        "pid" => live.map(|live| live.pid.to_string()),
+        "pane" => live.and_then(|live| live.pane.clone()),
+        _ => None,
+    };
+    crate::model::text::printable(&value.unwrap_or_default()).replace(['\n', '\t'], " ")
+}
+
+pub fn is_guess(session: &Session) -> bool {
+    session.live.as_ref().is_some_and(|live| live.guess)
+}
+
+/// Its state, with `?` after a guess.
+pub fn state(session: &Session) -> Line {
+    Line::new(state_style(session.state), session.state.name().to_owned() + &fact(session, "guess"))
+}
+
+/// What it waits for or works on, or what stopped it.
+pub fn doing(session: &Session) -> Option<String> {
+    let live = session.live.as_ref()?;
+    let candidates = match session.state {
+        State::Waiting => [&session.working_on, &live.question, &session.detail],
+        State::Working => [&session.working_on, &live.activity, &session.detail],
+        State::Ready | State::Idle => [&live.error, &session.detail, &None],
+    };
+    candidates.into_iter().find_map(Option::as_deref).map(one_line)
+}
