@@ -56,6 +56,9 @@ impl<'a> Batch<'a> {
         if known.is_some() && !keeps_earlier {
             self.clear(scope, id)?;
         }
+        if is_resumed {
+            self.redate(scope, id)?;
+        }
         self.apply(scope, id, is_resumed, outcome.unwrap_or_default())?;
         Ok(true)
     }
@@ -84,6 +87,17 @@ impl<'a> Batch<'a> {
 
     fn clear(&mut self, scope: i64, source: i64) -> Result<()> {
         let mut statement = self.db.prepare_cached("DELETE FROM fragments WHERE source = ? RETURNING session")?;
+        for session in statement.query_map([source], |row| row.get(0))? {
+            self.changed.insert((scope, session?));
+        }
+        Ok(())
+    }
+
+    /// A session whose records have no times is as old as its file, so it changes even if the scan says nothing of it.
+    fn redate(&mut self, scope: i64, source: i64) -> Result<()> {
+        let mut statement = self.db.prepare_cached(
+            "SELECT session FROM fragments CROSS JOIN sessions USING (session, scope) WHERE source = ? AND started_at IS NULL",
+        )?;
         for session in statement.query_map([source], |row| row.get(0))? {
             self.changed.insert((scope, session?));
         }

@@ -4,6 +4,12 @@
 
 mod world;
 
+mod cache;
+mod chat;
 mod database;
+mod faults;
 mod fixtures;
+mod list;
+mod search;
 mod twins;
+mod usage;

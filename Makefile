@@ -1,0 +1,37 @@
+# `make run` and `make test` need only rustup, a C compiler and make; see README.md.
+
+ARGS ?= list
+
+.PHONY: run demo install test lint docs bench toolchain build
+
+## Lists your sessions. `make run ARGS='usage --by model'` runs any other command.
+run: build
+	@target/release/agents $(ARGS)
+
+## The same, on the sample sessions in fixtures/.
+demo: build
+	@scripts/demo target/release/agents $(ARGS)
+
+install: toolchain
+	cargo install --locked --path . --target-dir target
+
+test: toolchain
+	@scripts/install-test-tools
+	cargo test --locked --workspace
+
+lint: toolchain
+	scripts/lint
+
+## Rewrites docs/commands.md from the program's help.
+docs: toolchain
+	UPDATE_DOCS=1 cargo test --locked --workspace --test cli reference
+
+bench: build
+	python3 bench/run.py --binary target/release/agents
+
+build: toolchain
+	@cargo build --locked --release
+
+toolchain:
+	@rustup target list --installed 2>/dev/null | grep -q wasm32-wasip2 || { \
+		rustup which rustc >/dev/null 2>&1 || rustup toolchain install; rustup target add wasm32-wasip2; }
