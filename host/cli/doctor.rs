@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::Context;
 use super::adapter::list::{Entry, entries};
-use super::{Context, warnings};
 use crate::adapters::Adapter;
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
 use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::render::words;
 
 #[derive(Serialize)]
 struct Report {
@@ -116,7 +117,7 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
             detail(None, YELLOW, &format!("Needs trust: {}", env.abbreviate(refusal)));
         }
         for warning in report.warnings.iter().filter(|warning| warning.agent.is_some() && warning.agent == entry.id) {
-            detail(None, YELLOW, &warnings::describe(&Warning { agent: None, ..warning.clone() }, env));
+            detail(None, YELLOW, &words::warning(&Warning { agent: None, ..warning.clone() }, env));
         }
         finding.note.iter().for_each(|note| detail(None, DIM, note));
     }
@@ -124,7 +125,7 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
         report.adapters.iter().any(|finding| warning.path.as_ref().is_some_and(|path| *path == finding.entry.origin))
     };
     for warning in report.warnings.iter().filter(|warning| warning.agent.is_none() && !is_told(warning)) {
-        detail(Some(Line::new(YELLOW, "! Warning")), PLAIN, &warnings::describe(warning, env));
+        detail(Some(Line::new(YELLOW, "! Warning")), PLAIN, &words::warning(warning, env));
     }
     lines
 }

@@ -1,9 +1,8 @@
 //! The filters that reporting commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::config::Environment;
-use crate::model::project;
 use crate::model::time::Time;
 use crate::query::{self, Filter};
 
@@ -32,17 +31,11 @@ impl Filters {
         let Self { agent, project, since, until, limit } = self;
         Filter {
             agents: agent,
-            project: project.map(|path| folder(&path, env)),
+            project: project.map(|path| query::folder(&path, env)),
             since,
             until,
             limit,
             ..Filter::default()
         }
     }
-}
-
-/// A folder that the user named, made absolute. One of Windows stays as it is, for a Windows home read from elsewhere.
-pub fn folder(path: &Path, env: &Environment) -> String {
-    let text = project::normal(&path.to_string_lossy());
-    if text.get(1..3) == Some(":\\") { text } else { env.expand(path).to_string_lossy().into_owned() }
 }

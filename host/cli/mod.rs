@@ -15,6 +15,7 @@ mod projects;
 mod ps;
 mod resume;
 mod search;
+mod serve;
 mod show;
 mod status;
 mod usage;
@@ -62,6 +63,8 @@ enum Command {
     Watch(watch::Args),
     /// Record an event that an agent's hook pipes in, or print the settings that set this up
     Hook(hook::Args),
+    /// Serve the web viewer and its API, to this machine only
+    Serve(serve::Args),
     /// Manage and write adapters
     #[command(subcommand)]
     Adapter(adapter::Command),
@@ -131,6 +134,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Status(args)) => status::run(args, context),
         Some(Command::Watch(args)) => watch::run(args, context),
         Some(Command::Hook(args)) => hook::run(args, context),
+        Some(Command::Serve(args)) => serve::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),

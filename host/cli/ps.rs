@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Context;
 use super::console::say;
-use super::{Context, filters};
 use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
-use crate::query::{Filter, Host};
+use crate::query::{self, Filter, Host};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
 use crate::render::{live, words};
@@ -36,7 +36,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn resolve(self, env: &Environment) -> Filter {
-        Filter { agents: self.agent, project: self.path.map(|path| filters::folder(&path, env)), ..Filter::default() }
+        Filter { agents: self.agent, project: self.path.map(|path| query::folder(&path, env)), ..Filter::default() }
     }
 }
 

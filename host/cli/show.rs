@@ -6,6 +6,7 @@ use super::{Context, pager};
 use crate::model::transcript::Transcript;
 use crate::render::markdown;
 use crate::render::text::Layout;
+use crate::web;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +31,7 @@ enum Format {
     #[default]
     Text,
     Markdown,
+    Html,
     Json,
 }
 
@@ -44,6 +46,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     };
     let text: String = match if context.json { Format::Json } else { args.format } {
         Format::Json => return Ok(console.json(&transcript)?),
+        Format::Html => {
+            let page = web::export(context.host()?, &transcript, args.injected)?;
+            return Ok(pager::show(&page, context, false)?);
+        }
         Format::Markdown => {
             markdown::heading(session, &layout.zone)
                 + &turns.iter().map(|turn| markdown::turn(session, turn, args.injected)).collect::<String>()

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Context, filters};
+use super::Context;
 use crate::model::live::State;
 use crate::model::project::Projects;
 use crate::model::session::Session;
 use crate::model::time::Time;
-use crate::query::Filter;
+use crate::query::{self, Filter};
 use crate::render::{live, words};
 
 /// What a template can name besides the session's facts.
@@ -49,7 +49,7 @@ enum Piece {
 
 pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> Result<()> {
     context.gives_notices = false;
-    let folder = filters::folder(&path.unwrap_or_default(), &context.env);
+    let folder = query::folder(&path.unwrap_or_default(), &context.env);
     let project = (!all).then(|| Projects::new(&context.env.home).of(&folder).to_owned());
     let host = context.host()?;
     let sessions = host.running(&Filter { project, ..Filter::default() })?;

@@ -6,6 +6,7 @@ use super::console::say_warning;
 use crate::config::Environment;
 use crate::model::text::counted;
 use crate::model::warning::Warning;
+use crate::render::words;
 
 /// More warnings of one kind than this are folded.
 const LISTED: usize = 3;
@@ -20,11 +21,11 @@ pub fn print(warnings: &[Warning], env: &Environment, in_full: bool) {
     for ((agent, _), alike) in kinds {
         let lines = by_agent.entry(agent).or_default();
         if in_full || alike.len() <= LISTED {
-            lines.extend(alike.iter().map(|warning| describe(warning, env)));
+            lines.extend(alike.iter().map(|warning| words::warning(warning, env)));
         } else {
             lines.push(format!(
                 "{} (and {} like it; -v lists them)",
-                describe(alike[0], env),
+                words::warning(alike[0], env),
                 counted(alike.len() - 1, "other")
             ));
         }
@@ -36,13 +37,4 @@ pub fn print(warnings: &[Warning], env: &Environment, in_full: bool) {
         }
         lines.iter().for_each(|line| say_warning(line));
     }
-}
-
-pub fn describe(warning: &Warning, env: &Environment) -> String {
-    let path = warning.path.as_ref().map(|path| env.abbreviate(path));
-    [warning.agent.clone(), path, Some(warning.message.replace('\n', " "))]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(": ")
 }

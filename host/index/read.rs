@@ -52,6 +52,10 @@ impl Row {
         matches!(self.summary.parent, Some((_, crate::model::session::Relation::Subagent)))
     }
 
+    pub fn parent_session_id(&self) -> Option<&str> {
+        self.summary.parent.as_ref().map(|(parent, _)| parent.as_str())
+    }
+
     pub fn title(&self) -> Option<String> {
         self.summary.title.clone().or_else(|| self.summary.first_prompt.as_deref().map(one_line))
     }

@@ -1,9 +1,11 @@
 //! From what a user types to one session, and back.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 
 use super::{Host, Mistake};
-use crate::index::Row;
+use crate::index::{Row, Selection};
 use crate::model::session::Session;
 use crate::model::text::{first_chars, one_line};
 
@@ -33,6 +35,20 @@ impl Host {
     pub fn indexed(&self, id: &str) -> Option<Session> {
         let (agent, session_id) = id.split_once("::")?;
         self.complete(&self.index.row(agent, session_id).ok()??, &mut self.projects_finder()).ok()
+    }
+
+    /// A session's parent, the sessions that it links to, and then its children, oldest first; as they are indexed.
+    pub fn relatives(&self, session: &Session) -> Result<Vec<Session>> {
+        let named = session.parent_id.iter().chain(session.links.iter().map(|link| &link.id));
+        let (mut children, agents) = (Vec::new(), std::slice::from_ref(&session.agent));
+        self.index.each_row(&Selection { agents, subagents: true, ..Selection::default() }, |row| {
+            if row.parent_session_id().is_some_and(|parent| Some(parent) == session.session_id.as_deref()) {
+                children.push(self.index.session(&row)?);
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        children.sort_by_key(|child| child.started_at);
+        Ok(named.filter_map(|id| self.indexed(id)).chain(children).collect())
     }
 
     /// The session that `id` names, with its live state.

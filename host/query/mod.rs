@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
-pub use filter::{Filter, parse_since, parse_until};
+pub use filter::{Filter, folder, parse_since, parse_until};
 pub use projects::Project;
 pub use resume::Resumption;
 

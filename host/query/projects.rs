@@ -7,9 +7,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Serialize;
 
-use super::{Filter, Host};
+use super::{Filter, Host, Mistake};
 use crate::model::live::State;
 use crate::model::project;
+use crate::model::session::Session;
+use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 
@@ -34,6 +36,12 @@ impl Project {
     /// The `encoded_path` of a project: URL-safe base64, or `-` where the folder is unknown.
     pub fn encode(path: Option<&str>) -> String {
         path.map_or("-".to_owned(), |path| URL_SAFE_NO_PAD.encode(path))
+    }
+
+    /// The `path` that an `encoded_path` stands for.
+    pub fn decode(encoded_path: &str) -> Result<Option<String>> {
+        let path = URL_SAFE_NO_PAD.decode(encoded_path).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        if path.is_none() && encoded_path != "-" { Err(no_project(encoded_path)) } else { Ok(path) }
     }
 }
 
@@ -64,4 +72,22 @@ impl Host {
         projects.truncate(filter.limit.unwrap_or(usize::MAX));
         Ok(projects)
     }
+
+    /// The sessions of this very project, without those of other projects below it.
+    pub fn project_sessions(&mut self, path: Option<&str>, filter: &Filter) -> Result<Vec<Session>> {
+        let everything = Filter { project: path.map(str::to_owned), subagents: true, ..Filter::default() };
+        let is_here = |session: &Session| session.project.as_deref() == path;
+        let mut sessions =
+            self.sessions(&Filter { project: everything.project.clone(), limit: None, ..filter.clone() })?;
+        sessions.retain(is_here);
+        if sessions.is_empty() && !self.sessions(&everything)?.iter().any(is_here) {
+            return Err(no_project(path.unwrap_or("-")));
+        }
+        sessions.truncate(filter.limit.unwrap_or(usize::MAX));
+        Ok(sessions)
+    }
+}
+
+fn no_project(name: &str) -> anyhow::Error {
+    Mistake::NotFound(format!("there is no project `{}`; see `agents projects`", one_line(name))).into()
 }

@@ -45,6 +45,14 @@ impl Host {
         })
     }
 
+    /// The `line` of a session that can be resumed, to show beside its transcript. The warnings stay as they are.
+    pub fn resume_line(&mut self, id: &str) -> Option<String> {
+        let warnings = self.take_warnings();
+        let resumption = self.resumption(id).ok();
+        self.warnings = warnings.into_iter().collect();
+        resumption.map(|resumption| resumption.line)
+    }
+
     /// The session `id`, or for a sub-agent, the one that a person talked to.
     fn resumed_row(&mut self, id: &str) -> Result<Row> {
         let row = self.find(id)?;

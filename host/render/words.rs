@@ -2,11 +2,13 @@
 
 use jiff::tz::TimeZone;
 
+use crate::config::Environment;
 use crate::model::project;
 use crate::model::session::{Relation, Session};
 use crate::model::text::{counted, one_line};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
+use crate::model::warning::Warning;
 
 /// A count to three figures, as in `12.3k`.
 pub fn count(count: u64) -> String {
@@ -93,6 +95,15 @@ pub fn facts(session: &Session, zone: &TimeZone) -> Vec<(String, String)> {
     ];
     facts.extend(session.links.iter().map(|link| (&*link.kind, link.id.clone())));
     facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| (label.to_owned(), value)).collect()
+}
+
+pub fn warning(warning: &Warning, env: &Environment) -> String {
+    let path = warning.path.as_ref().map(|path| env.abbreviate(path));
+    [warning.agent.clone(), path, Some(warning.message.replace('\n', " "))]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 #[cfg(test)]

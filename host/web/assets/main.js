@@ -1,0 +1,29 @@
+// Starts what the page needs.
+
+import { bindControls } from "./controls.js";
+import { listen } from "./live.js";
+import { fetchPage, oneAtATime, renew } from "./page.js";
+import { openTranscript } from "./transcript.js";
+
+/** How often a list is renewed though nothing changed, so that its ages stay right. */
+const AGE_INTERVAL_MS = 30_000;
+
+// The cookie holds the token now. It should not be copied along with the address.
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+bindControls();
+
+const turns = document.getElementById("turns");
+if (turns) {
+  listen(openTranscript(turns));
+} else if (document.querySelector("main[data-renews]")) {
+  const update = oneAtATime(async () => renew("main", await fetchPage(location.href)));
+  listen(update);
+  setInterval(() => document.hidden || update(), AGE_INTERVAL_MS);
+} else {
+  listen(() => {});
+}

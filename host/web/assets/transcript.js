@@ -1,0 +1,136 @@
+// Loading a long transcript as it is read, following a live one, and showing what a search found.
+
+import { setFolds } from "./controls.js";
+import { fetchPage, oneAtATime, renew } from "./page.js";
+
+/** How many of the last turns are asked for again at a change, since results arrive in earlier turns. */
+const OVERLAP = 20;
+
+/** How many new turns one change may bring before the rest wait to be scrolled to. */
+const GROWTH = 200;
+
+/** How near the end, in pixels, counts as following it. */
+const FOLLOWING = 160;
+
+/**
+ * @param {HTMLElement} turns
+ * @returns {(ids?: string[]) => void} What to call when sessions have changed.
+ */
+export function openTranscript(turns) {
+  if ("live" in turns.dataset && !location.search && !location.hash) scrollToEnd();
+  showMatch(turns);
+  for (const id of ["earlier", "later"]) loadWhenNear(turns, id);
+  const update = oneAtATime(() => follow(turns));
+  return (ids) => {
+    if (!ids || ids.includes(turns.dataset.session ?? "")) update();
+  };
+}
+
+/**
+ * @param {HTMLElement} turns
+ * @param {string} id The element that holds the link to more turns.
+ */
+function loadWhenNear(turns, id) {
+  const edge = document.getElementById(id);
+  if (!edge) return;
+  const load = oneAtATime(async () => {
+    const link = edge.querySelector("a");
+    if (!link) return;
+    const page = await fetchPage(link.href);
+    // Not every browser keeps the reader's place when something is put above it.
+    const anchor = turns.firstElementChild;
+    const top = anchor?.getBoundingClientRect().top ?? 0;
+    merge(turns, page);
+    takeEdge(id, page);
+    if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+    observer.unobserve(edge);
+    observer.observe(edge);
+  });
+  const observer = new IntersectionObserver((seen) => seen.some((it) => it.isIntersecting) && load(), {
+    rootMargin: "400px",
+  });
+  observer.observe(edge);
+}
+
+/** @param {HTMLElement} turns */
+async function follow(turns) {
+  const last = number(turns.lastElementChild);
+  const hasEnd = !document.querySelector("#later a");
+  const pending = turns.querySelector(".turn:has(.pending)");
+  const unsettled = Math.min(last - OVERLAP, pending ? number(pending) - 1 : last);
+  const offset = Math.max(unsettled, number(turns.firstElementChild) - 1, 0);
+  const page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + GROWTH : 0}`);
+  const isFollowing = hasEnd && innerHeight + scrollY > document.body.scrollHeight - FOLLOWING;
+  for (const id of ["heading", "ending"]) renew(id, page);
+  if (!hasEnd) return;
+  // A rewind takes turns away.
+  const end = number(page.querySelector(".turn:last-child"));
+  while (number(turns.lastElementChild) > end) turns.lastElementChild?.remove();
+  merge(turns, page);
+  takeEdge("later", page);
+  if (isFollowing && (end > last || scrollY > 0)) scrollToEnd();
+}
+
+/**
+ * Puts the turns of `page` in their places.
+ * @param {HTMLElement} turns
+ * @param {Document} page
+ */
+function merge(turns, page) {
+  const first = turns.firstElementChild;
+  for (const turn of page.querySelectorAll(".turn")) {
+    if (document.getElementById(turn.id)) {
+      renew(turn.id, page);
+    } else {
+      if ("unfolded" in turns.dataset) setFolds(turn, true);
+      turns.insertBefore(turn, number(turn) < number(first) ? document.getElementById(first?.id ?? "") : null);
+    }
+  }
+}
+
+/**
+ * @param {string} id
+ * @param {Document} page
+ */
+function takeEdge(id, page) {
+  document.getElementById(id)?.replaceChildren(...(page.getElementById(id)?.children ?? []));
+}
+
+/**
+ * Picks out the address's `mark` in the chosen turn, and brings its first place into view.
+ * @param {HTMLElement} turns
+ */
+function showMatch(turns) {
+  const [turn, mark] = [turns.querySelector(".chosen .content"), new URLSearchParams(location.search).get("mark")];
+  if (!turn || !mark) return;
+  const pattern = new RegExp(mark.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "giu");
+  const [texts, ranges] = [document.createTreeWalker(turn, NodeFilter.SHOW_TEXT), /** @type {Range[]} */ ([])];
+  for (let text = texts.nextNode(); text; text = texts.nextNode()) {
+    for (const found of text.textContent?.matchAll(pattern) ?? []) {
+      const range = new Range();
+      range.setStart(text, found.index);
+      range.setEnd(text, found.index + found[0].length);
+      ranges.push(range);
+    }
+  }
+  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 1000)));
+  // The browser goes to the turn as the page loads, and the match may lie far down in it.
+  if (ranges.length > 0) addEventListener("load", () => setTimeout(reveal, 0, ranges[0]));
+}
+
+/** @param {Range} range */
+function reveal(range) {
+  const box = range.startContainer.parentElement?.closest(".inside > *");
+  box?.scrollBy(0, range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2);
+  const { top } = range.getBoundingClientRect();
+  if (top > innerHeight * 0.8) scrollBy(0, top - innerHeight / 2);
+}
+
+/** @param {Element | null} turn */
+function number(turn) {
+  return Number(turn?.getAttribute("data-number") ?? 0);
+}
+
+function scrollToEnd() {
+  scrollTo(0, document.body.scrollHeight);
+}

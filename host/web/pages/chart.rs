@@ -1,0 +1,162 @@
+//! Usage over time, as bars stacked by agent.
+
+use jiff::civil::Date;
+use jiff::{Span, ToSpan};
+use maud::{Markup, html};
+
+use crate::query::usage::UsageRow;
+use crate::render::words;
+use crate::web::parts;
+
+/// So that a day or two do not become bars as wide as the page.
+const FEWEST_DAYS: i32 = 14;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Cost,
+    Tokens,
+}
+
+pub struct Series {
+    pub agent: String,
+    pub name: String,
+    pub days: Vec<UsageRow>,
+}
+
+pub struct Chart<'a> {
+    series: &'a [Series],
+    measure: Measure,
+    period: Period,
+    bars: Vec<Bar>,
+}
+
+struct Bar {
+    start: Date,
+    /// One for each series.
+    amounts: Vec<f64>,
+}
+
+/// What one bar stands for.
+struct Period {
+    name: &'static str,
+    length: Span,
+    start_of: fn(Date) -> Date,
+    format: &'static str,
+}
+
+impl Measure {
+    pub fn of(self, row: &UsageRow) -> f64 {
+        match self {
+            Self::Cost => row.cost_usd.unwrap_or(0.0),
+            Self::Tokens => row.usage.total() as f64,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cost => "Cost",
+            Self::Tokens => "Tokens",
+        }
+    }
+
+    fn words(self, amount: f64) -> String {
+        match self {
+            Self::Cost => words::dollars(amount),
+            Self::Tokens => words::count(amount as u64),
+        }
+    }
+}
+
+impl Period {
+    /// The shortest that leaves the bars wide enough to point at.
+    fn for_days(days: i32) -> Self {
+        let monday = |day: Date| day.saturating_sub(day.weekday().to_monday_zero_offset().days());
+        match days {
+            ..=120 => Self { name: "day", length: 1.day(), start_of: |day| day, format: "%-d %b" },
+            121..=730 => Self { name: "week", length: 1.week(), start_of: monday, format: "%-d %b %Y" },
+            731..=3650 => Self { name: "month", length: 1.month(), start_of: Date::first_of_month, format: "%b %Y" },
+            _ => Self { name: "year", length: 1.year(), start_of: Date::first_of_year, format: "%Y" },
+        }
+    }
+}
+
+impl<'a> Chart<'a> {
+    pub fn new(series: &'a [Series], measure: Measure) -> Self {
+        let days = series.iter().enumerate().flat_map(|(place, series)| {
+            series.days.iter().filter_map(move |row| Some((row.key.parse::<Date>().ok()?, place, measure.of(row))))
+        });
+        let last = days.clone().map(|(day, ..)| day).max().unwrap_or_default();
+        let first = days.clone().map(|(day, ..)| day).fold(last.saturating_sub((FEWEST_DAYS - 1).days()), Date::min);
+        let period = Period::for_days((last - first).get_days());
+        let starts = (period.start_of)(first).series(period.length).take_while(|&start| start <= last);
+        let mut bars: Vec<_> = starts.map(|start| Bar { start, amounts: vec![0.0; series.len()] }).collect();
+        for (day, place, amount) in days {
+            let after = bars.partition_point(|bar| bar.start <= day);
+            bars[after - 1].amounts[place] += amount;
+        }
+        Self { series, measure, period, bars }
+    }
+
+    pub fn render(&self) -> Markup {
+        let top = round_up(self.bars.iter().map(|bar| bar.amounts.iter().sum()).fold(0.0, f64::max));
+        let (count, title) = (self.bars.len(), format!("{} by {}", self.measure.name(), self.period.name));
+        html! {
+            figure.chart {
+                figcaption.facts { strong { (title) } @for series in self.series { (parts::agent(&series.agent, &series.name)) } }
+                div.amounts { @for share in [1.0, 0.5, 0.0] { span { (self.measure.words(top * share)) } } }
+                svg.plot viewBox={ "0 0 " (count) " 100" } preserveAspectRatio="none" role="img" aria-label=(title) {
+                    @for y in [0, 50, 100] { line x1="0" x2=(count) y1=(y) y2=(y) {} }
+                    @for (place, bar) in self.bars.iter().enumerate() { (self.bar(bar, place, top)) }
+                }
+                div.dates { @for place in [0, count / 2, count - 1] { span { (self.bars[place].start.strftime(self.period.format)) } } }
+            }
+        }
+    }
+
+    fn bar(&self, bar: &Bar, place: usize, top: f64) -> Markup {
+        let parts = || self.series.iter().zip(&bar.amounts).filter(|&(_, &amount)| amount > 0.0);
+        let stacked = parts().scan(100.0, |y, (series, amount)| {
+            let height = amount / top * 100.0;
+            *y -= height;
+            Some((series, *y, height))
+        });
+        html! {
+            g {
+                title {
+                    (bar.start.strftime(self.period.format)) ": " (self.measure.words(parts().fold(0.0, |sum, (_, amount)| sum + amount)))
+                    @for (series, &amount) in parts() { "\n" (series.name) " " (self.measure.words(amount)) }
+                }
+                rect.slot x=(place) width="1" height="100" {}
+                @for (series, y, height) in stacked {
+                    rect x={ (place) ".12" } width=".76" y=(format!("{y:.2}")) height=(format!("{height:.2}")) fill=(parts::agent_colour(&series.agent)) {}
+                }
+            }
+        }
+    }
+}
+
+/// A round amount that is at least this one, and whose half is round too.
+fn round_up(amount: f64) -> f64 {
+    let unit = 10f64.powf(amount.max(0.01).log10().floor());
+    [2.0, 3.0, 4.0, 6.0, 8.0].into_iter().map(|step| step * unit).find(|&top| top >= amount).unwrap_or(10.0 * unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bars(days: &[(&str, f64)]) -> Vec<(String, f64)> {
+        let row =
+            |&(day, cost): &(&str, f64)| UsageRow { key: day.into(), cost_usd: Some(cost), ..UsageRow::default() };
+        let series = [Series { agent: "a".into(), name: "A".into(), days: days.iter().map(row).collect() }];
+        Chart::new(&series, Measure::Cost).bars.iter().map(|bar| (bar.start.to_string(), bar.amounts[0])).collect()
+    }
+
+    #[test]
+    fn quiet_days_keep_their_place_and_long_spans_are_gathered() {
+        let days = bars(&[("2026-12-01", 1.0), ("2026-12-25", 2.0)]);
+        assert_eq!((days.len(), &days[1], &days[24]), (25, &("2026-12-02".into(), 0.0), &("2026-12-25".into(), 2.0)));
+        let weeks = bars(&[("2026-06-03", 1.0), ("2026-12-21", 2.0), ("2026-12-25", 3.0)]);
+        assert_eq!((&weeks[0], &weeks[29]), (&("2026-06-01".into(), 1.0), &("2026-12-21".into(), 5.0)));
+    }
+}

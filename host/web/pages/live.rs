@@ -1,0 +1,63 @@
+//! Who is waiting, who is working, and what went on last.
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use maud::{Markup, html};
+
+use super::layout::{Kind, Page};
+use super::listing;
+use crate::model::live::State;
+use crate::model::session::Session;
+use crate::model::time::Time;
+use crate::query::{Filter, Host};
+use crate::render::words;
+use crate::web::parameters::Parameters;
+use crate::web::{address, parts};
+
+const RECENT: usize = 8;
+
+pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
+    let running = host.running(&Filter::default())?;
+    let recent = host.sessions(&Filter { states: vec![State::Idle], limit: Some(RECENT), ..Filter::default() })?;
+    let zone = host.settings.env.zone();
+    let content = html! {
+        h1 {
+            @match running.iter().filter(|session| session.state == State::Waiting).count() {
+                0 if running.is_empty() => "No agent is running",
+                0 => "Nobody is waiting for you",
+                1 => "One session needs you",
+                count => { (count) " sessions need you" },
+            }
+        }
+        p.lead { "This page keeps itself up to date." }
+        div.cards { @for session in &running { (card(session, &zone)) } }
+        @if !recent.is_empty() {
+            h2.section { "Recent" a href="/sessions" { "All sessions →" } }
+            div.rows { @for session in &recent { (listing::row(session, true, parts::age, &zone)) } }
+        } @else if running.is_empty() {
+            (listing::nothing_found())
+        }
+    };
+    Ok(Page::new(Kind::Live, "Live", content))
+}
+
+fn card(session: &Session, zone: &TimeZone) -> Markup {
+    let Some(live) = &session.live else { return html! {} };
+    html! {
+        a.card.(session.state.name()) href=(address::session(&session.id)) {
+            div.title {
+                span.text { (words::title(session)) }
+                (parts::state(session.state))
+            }
+            div.facts {
+                (parts::agent(&session.agent, &session.agent_name))
+                @if session.project.is_some() { span { (words::project_name(session)) } }
+                @if let Some(detail) = &session.detail { span { (detail) } }
+                @if let Some(since) = live.since { (parts::time(since, &format!("for {}", words::age(since, Time::now())), zone)) }
+                span.minor { @if let Some(pane) = &live.pane { "pane " (pane) } @else { "pid " (live.pid) } }
+                @if live.guess { span.badge title="The evidence also fits another state or session" { "a guess" } }
+            }
+            (parts::activity(session))
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Tokens and cost: over time, and by agent, model, project and session.
+
+use anyhow::Result;
+use maud::{Markup, html};
+
+use super::chart::{Chart, Measure, Series};
+use super::layout::{Kind, Page};
+use super::listing;
+use crate::query::usage::{By, Report, UsageRow, prices_date};
+use crate::query::{Filter, Host};
+use crate::render::words;
+use crate::web::parameters::Parameters;
+use crate::web::{address, parts};
+
+const SPANS: [(&str, &str); 5] =
+    [("today", "Today"), ("7d", "7 days"), ("30d", "30 days"), ("90d", "90 days"), ("", "All time")];
+
+/// The other rows of a table are folded.
+const ROWS_SHOWN: usize = 8;
+
+/// How many of the most costly sessions are listed.
+const SESSIONS: usize = 25;
+
+pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
+    let filter = parameters.filter(&host.settings.env)?;
+    let agents = host.usage(By::Agent, &filter)?;
+    let measure = match parameters.text("measure") {
+        _ if agents.total.cost_usd.is_none() => Measure::Tokens,
+        Some("tokens") => Measure::Tokens,
+        _ => Measure::Cost,
+    };
+    let content = html! {
+        h1 { "Usage" }
+        @if let Some(path) = &filter.project { p.lead { "In " (host.settings.env.abbreviate(path)) } }
+        div.toolbar {
+            (listing::choices(parameters, "since", SPANS.map(|(value, label)| (value, html! { (label) }))))
+            (listing::choices(parameters, "measure", [("", html! { "Cost" }), ("tokens", html! { "Tokens" })]))
+        }
+        @if agents.rows.is_empty() {
+            p.empty { "Nothing was used in this time." }
+        } @else {
+            (totals(&agents.total))
+            (Chart::new(&series(host, &agents, &filter)?, measure).render())
+            (table(host, By::Agent, "Agents", &agents, measure))
+            @for (by, heading, limit) in [(By::Model, "Models", None), (By::Project, "Projects", None), (By::Session, "Costliest sessions", Some(SESSIONS))] {
+                @let report = host.usage(by, &Filter { limit, ..filter.clone() })?;
+                (table(host, by, heading, &report, measure))
+            }
+            (notes(&agents))
+        }
+    };
+    Ok(Page::new(Kind::Usage, "Usage", content))
+}
+
+fn series(host: &mut Host, agents: &Report, filter: &Filter) -> Result<Vec<Series>> {
+    let of_agent = |UsageRow { key: id, .. }: &UsageRow| {
+        let days = host.usage(By::Day, &Filter { agents: vec![id.clone()], ..filter.clone() })?.rows;
+        Ok(Series { agent: id.clone(), name: listing::agent_name(host, id).to_owned(), days })
+    };
+    agents.rows.iter().map(of_agent).collect()
+}
+
+fn totals(total: &UsageRow) -> Markup {
+    html! {
+        dl.totals {
+            div { dt { "Cost" } dd { (cost(total)) } }
+            @for (name, count) in counts(total) { div { dt { (name) } dd { (count) } } }
+        }
+    }
+}
+
+fn table(host: &Host, by: By, heading: &str, report: &Report, measure: Measure) -> Markup {
+    let largest = report.rows.iter().map(|row| measure.of(row)).fold(f64::MIN_POSITIVE, f64::max);
+    let mut rows: Vec<_> = report.rows.iter().collect();
+    rows.sort_by(|a, b| measure.of(b).total_cmp(&measure.of(a)));
+    let line = |row: &UsageRow| {
+        html! {
+            tr {
+                th scope="row" { (label(host, by, &row.key)) }
+                td.share { meter value=(format!("{:.3}", measure.of(row) / largest)) aria-label="Beside the largest" {} }
+                @for (_, count) in counts(row) { td.minor { (count) } }
+                td { @if measure == Measure::Cost { (cost(row)) } @else { (words::tokens(&row.usage)) } }
+            }
+        }
+    };
+    let (shown, folded) = rows.split_at(if rows.len() > ROWS_SHOWN + 2 { ROWS_SHOWN } else { rows.len() });
+    html! {
+        table.usage {
+            thead {
+                tr {
+                    th { (heading) }
+                    td.share {}
+                    @for (name, _) in counts(&report.total) { th.minor { (name) } }
+                    th { (measure.name()) }
+                }
+            }
+            tbody { @for row in shown { (line(row)) } }
+        }
+        @if !folded.is_empty() {
+            details.fold.aside { summary { (folded.len()) " more" } table.usage { @for row in folded { (line(row)) } } }
+        }
+    }
+}
+
+fn label(host: &Host, by: By, key: &str) -> Markup {
+    html! {
+        @match by {
+            By::Agent => (listing::agent(host, key)),
+            By::Project if key != "unknown" => a href=(address::project(Some(key))) { (host.settings.env.abbreviate(key)) },
+            By::Session => @match host.indexed(key) {
+                Some(session) => a href=(address::session(key)) { (parts::agent(&session.agent, "")) (words::title(&session)) },
+                None => (key),
+            },
+            _ => (key),
+        }
+    }
+}
+
+fn counts(UsageRow { usage, .. }: &UsageRow) -> [(&'static str, String); 4] {
+    let rough = if usage.approximate { "~" } else { "" };
+    [
+        ("Input", usage.input),
+        ("Output", usage.output),
+        ("Cache read", usage.cache_read),
+        ("Cache write", usage.cache_write),
+    ]
+    .map(|(name, count)| (name, format!("{rough}{}", words::count(count))))
+}
+
+/// With `+` where some of it has no price.
+fn cost(row: &UsageRow) -> String {
+    let more = if row.unpriced_models.is_empty() { "" } else { "+" };
+    row.cost_usd.map_or("unpriced".to_owned(), |cost| words::dollars(cost) + more)
+}
+
+fn notes(report: &Report) -> Markup {
+    let unpriced: Vec<_> = report.total.unpriced_models.iter().map(String::as_str).collect();
+    html! {
+        p.note { "Cost is what an agent recorded, or else the list price of " (prices_date()) "." }
+        @if !unpriced.is_empty() {
+            p.note { "It leaves out " (unpriced.join(", ")) "; add prices under " code { "[prices]" } " in config.toml." }
+        }
+        @for note in &report.notes { p.note { (note) "." } }
+    }
+}

@@ -1,0 +1,123 @@
+//! A request's query string, whose names are those of the command line's flags.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+use anyhow::Result;
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use clap::ValueEnum;
+use serde::de::DeserializeOwned;
+
+use super::address;
+use super::failure::Failure;
+use crate::config::Environment;
+use crate::query::{self, Filter, Mistake};
+
+/// The query string without the token. An empty value, as a form sends for a blank field, is no value.
+#[derive(Clone, Default)]
+pub struct Parameters(Vec<(String, String)>);
+
+/// The variable parts of a route's path. Unlike [`Path`], it fails as everything else here does.
+pub struct Segments<T>(pub T);
+
+impl<S: Send + Sync> FromRequestParts<S> for Parameters {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        let Query::<Vec<(String, String)>>(mut pairs) = Query::try_from_uri(&parts.uri)?;
+        pairs.retain(|(name, value)| name != "token" && !value.is_empty());
+        Ok(Self(pairs))
+    }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Segments<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        Ok(Self(Path::from_request_parts(parts, state).await?.0))
+    }
+}
+
+impl Parameters {
+    /// Refuses any other name, so that a misspelt filter does not pass for one that kept everything.
+    pub fn allow(&self, names: &[&[&str]]) -> Result<()> {
+        let names = names.concat();
+        match self.0.iter().find(|(name, _)| !names.contains(&name.as_str())) {
+            Some((name, _)) => Err(mistake(name, &format!("this route takes only {}", names.join(", ")))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.all(name).last()
+    }
+
+    pub fn number(&self, name: &str) -> Result<Option<usize>> {
+        self.parsed(name, |text| usize::from_str(text).map_err(|_| "write a whole number".to_owned()))
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        let parse = |text: &str| match text {
+            "true" | "1" => Ok(true),
+            "false" | "0" => Ok(false),
+            _ => Err("write true or false".to_owned()),
+        };
+        Ok(self.parsed(name, parse)?.unwrap_or(false))
+    }
+
+    /// Each of the values, which may be repeated or joined by commas.
+    pub fn choices<T: ValueEnum>(&self, name: &str) -> Result<Vec<T>> {
+        let refuse = |_| {
+            let values = T::value_variants().iter().filter_map(T::to_possible_value);
+            let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
+            mistake(name, &format!("write one of {}", names.join(", ")))
+        };
+        self.all(name).flat_map(|text| text.split(',')).map(|text| T::from_str(text, false).map_err(refuse)).collect()
+    }
+
+    /// The filter, without a limit.
+    pub fn filter(&self, env: &Environment) -> Result<Filter> {
+        let now = jiff::ZonedDateTime::now();
+        Ok(Filter {
+            agents: self.all("agent").map(str::to_owned).collect(),
+            project: self.text("project").map(|path| query::folder(path.as_ref(), env)),
+            since: self.parsed("since", |text| query::parse_since(text, &now))?,
+            until: self.parsed("until", |text| query::parse_until(text, &now))?,
+            states: self.choices("state")?,
+            subagents: self.flag("subagents")?,
+            limit: None,
+        })
+    }
+
+    /// The positions that `offset` and `limit` keep, where `limit` is `usual` unless it is given.
+    pub fn range(&self, usual: usize) -> Result<Range<usize>> {
+        let offset = self.number("offset")?.unwrap_or(0);
+        Ok(offset..offset.saturating_add(self.number("limit")?.unwrap_or(usual)))
+    }
+
+    /// The address of this page with one parameter changed, or removed by an empty value. Paging starts again.
+    pub fn with(&self, name: &str, value: &str) -> String {
+        let kept = self.0.iter().filter(|(other, _)| other != name && other != "offset");
+        address::query(kept.map(|(name, value)| (name.as_str(), value.as_str())).chain([(name, value)]))
+    }
+
+    fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+        self.text(name).map(|text| parse(text).map_err(|advice| mistake(name, &advice))).transpose()
+    }
+}
+
+pub fn mistake(name: &str, advice: &str) -> anyhow::Error {
+    Mistake::Usage(format!("bad parameter `{name}`: {advice}")).into()
+}
+
+/// The rows at these positions.
+pub fn cut<T>(mut rows: Vec<T>, range: &Range<usize>) -> Vec<T> {
+    rows.truncate(range.end);
+    rows.drain(..range.start.min(rows.len()));
+    rows
+}

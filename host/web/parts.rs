@@ -1,0 +1,72 @@
+//! Small pieces of markup that every page and the exported file share.
+
+use jiff::tz::TimeZone;
+use maud::{Markup, html};
+
+use crate::model::live::State;
+use crate::model::session::Session;
+use crate::model::time::Time;
+use crate::model::tokens::Usage;
+use crate::render::words;
+
+/// A colour that follows from an agent's id, so that every adapter has one.
+pub fn agent_colour(id: &str) -> String {
+    format!("oklch(68% 0.13 {})", id.bytes().map(usize::from).sum::<usize>() * 220 % 360)
+}
+
+pub fn agent(id: &str, name: &str) -> Markup {
+    // A colour in a `style` attribute would need a looser content security policy.
+    html! {
+        span.agent data-agent=(id) {
+            svg viewBox="0 0 8 8" aria-hidden="true" { rect width="8" height="8" rx="2.5" fill=(agent_colour(id)) {} }
+            (name)
+        }
+    }
+}
+
+/// Nothing for a session that is not running.
+pub fn state(state: State) -> Markup {
+    html! { @if state != State::Idle { span.state.(state.name()) { (state.name()) } } }
+}
+
+pub fn badges(session: &Session) -> Markup {
+    html! { @for label in words::labels(session) { span.badge { (label) } } }
+}
+
+/// A time as `text`, and in full under the pointer.
+pub fn time(time: Time, text: &str, zone: &TimeZone) -> Markup {
+    html! { time datetime=(time) title=(words::moment(time, zone)) { (text) } }
+}
+
+pub fn clock(at: Time, zone: &TimeZone) -> Markup {
+    time(at, &at.local(zone).strftime("%H:%M").to_string(), zone)
+}
+
+pub fn age(at: Time, zone: &TimeZone) -> Markup {
+    time(at, &format!("{} ago", words::age(at, Time::now())), zone)
+}
+
+/// All tokens, and each kind under the pointer.
+pub fn tokens(usage: &Usage) -> Markup {
+    let Usage { input, output, cache_read, cache_write, .. } = usage;
+    html! {
+        @if usage.total() > 0 {
+            span.tokens title={ (input) " input, " (output) " output, " (cache_read) " cache read, " (cache_write) " cache write" } {
+                (words::tokens(usage)) " tokens"
+            }
+        }
+    }
+}
+
+/// What a running session is doing, or asking.
+pub fn activity(session: &Session) -> Markup {
+    let Some(live) = &session.live else { return html! {} };
+    html! {
+        div.activity {
+            @if let Some(text) = session.working_on.as_ref().or(live.activity.as_ref()) { code { (text) } }
+            @if let Some(question) = &live.question { p.question { (question) } }
+            @if !live.choices.is_empty() { ol.choices { @for choice in &live.choices { li { (choice) } } } }
+            @if let Some(error) = &live.error { p.error { (error) } }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A few hosts that requests take turns with, since a host blocks and owns a connection to the index.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+use tokio::sync::Semaphore;
+
+use crate::config::Settings;
+use crate::model::warning::Warning;
+use crate::query::Host;
+
+/// Enough that a slow search does not hold up other pages, and few enough to bound the transcripts in memory.
+pub const SIZE: usize = 4;
+
+type Warn = Box<dyn Fn(&[Warning]) + Send + Sync>;
+
+pub struct Pool {
+    pub settings: Arc<Settings>,
+    idle: Mutex<Vec<Host>>,
+    /// Requests queue here rather than for a thread, so that one whose reader has left is never begun.
+    places: Arc<Semaphore>,
+    warn: Warn,
+    warned: Mutex<BTreeSet<(Option<PathBuf>, String)>>,
+}
+
+impl Pool {
+    pub fn new(host: Host, warn: impl Fn(&[Warning]) + Send + Sync + 'static) -> Self {
+        Self {
+            settings: host.settings.clone(),
+            idle: Mutex::new(vec![host]),
+            places: Arc::new(Semaphore::new(SIZE)),
+            warn: Box::new(warn),
+            warned: Mutex::default(),
+        }
+    }
+
+    /// Runs `question` on a thread that may block, with a host that has just looked for adapters and data roots.
+    pub async fn ask<T: Send + 'static>(
+        self: Arc<Self>,
+        question: impl FnOnce(&mut Host) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let place = self.places.clone().acquire_owned().await?;
+        let work = move || {
+            let idle = lock(&self.idle).pop();
+            let mut host = idle.unwrap_or_else(|| Host::open(self.settings.clone()));
+            host.reload();
+            let answer = question(&mut host);
+            self.report(host.take_warnings());
+            lock(&self.idle).push(host);
+            drop(place);
+            answer
+        };
+        tokio::task::spawn_blocking(work).await.context("the request failed through a fault in agents")?
+    }
+
+    /// Passes on the warnings that have not been given before.
+    pub fn report(&self, mut warnings: Vec<Warning>) {
+        let mut warned = lock(&self.warned);
+        warnings.retain(|warning| warned.insert((warning.path.clone(), warning.kind().1)));
+        (self.warn)(&warnings);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
