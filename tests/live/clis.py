@@ -1,0 +1,232 @@
+"""How each CLI is pointed at the mock model, kept off the network, and driven."""
+
+import json
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from model import Reply, Request, Tool
+from wire import Json
+
+KEY = "dummy-key-for-the-mock"
+TITLE = "Work on the cart"
+
+
+def write(path: Path, value: str | Json | list[Json]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+class Cli(ABC):
+    id: ClassVar[str]  # the agent's id, and the name of its program
+    input_box: ClassVar[str]  # a pattern for the screen once it takes a prompt
+    approval: ClassVar[str | None]  # a pattern for the screen that asks to run a command
+    flags: ClassVar[tuple[str, ...]] = ()
+    approve: ClassVar[tuple[str, ...]] = ("Enter",)
+    interrupt: ClassVar[tuple[str, ...]] = ("Escape",)
+    clear: ClassVar[str] = "/clear"
+    quit: ClassVar[str] = "/exit"
+    shell_tool: ClassVar[str] = "bash"
+
+    @abstractmethod
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        """Write its settings, and return its environment variables."""
+
+    def aside(self, request: Request) -> Reply | None:
+        """The reply to a request that is no part of a turn."""
+        return None if request.body.get("tools") else Reply(TITLE, recorded=False)
+
+    def shell(self, command: str) -> Tool:
+        return self.shell_tool, {"command": command, "description": "Run a command"}
+
+    def propose(self, command: str) -> Reply:
+        """A reply that wants to run `command`, which needs approval wherever the CLI asks for any."""
+        return Reply(tools=[self.shell(command)])
+
+
+class Claude(Cli):
+    id = "claude"
+    flags = ("--permission-mode", "manual")
+    input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
+    approval = "Do you want to proceed"
+    shell_tool = "Bash"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        trusted = {str(project): {"hasTrustDialogAccepted": True} for project in projects}
+        write(home / ".claude.json", {"hasCompletedOnboarding": True, "theme": "dark", "projects": trusted})
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_AUTH_TOKEN": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+            "CLAUDE_CODE_TMPDIR": str(home.parent / "tmp"),
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+            "DISABLE_TELEMETRY": "1",
+        }
+
+    def aside(self, request: Request) -> Reply | None:
+        if not request.body.get("tools") or request.said()[-1] == "Warmup":
+            return Reply(json.dumps({"title": TITLE}), recorded=False)
+        if "<summary> block" in json.dumps(request.body["messages"][-2:]):
+            return Reply("<summary>The user asked about the cart.</summary>")
+        return None
+
+
+class Codex(Cli):
+    id = "codex"
+    input_box = r"GPT.* · .*work/"
+    approval = "Would you like to run"
+    approve = ("y",)
+    quit = "/quit"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        settings = f"""\
+model_provider = "mock"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+
+[features]
+apps = false
+plugins = false
+daemon_updates = false
+
+[model_providers.mock]
+name = "Mock"
+base_url = "{url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+        trusted = "".join(f'\n[projects."{project}"]\ntrust_level = "trusted"\n' for project in projects)
+        write(home / ".codex/config.toml", settings + trusted)
+        return {"MOCK_API_KEY": KEY}
+
+    def aside(self, request: Request) -> Reply | None:
+        if "title" in json.dumps(request.body.get("text", "")):
+            return Reply(json.dumps({"title": TITLE}), recorded=False)
+        if "compaction" in request.headers.get("x-codex-turn-metadata", ""):
+            return Reply("The user asked about the cart.")
+        return None
+
+    def shell(self, command: str) -> Tool:
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "Run it?"}
+        return self.script(exec_command={"cmd": command, "yield_time_ms": 30_000, **escalated})
+
+    @staticmethod
+    def script(**calls: Json | str) -> Tool:
+        """One `exec` call, whose script uses these tools in order."""
+        return "exec", "\n".join(f"text(await tools.{name}({json.dumps(args)}));" for name, args in calls.items())
+
+
+class OpenCode(Cli):
+    id = "opencode"
+    input_box = r"ctrl\+p"
+    approval = "Permission required"
+    interrupt = ("Escape", "Escape")
+    clear = "/new"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        options = {"baseURL": f"{url}/v1", "apiKey": KEY}
+        local = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock-coder": {"reasoning": True}}}
+        settings = {
+            "model": "anthropic/claude-sonnet-4-5",
+            "share": "disabled",
+            "autoupdate": False,
+            "enabled_providers": ["anthropic", "local"],
+            "permission": {"bash": "ask", "edit": "ask"},
+            "provider": {"anthropic": {"options": options}, "local": local},
+        }
+        write(home / ".config/opencode/opencode.json", settings)
+        disabled = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"]
+        return {"OPENCODE_PURE": "1", **{f"OPENCODE_DISABLE_{name}": "1" for name in disabled}}
+
+
+class Gemini(Cli):
+    id = "gemini"
+    input_box = "Type your message"
+    approval = "Allow once"
+    quit = "/quit"
+    shell_tool = "run_shell_command"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "model": {"name": "gemini-2.5-pro"},
+        }
+        write(home / ".gemini/settings.json", settings)
+        return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def aside(self, request: Request) -> Reply | None:
+        if any(tool.get("functionDeclarations") for tool in request.body.get("tools", [])):
+            return None
+        compacting = "state_snapshot" in json.dumps(request.body)
+        return Reply("<state_snapshot>A cart.</state_snapshot>" if compacting else TITLE, recorded=False)
+
+
+class Copilot(Cli):
+    id = "copilot"
+    input_box = "/ commands"
+    approval = "Do you want to run"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        write(home / ".copilot/config.json", {"trustedFolders": [str(project) for project in projects]})
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": "claude-sonnet-4-5",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_API_KEY": KEY,
+            "COPILOT_PROVIDER_BASE_URL": url,
+        }
+
+
+class Pi(Cli):
+    id = "pi"
+    flags = ("--provider", "mock", "--model", "claude-sonnet-4-5")
+    input_box = "claude-sonnet-4-5 •"
+    approval = None
+    clear = "/new"
+    quit = "/quit"
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        cost = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}
+        models = [{"id": "claude-sonnet-4-5", "reasoning": True, "cost": cost}]
+        provider = {"api": "anthropic-messages", "baseUrl": url, "apiKey": KEY, "models": models}
+        write(home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+
+class Aider(Cli):
+    id = "aider"
+    input_box = r"(?m)^\w*> *$"
+    approval = "Run shell command"
+    approve = ("y", "Enter")
+    interrupt = ("C-c",)
+
+    def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
+        off = ["analytics", "check-update", "show-release-notes", "show-model-warnings", "gitignore"]
+        settings = {"model": "openai/mock-coder", "edit-format": "diff", "map-tokens": 0, **dict.fromkeys(off, False)}
+        write(home / ".aider.conf.yml", settings)
+        prices = {"input_cost_per_token": 0.000003, "output_cost_per_token": 0.000015}
+        limits = {"max_input_tokens": 100_000, "max_output_tokens": 4000}
+        model = {"litellm_provider": "openai", "mode": "chat", **prices, **limits}
+        write(home / ".aider.model.metadata.json", {"openai/mock-coder": model})
+        return {"OPENAI_API_BASE": f"{url}/v1", "OPENAI_API_KEY": KEY, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+
+    def aside(self, request: Request) -> Reply | None:
+        committing = "commit message" in str(request.body["messages"][0]["content"])[:400]
+        return Reply("fix: adjust the total", recorded=False) if committing else None
+
+    def propose(self, command: str) -> Reply:
+        return Reply(f"Run this:\n\n```bash\n{command}\n```\n")
+
+
+CLIS = {cli.id: cli for cli in (Claude(), Codex(), OpenCode(), Gemini(), Copilot(), Pi(), Aider())}
