@@ -23,8 +23,9 @@ class Cli(ABC):
     approval: ClassVar[str | None]  # a pattern for the screen that asks to run a command
     flags: ClassVar[tuple[str, ...]] = ()
     approve: ClassVar[tuple[str, ...]] = ("Enter",)
+    refuse: ClassVar[tuple[str, ...]] = ("Escape",)
     interrupt: ClassVar[tuple[str, ...]] = ("Escape",)
-    clear: ClassVar[str] = "/clear"
+    clear: ClassVar[str | None] = "/clear"  # begins a new session
     quit: ClassVar[str] = "/exit"
     shell_tool: ClassVar[str] = "bash"
 
@@ -206,10 +207,12 @@ class Pi(Cli):
 
 class Aider(Cli):
     id = "aider"
-    input_box = r"(?m)^\w*> *$"
+    input_box = r"\n\w*>\s*\Z"
     approval = "Run shell command"
     approve = ("y", "Enter")
+    refuse = ("n", "Enter")
     interrupt = ("C-c",)
+    clear = None
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         off = ["analytics", "check-update", "show-release-notes", "show-model-warnings", "gitignore"]

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 PATIENCE = 90  # seconds for anything that a CLI does, since a busy machine starts one slowly
 KEY_PAUSE = 0.4  # seconds between keys; faster input is taken for a paste, or Esc for Alt
+HOOK_REVIEW = "Hooks need review"  # Codex asks before it runs new hooks, and its second choice trusts them
 LOGO = "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP4z8CAFWEXHbQSACj/P8Fu7N9hAAAAAElFTkSuQmCC"
 
 
@@ -94,6 +95,13 @@ class Rig:
                 self.run("git", *command, cwd=folder)
         return folder
 
+    def share_compiled(self, folder: Path) -> None:
+        """Keep compiled adapters in `folder`, which saves each new home from compiling them."""
+        folder.mkdir(mode=0o700, exist_ok=True)
+        cache = self.home / ".cache/agents"
+        cache.mkdir(mode=0o700, parents=True)
+        (cache / "compiled").symlink_to(folder.resolve())
+
     def run(self, *argv: str | Path, cwd: Path | None = None, check: bool = True) -> str:
         """Run a command to its end and return its output."""
         folder = cwd or self.home
@@ -152,8 +160,12 @@ class Terminal:
         return self.press("Enter")
 
     def start(self, *flags: str | Path) -> None:
-        """Start the CLI, with its usual flags unless others are given."""
-        self.enter(shlex.join([self.rig.cli.id, *map(str, flags or self.rig.cli.flags)]))
+        """Start the CLI, with its usual flags unless others are given, and wait for its input box."""
+        cli = self.rig.cli
+        self.enter(shlex.join([cli.id, *map(str, flags or cli.flags)]))
+        if self.expect(f"{cli.input_box}|{HOOK_REVIEW}") == HOOK_REVIEW:
+            self.press("2", "Enter")
+            self.expect(cli.input_box)
 
     def quit(self) -> None:
         self.enter(self.rig.cli.quit)

@@ -1,0 +1,139 @@
+"""Takes one CLI through every state, and checks what `agents watch` shows at each step."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import processes
+from model import Reply
+from rig import Rig, Terminal, until
+from watch import View, Watch
+from wire import Json
+
+TIMEOUT = 6  # seconds until a state that has not shown is wrong
+STEADY = 2  # seconds for which a state must then last
+STARTING = 6  # seconds for which a CLI may draw its input box and still drop keys
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something that happened at the monotonic time `at`, and the state that must follow."""
+
+    name: str
+    at: float
+    state: str
+    is_right_session: Callable[[Json], bool] = lambda _: True
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    is_guess: bool
+    fault: str | None
+
+
+def check(step: Step, watch: Watch) -> Outcome:
+    """The state must come with no other before it, as the only row, and stay."""
+
+    def is_right(view: View) -> bool:
+        return view.state == step.state and all(map(step.is_right_session, view.rows))
+
+    while not any(map(is_right, watch.since(step.at))) and time.monotonic() < step.at + TIMEOUT:
+        time.sleep(0.05)
+    time.sleep(STEADY)
+    views = watch.since(step.at)
+    first = next((n for n, view in enumerate(views) if is_right(view)), len(views) - 1)
+    is_direct = all(view.state in (views[0].state, step.state) for view in views[:first])
+    story = ", then ".join(f"{view} ({view.at - step.at:+.2f} s)" for view in views)
+    return Outcome(
+        seconds=max(0, views[first].at - step.at),
+        is_guess=any(row["live"]["guess"] for row in views[first].rows),
+        fault=None if is_direct and all(map(is_right, views[first:])) else f"wanted {step.state}, but saw {story}",
+    )
+
+
+class Tour:
+    """Each part acts and yields what must show, and goes on once that has been checked."""
+
+    def __init__(self, rig: Rig, terminal: Terminal, watch: Watch) -> None:
+        self.cli, self.model, self.terminal, self.watch = rig.cli, rig.model, terminal, watch
+        self.project = rig.shop
+        self.bystanders = processes.descendants(os.getpid())
+
+    def steps(self) -> Iterator[Step]:
+        for part in self.start, self.answer, self.approve, self.refuse, self.interrupt, self.clear, self.kill:
+            yield from part()
+
+    def ask(self, prompt: str, held: Reply, *rest: Reply | str) -> float:
+        """Type a prompt, wait until the model holds its reply, and return the time of the Enter."""
+        self.model.script(prompt, held, *rest)
+        entered = self.terminal.enter(prompt)
+        until(held.held.is_set, f"request for {prompt!r}")
+        return entered
+
+    def propose(self, prompt: str, command: str) -> float:
+        """Have the model want to run a command, and return the time at which it said so."""
+        reply = self.cli.propose(command)
+        reply.hold = "start"
+        self.ask(prompt, reply, "That is settled.")
+        time.sleep(STEADY)
+        return release(reply)
+
+    def start(self) -> Iterator[Step]:
+        self.terminal.start()
+        yield Step("start", time.monotonic(), "ready")
+        time.sleep(STARTING - STEADY)
+
+    def answer(self) -> Iterator[Step]:
+        prompt, reply = "Say hello", Reply("Hello there.", hold="end")
+        yield Step("working", self.ask(prompt, reply), "working")
+        yield Step("ready", release(reply), "ready", lambda row: row["first_prompt"] == prompt)
+
+    def approve(self) -> Iterator[Step]:
+        fifo = self.project / "pipe"  # keeps the command running until it is written to
+        os.mkfifo(fifo)
+        proposed = self.propose("Create the build folder", f"mkdir build && cat {fifo.name}")
+        if self.cli.approval:
+            self.terminal.expect(self.cli.approval)
+            yield Step("waiting", proposed, "waiting")
+            yield Step("approved", self.terminal.press(*self.cli.approve), "working")
+        until((self.project / "build").exists, "sign of the command")
+        fifo.write_text("")
+        time.sleep(STEADY)
+
+    def refuse(self) -> Iterator[Step]:
+        if self.cli.approval:
+            self.propose("Delete the build folder", "rmdir build")
+            self.terminal.expect(rf"(?s)rmdir build.*{self.cli.approval}|{self.cli.approval}.*rmdir build")
+            time.sleep(STEADY)
+            yield Step("refused", self.terminal.press(*self.cli.refuse), "ready")
+
+    def interrupt(self) -> Iterator[Step]:
+        self.ask("Write a long essay", Reply("Carts have a long history.", hold="end"))
+        time.sleep(STEADY)
+        yield Step("Esc", self.terminal.press(*self.cli.interrupt), "ready")
+
+    def clear(self) -> Iterator[Step]:
+        if not self.cli.clear:
+            return
+        old = [row["session_id"] for row in self.watch.views[-1].rows]
+        yield Step("/clear", self.terminal.enter(self.cli.clear), "ready", lambda row: row["session_id"] not in old)
+        prompt, reply = "Explain the tax rules", Reply("Tax is added last.", hold="end")
+        self.ask(prompt, reply)
+        time.sleep(STEADY)
+        yield Step("next turn", release(reply), "ready", lambda row: row["first_prompt"] == prompt)
+
+    def kill(self) -> Iterator[Step]:
+        self.ask("Refactor everything", Reply("Starting with the cart.", hold="end"))
+        time.sleep(STEADY)
+        # A daemon goes too, for it would carry the turn on.
+        victims = [pid for pid in processes.descendants(os.getpid()) if pid not in self.bystanders]
+        killed = time.monotonic()
+        processes.kill(victims)
+        yield Step("SIGKILL", killed, "idle")
+
+
+def release(reply: Reply) -> float:
+    reply.released.set()
+    return time.monotonic()

@@ -1,0 +1,55 @@
+"""What `agents watch --json` has said, and when."""
+
+import json
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from itertools import pairwise
+
+from rig import Rig
+from wire import Json
+
+BURST = 0.05  # lines that come within this many seconds tell of one change, such as a session giving way to the next
+
+
+@dataclass(frozen=True)
+class View:
+    """The live sessions after one line of output, which came at the monotonic time `at`."""
+
+    at: float
+    rows: list[Json]
+
+    @property
+    def state(self) -> str:
+        """`idle` for no row, and for several, such as `ready+working`, what no test expects."""
+        return "+".join(row["state"] for row in self.rows) or "idle"
+
+    def __str__(self) -> str:
+        def describe(row: Json) -> str:
+            return f"{row['state']} by {row['live']['evidence']} in {row['session_id'] or 'no session'}"
+
+        return " and ".join(map(describe, self.rows)) or "idle"
+
+
+class Watch:
+    """Runs until the rig ends."""
+
+    def __init__(self, rig: Rig, agents: list[str]) -> None:
+        self.views = [View(time.monotonic(), [])]
+        command = [*agents, "watch", "--json"]
+        self.process = subprocess.Popen(command, cwd=rig.home, env=rig.env, stdout=subprocess.PIPE, text=True)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        rows: dict[str, Json] = {}
+        for line in self.process.stdout or ():
+            row = json.loads(line)
+            rows[row["instance_id"]] = row
+            self.views.append(View(time.monotonic(), [row for row in rows.values() if row["state"] != "idle"]))
+
+    def since(self, start: float) -> list[View]:
+        """The view at `start`, and the view after each later change."""
+        views = list(self.views)
+        lasting = [view for view, after in pairwise(views) if after.at - view.at > BURST] + views[-1:]
+        return [view for view in lasting if view.at <= start][-1:] + [view for view in lasting if view.at > start]
