@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+#[cfg(target_os = "linux")]
+mod stage;
 mod world;
 
 mod cache;
@@ -10,6 +12,8 @@ mod database;
 mod faults;
 mod fixtures;
 mod list;
+#[cfg(target_os = "linux")]
+mod live;
 mod search;
 mod twins;
 mod usage;

@@ -89,9 +89,13 @@ impl System {
         fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten().filter_map(locked).collect()
     }
 
-    /// How many bytes a process has written, to its terminal or anywhere else.
+    /// A number that changes when a process writes, to its terminal or anywhere else.
+    ///
+    /// An idle event loop keeps waking itself by writing eight bytes, so writes of that size leave it as it is.
     pub fn written(&self, pid: u32) -> Option<u64> {
-        read(pid, "io")?.lines().find_map(|line| line.strip_prefix("wchar: ")?.parse().ok())
+        let counts = read(pid, "io")?;
+        let count = |name| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
+        Some(count("wchar: ")?.wrapping_sub(8 * count("syscw: ")?))
     }
 
     /// Whether a terminal passes on each key, as it does for a program that draws a screen.

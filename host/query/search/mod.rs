@@ -70,7 +70,9 @@ impl Host {
             search.run(host, &round)?;
             host.keep(search.findings)?;
             search.hits.truncate(limit);
-            host.to_hits(search.hits)
+            let mut hits = host.to_hits(search.hits)?;
+            host.overlay(&filter.agents, hits.iter_mut().map(|hit| &mut hit.session))?;
+            Ok(hits)
         })
     }
 
