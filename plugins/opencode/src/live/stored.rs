@@ -29,8 +29,9 @@ pub fn recent(observation: &Observation, processes: &[&Process], server: Option<
     for source in databases(observation) {
         for (table, times) in [("session_v2", "time_busy, time_idle"), ("session", "NULL, NULL")] {
             let sql = format!(
-                "SELECT id, directory, title, time_created, time_updated, {times} FROM {table} \
-                 WHERE parent_id IS NULL AND (time_updated >= ?1 OR instr(?2, '\"' || id || '\"') OR instr(?2, '\"' || title || '\"')) \
+                "WITH named AS (SELECT value FROM json_each(?2)) \
+                 SELECT id, directory, title, time_created, time_updated, {times} FROM {table} \
+                 WHERE parent_id IS NULL AND (time_updated >= ?1 OR id IN named OR title IN named) \
                  ORDER BY time_updated DESC LIMIT 200"
             );
             let rows = sqlite::query(&source.path, &sql, &[since.into(), named.to_string().as_str().into()]);
