@@ -1,5 +1,6 @@
 //! Reading another program's SQLite database: only the granted tables, blocking no writer and leaving no file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,6 +19,12 @@ use crate::model::source::{Stamp, portable, sidecar};
 /// The most that one query may give, and the longest single value.
 const RESULT_LIMIT: usize = 128 << 20;
 
+/// However small a database is, a value may be this long.
+const SHORT_VALUE: u64 = 1 << 20;
+
+/// Functions whose time grows with the product of their arguments' lengths. SQLite cannot be stopped within one.
+const SLOW_FUNCTIONS: [&str; 7] = ["replace", "trim", "ltrim", "rtrim", "unhex", "json_patch", "jsonb_patch"];
+
 /// A cap on all of SQLite's memory in this process, which bounds what a query can sort or build.
 const HEAP_LIMIT: usize = 768 << 20;
 
@@ -31,6 +38,10 @@ pub struct Database {
     /// Where no lock protects the read: how the files were when it began.
     unlocked: Option<(Option<Stamp>, bool)>,
     budget: Arc<Mutex<Budget>>,
+    /// The first pages of the tables and indexes that were not granted.
+    closed_pages: HashSet<i64>,
+    /// The queries that are known to open none of those.
+    cleared: HashSet<String>,
 }
 
 impl Database {
@@ -47,22 +58,28 @@ impl Database {
             _ if !sidecar(path, "-wal").exists() => (connect("immutable=1")?, Some(before)),
             _ => (connect(if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" })?, Some(before)),
         };
-        let existing = connection
-            .prepare("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")?
-            .query_map([], |row| row.get(0))?
-            .collect::<rusqlite::Result<Vec<String>>>()?;
+        // One step on a long value cannot be stopped either, so none may be much longer than the database.
+        let longest = before.0.map_or(0, |stamp| 2 * stamp.size).clamp(SHORT_VALUE, RESULT_LIMIT as u64);
+        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest as i32)?;
+        let schema = connection
+            .prepare("SELECT tbl_name, coalesce(rootpage, 0) FROM sqlite_master")?
+            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .collect::<rusqlite::Result<Vec<(String, i64)>>>()?;
+        let closed_pages = schema.iter().filter(|(table, _)| !is_in(tables, table)).map(|(_, page)| *page).collect();
+        let existing: Vec<_> = schema.into_iter().map(|(table, _)| table).collect();
         let tables = tables.to_vec();
         connection.authorizer(Some(move |context: AuthContext| authorize(&context.action, &tables, &existing)))?;
         let budget = Arc::new(Mutex::new(budget));
         let shared = budget.clone();
         connection
             .progress_handler(2000, Some(move || shared.lock().is_ok_and(|mut budget| budget.check().is_err())))?;
-        Ok(Self { connection, path: path.to_owned(), unlocked, budget })
+        Ok(Self { connection, path: path.to_owned(), unlocked, budget, closed_pages, cleared: HashSet::new() })
     }
 
     /// The rows of a SELECT. The query runs on the caller's `budget`.
-    pub fn query(&self, sql: &str, parameters: Vec<Value>, budget: &mut Budget) -> Result<Vec<Vec<Value>>> {
-        let shared = || self.budget.lock().unwrap_or_else(PoisonError::into_inner);
+    pub fn query(&mut self, sql: &str, parameters: Vec<Value>, budget: &mut Budget) -> Result<Vec<Vec<Value>>> {
+        let cell = self.budget.clone();
+        let shared = || cell.lock().unwrap_or_else(PoisonError::into_inner);
         *shared() = *budget;
         let rows = self.rows(sql, parameters);
         *budget = *shared();
@@ -79,7 +96,25 @@ impl Database {
         self.unlocked.is_some_and(|before| before != state(&self.path))
     }
 
-    fn rows(&self, sql: &str, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>> {
+    /// Whether a query's program opens only what was granted. The authorizer alone would not do: SQLite does not ask
+    /// it about the columns of `USING` and `NATURAL`, which a full join returns.
+    fn is_cleared(&mut self, sql: &str) -> rusqlite::Result<bool> {
+        if !self.cleared.contains(sql) {
+            let mut program = self.connection.prepare(&format!("EXPLAIN {sql}"))?;
+            let mut steps = program.raw_query();
+            while let Some(step) = steps.next()? {
+                let is_opening = matches!(step.get_ref(1)?.as_str(), Ok("OpenRead" | "ReopenIdx"));
+                if is_opening && self.closed_pages.contains(&step.get(3)?) {
+                    return Ok(false);
+                }
+            }
+            self.cleared.insert(sql.to_owned());
+        }
+        Ok(true)
+    }
+
+    fn rows(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>> {
+        ensure!(self.is_cleared(sql)?, "refused: only the granted tables may be read");
         let mut statement = self.connection.prepare(sql)?;
         ensure!(statement.readonly() && statement.column_count() > 0, "refused: only a SELECT may be run");
         let columns = statement.column_count();
@@ -126,7 +161,6 @@ fn connect(path: &Path, mode: &str) -> rusqlite::Result<Connection> {
     connection.busy_timeout(Duration::from_millis(500))?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
-    connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RESULT_LIMIT as i32)?;
     connection.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, 100_000)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 200)?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
@@ -140,10 +174,14 @@ fn connect(path: &Path, mode: &str) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+fn is_in(names: &[String], table: &str) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(table))
+}
+
 fn authorize(action: &AuthAction, granted: &[String], existing: &[String]) -> Authorization {
-    let is_in = |names: &[String], table: &str| names.iter().any(|name| name.eq_ignore_ascii_case(table));
     let is_allowed = match *action {
-        AuthAction::Select | AuthAction::Recursive | AuthAction::Function { .. } => true,
+        AuthAction::Select | AuthAction::Recursive => true,
+        AuthAction::Function { function_name } => !SLOW_FUNCTIONS.contains(&function_name),
         AuthAction::Read { table_name, .. } if is_in(existing, table_name) => is_in(granted, table_name),
         // Counting the rows of a WITH clause is reported as a read of no column of a table of its name.
         AuthAction::Read { table_name, column_name } => {
