@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::grants::Grants;
 use super::policy::Policy;
 use super::{Adapter, Component};
-use crate::config::{Config, Settings, TrustList};
+use crate::config::{Config, Environment, Settings, TrustList};
 use crate::model::manifest::Manifest;
 use crate::model::text::one_line;
 use crate::model::warning::Warning;
@@ -35,11 +35,7 @@ pub struct Rejected {
 
 impl Catalog {
     pub fn load(settings: &Arc<Settings>) -> Self {
-        let mut catalog = Self::default();
-        for component in Component::built_ins() {
-            let manifest = component.manifest().expect("the tests load every built-in");
-            catalog.adapters.push(Arc::new(Adapter::trusted(manifest, component, None, settings)));
-        }
+        let mut catalog = Self { adapters: built_ins(settings).collect(), ..Self::default() };
         catalog.add_drop_ins(settings);
         for path in &settings.extra_adapters {
             match inspect(path) {
@@ -65,40 +61,42 @@ impl Catalog {
     }
 
     fn add_drop_ins(&mut self, settings: &Arc<Settings>) {
-        let folder = settings.env.adapters_dir();
-        let entries = match folder.read_dir() {
-            Ok(entries) => entries.flatten().map(|entry| entry.path()),
-            Err(error) if !folder.is_dir() => return tracing::debug!("no drop-in adapters: {error}"),
-            Err(error) => {
-                return self.problems.push(Warning::of_file(None, folder, format!("cannot be read: {error}")));
-            }
-        };
-        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let mut paths: Vec<_> =
-            entries.filter(|path| path.extension().is_some_and(|end| end == "wasm") && !is_hidden(path)).collect();
-        paths.sort();
-
+        let paths = drop_ins(&settings.env).unwrap_or_else(|error| {
+            self.problems.push(Warning::of_file(None, settings.env.adapters_dir(), format!("cannot be read: {error}")));
+            Vec::new()
+        });
+        if paths.is_empty() {
+            return;
+        }
         let trust = TrustList::load(&settings.env).unwrap_or_else(|error| {
             self.problems.push(Warning::general(format!("{error:#}; no adapter is trusted until this is mended")));
             TrustList::default()
         });
-        let built_ins = self.adapters.clone();
-        let policy = std::cell::LazyCell::new(|| Policy::new(&settings.env, &built_ins));
-        let mut drop_ins = Vec::new();
+        let (mut trusted, mut strangers) = (self.adapters.clone(), Vec::new());
+        // The trusted go first, so that a stranger's file cannot push one out.
         for path in paths {
             match inspect(&path) {
                 Ok((manifest, component)) if trust.hash(&manifest.id) == Some(&component.hash) => {
-                    drop_ins.push(Adapter::trusted(manifest, component, Some(&path), settings));
+                    self.add_drop_in(Adapter::trusted(manifest, component, Some(&path), settings));
                 }
-                Ok((manifest, component)) => {
-                    drop_ins.push(Adapter::untrusted(manifest, component, &path, settings, &policy))
-                }
+                Ok((manifest, component)) => strangers.push((manifest, component, path)),
                 Err(error) => self.reject(&path, None, &format!("{error:#}")),
             }
         }
-        // A stranger's file must not push out a trusted one by sorting first.
-        drop_ins.sort_by_key(|adapter| !adapter.is_trusted);
-        drop_ins.into_iter().for_each(|adapter| self.add_drop_in(adapter));
+        trusted.extend(self.adapters.iter().filter(|adapter| adapter.path.is_some()).cloned());
+        let policy = std::cell::LazyCell::new(|| Policy::new(&settings.env, &trusted));
+        for (manifest, component, path) in strangers {
+            self.add_drop_in(Adapter::untrusted(manifest, component, &path, settings, &policy));
+        }
+    }
+
+    /// What a component would be as an untrusted drop-in at `path`, in place of any drop-in of its id.
+    pub fn preview(&self, component: Component, path: &Path, settings: &Arc<Settings>) -> Result<Adapter> {
+        let manifest = component.manifest()?;
+        let others = self.adapters.iter().chain(&self.disabled).filter(|other| other.path.is_some());
+        let others = others.filter(|other| other.is_trusted && other.id() != manifest.id).cloned();
+        let policy = Policy::new(&settings.env, &built_ins(settings).chain(others).collect::<Vec<_>>());
+        Ok(Adapter::untrusted(manifest, component, path, settings, &policy))
     }
 
     fn add_drop_in(&mut self, adapter: Adapter) {
@@ -159,6 +157,27 @@ impl Adapter {
         let grants = Arc::new(Grants::new(&manifest, settings, Some(&policy.judge(&manifest.id, path))));
         Self { manifest, component, path: Some(path.to_owned()), is_trusted: false, grants, settings: settings.clone() }
     }
+}
+
+fn built_ins(settings: &Arc<Settings>) -> impl Iterator<Item = Arc<Adapter>> {
+    Component::built_ins().map(|component| {
+        let manifest = component.manifest().expect("the tests load every built-in");
+        Arc::new(Adapter::trusted(manifest, component, None, settings))
+    })
+}
+
+/// The `.wasm` files in the adapters folder, in order.
+pub fn drop_ins(env: &Environment) -> std::io::Result<Vec<PathBuf>> {
+    let folder = env.adapters_dir();
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let entries = folder.read_dir()?.flatten().map(|entry| entry.path());
+    let mut paths: Vec<_> =
+        entries.filter(|path| path.extension().is_some_and(|end| end == "wasm") && !is_hidden(path)).collect();
+    paths.sort();
+    Ok(paths)
 }
 
 fn inspect(path: &Path) -> Result<(Manifest, Component)> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
-use wasmparser::{Parser, Payload};
+use wasm_encoder::{ComponentSection, CustomSection};
+use wasmparser::{CustomSectionReader, Parser, Payload};
 
 use crate::model::manifest::{self, Manifest};
 
@@ -43,22 +44,40 @@ impl Component {
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
+        match self.manifest_sections()?.as_slice() {
+            [section] => Manifest::parse(section.data()),
+            [] => bail!("it has no manifest; add one with `agents adapter pack`"),
+            sections => bail!("it has {} manifests; give it one with `agents adapter pack`", sections.len()),
+        }
+    }
+
+    /// Its bytes, with this manifest in place of any that it has.
+    pub fn with_manifest(&self, text: &[u8]) -> Result<Vec<u8>> {
+        let mut bytes = self.bytes().to_vec();
+        // Renamed where it lies, since cutting it out would change the length of every module around it.
+        for section in self.manifest_sections()? {
+            bytes[section.data_offset() - 1] = b'~';
+        }
+        CustomSection { name: manifest::SECTION.into(), data: text.into() }.append_to_component(&mut bytes);
+        Ok(bytes)
+    }
+
+    /// Whether a built-in adapter has this id.
+    pub fn is_built_in(id: &str) -> bool {
+        Self::built_ins().any(|component| component.manifest().is_ok_and(|manifest| manifest.id == id))
+    }
+
+    fn manifest_sections(&self) -> Result<Vec<CustomSectionReader<'_>>> {
         let mut sections = Vec::new();
         // The section lies in a nested core module, which `parse_all` enters.
         for payload in Parser::new(0).parse_all(self.bytes()) {
             match payload {
-                Ok(Payload::CustomSection(section)) if section.name() == manifest::SECTION => {
-                    sections.push(section.data())
-                }
+                Ok(Payload::CustomSection(section)) if section.name() == manifest::SECTION => sections.push(section),
                 Ok(_) => {}
                 Err(error) => bail!("it is damaged ({}); build or fetch it again", error.message()),
             }
         }
-        match sections.as_slice() {
-            [section] => Manifest::parse(section),
-            [] => bail!("it has no manifest; add one with `agents adapter pack`"),
-            _ => bail!("it has {} manifests; build it with one", sections.len()),
-        }
+        Ok(sections)
     }
 }
 

@@ -95,6 +95,9 @@ impl Grants {
                 if !settings.dirs.contains_key(id) {
                     let named_files =
                         root.sources.iter().filter_map(|source| named_by_variable(source, &data_root.path, settings));
+                    // A grant of a file that is not there would only let a stranger guess at the variable's value.
+                    let named_files =
+                        named_files.filter(|grant| judge.is_none() || grant.root.join(&grant.request).exists());
                     named_files.for_each(|grant| grants.add(grant, None, judge));
                 }
                 grants.roots.push(data_root);
@@ -149,11 +152,6 @@ impl Grants {
     /// The data roots that exist.
     pub fn existing_roots(&self) -> impl Iterator<Item = &Path> {
         self.roots.iter().map(|root| &*root.path).filter(|root| root.is_dir())
-    }
-
-    /// The folders that hold its databases, whose other tables hold keys.
-    pub(super) fn databases(&self) -> impl Iterator<Item = PathBuf> {
-        self.granted.iter().filter(|grant| !grant.tables().is_empty()).map(|grant| grant.base.clone())
     }
 
     pub(super) fn digest(&self) -> u64 {

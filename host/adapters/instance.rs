@@ -20,6 +20,10 @@ use crate::model::transcript::Turn;
 /// How much memory the result of scanning one source, or one transcript, may take.
 const OUTPUT_LIMIT: usize = 256 << 20;
 
+/// A scan may return this much, and this many times what it read, so that small files cannot fill the index.
+const OUTPUT_FLOOR: u64 = 4 << 20;
+const OUTPUT_RATIO: u64 = 100;
+
 /// The largest state that a scan may save.
 const STATE_LIMIT: usize = 16 << 20;
 
@@ -52,6 +56,8 @@ pub enum Failure {
     Adapter(String),
     /// This call fails, and will until its files change.
     Lasting(String),
+    /// As `Lasting`, where the guest trapped instead of giving an error.
+    Crashed(String),
     /// This call may work if it is simply made again.
     Passing(String),
     /// The source seems to be half-written.
@@ -220,10 +226,10 @@ impl Instance {
     fn crashed(&self, guest: &Guest, error: &wasmtime::Error) -> Failure {
         let message = format!("the adapter {}", guest.explain(error));
         // Running out of time, memory or room for output is slow, so none of them is tried once for each source.
-        if error.is::<Stalled>() || guest.has_wasted_memory() {
+        if error.is::<Stalled>() || guest.has_wasted_memory(error) {
             Failure::Adapter(backoff::record(&self.adapter, &message))
         } else {
-            Failure::Lasting(message)
+            Failure::Crashed(message)
         }
     }
 }
@@ -262,7 +268,10 @@ impl Running {
                 unnamed += usize::from(change.is_none());
                 changes.extend(change);
             }
-            if weight > OUTPUT_LIMIT || result.state.as_ref().is_some_and(|state| state.len() > STATE_LIMIT) {
+            let room = OUTPUT_FLOOR.saturating_add(self.store.data().budget.read().saturating_mul(OUTPUT_RATIO));
+            if weight > OUTPUT_LIMIT.min(room as usize)
+                || result.state.as_ref().is_some_and(|state| state.len() > STATE_LIMIT)
+            {
                 return Err(Stalled::Flooding.into());
             }
             scan.warnings = result.warnings.into_iter().filter_map(fact).take(WARNING_LIMIT).collect();
@@ -339,7 +348,9 @@ fn lasting(message: String) -> Failure {
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
-            Self::Adapter(message) | Self::Lasting(message) | Self::Passing(message) => message,
+            Self::Adapter(message) | Self::Lasting(message) | Self::Crashed(message) | Self::Passing(message) => {
+                message
+            }
             Self::Unfinished => "ends too early; showing what was last read from it, if anything",
         })
     }

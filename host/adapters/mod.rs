@@ -16,7 +16,7 @@ pub mod walk;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use catalog::{Catalog, Rejected};
+pub use catalog::{Catalog, Rejected, drop_ins};
 pub use component::Component;
 pub use instance::{Failure, Instance, Resume, Scan, SessionSources};
 

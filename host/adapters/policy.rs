@@ -1,12 +1,13 @@
 //! What an adapter may read without being trusted. Every path here is judged with its links resolved.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Adapter;
 use super::grants::{Grant, resolve};
 use crate::config::Environment;
-use crate::model::glob::{Part, has_wildcard};
+use crate::model::glob::{Glob, Part, has_wildcard};
 
 /// Folders and files in the home that are known to hold credentials.
 const HOME_STORES: &str = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .npmrc .pypirc .pgpass .git .git-credentials \
@@ -25,9 +26,9 @@ const KEY_WORDS: [&str; 9] = ["auth", "credential", "secret", "token", "password
 pub struct Policy<'a> {
     env: &'a Environment,
     /// Never readable without trust, nor is a folder above one.
-    secrets: Vec<PathBuf>,
-    /// The built-ins' data, which only the user can offer to another adapter.
-    built_in_roots: Vec<PathBuf>,
+    secrets: Vec<Secret>,
+    /// Other agents' data, which only the user can offer to this adapter. In lower case.
+    data_roots: Vec<PathBuf>,
 }
 
 /// The policy as it applies to one adapter.
@@ -38,30 +39,38 @@ pub struct Judge<'a> {
     is_named_for_id: bool,
 }
 
+/// The paths below `base` that `glob` matches, or with none, `base` itself. In lower case.
+struct Secret {
+    base: PathBuf,
+    glob: Option<Glob>,
+}
+
 impl<'a> Policy<'a> {
-    pub fn new(env: &'a Environment, built_ins: &[Arc<Adapter>]) -> Self {
-        let roots = |adapter: &Adapter| {
+    /// `trusted` are the built-ins and the trusted drop-ins, whose data and secrets are kept from the others.
+    pub fn new(env: &'a Environment, trusted: &[Arc<Adapter>]) -> Self {
+        let stores = |folder: PathBuf| PROGRAM_STORES.split_whitespace().map(move |store| folder.join(store));
+        let ours = [env.config_dir(), env.cache_dir(), env.state_dir()].into_iter();
+        let folders = ours
+            .chain(HOME_STORES.split_whitespace().map(|store| env.home.join(store)))
+            .chain(env.program_dirs().into_iter().flat_map(stores));
+        let mut secrets: Vec<_> = folders.map(|folder| Secret::new(&folder, "")).collect();
+        let mut data_roots = Vec::new();
+        for adapter in trusted {
             let defaults = adapter.manifest.roots.iter().flat_map(|root| &root.paths).map(|path| env.expand(path));
-            defaults.chain(adapter.grants.roots.iter().map(|root| root.path.clone())).collect::<Vec<_>>()
-        };
-        let mut secrets = vec![env.config_dir(), env.cache_dir(), env.state_dir()];
-        for adapter in built_ins {
-            let globs = adapter.manifest.roots.iter().filter(|root| !root.in_projects).flat_map(|root| &root.secrets);
-            for glob in globs {
-                let fixed: PathBuf =
-                    glob.split_inclusive('/').take_while(|part| !has_wildcard(part)).collect::<String>().into();
-                match glob.starts_with(['~', '$', '/']) {
-                    true => secrets.push(env.expand(fixed)),
-                    false => secrets.extend(roots(adapter).iter().map(|root| root.join(&fixed))),
+            let roots: BTreeSet<_> =
+                defaults.chain(adapter.grants.roots.iter().map(|root| root.path.clone())).collect();
+            for glob in adapter.manifest.roots.iter().flat_map(|root| &root.secrets) {
+                match glob.split_once('/').filter(|_| glob.starts_with(['~', '$', '/'])) {
+                    Some((start, rest)) => secrets.push(Secret::new(&env.expand(format!("{start}/")), rest)),
+                    None => secrets.extend(roots.iter().map(|root| Secret::new(root, glob))),
                 }
             }
-            secrets.extend(adapter.grants.databases());
+            // The other tables of a database hold keys, and so does its log.
+            let databases = adapter.grants.granted.iter().filter(|grant| !grant.tables().is_empty());
+            secrets.extend(databases.map(|grant| Secret::new(&grant.root, &format!("{}*", grant.request))));
+            data_roots.extend(roots.iter().map(|root| folded(&resolve(root))));
         }
-        secrets.extend(HOME_STORES.split_whitespace().map(|store| env.home.join(store)));
-        let stores = |folder: PathBuf| PROGRAM_STORES.split_whitespace().map(move |store| folder.join(store));
-        secrets.extend(env.program_dirs().into_iter().flat_map(stores));
-        let built_in_roots = built_ins.iter().flat_map(|adapter| roots(adapter)).map(|root| resolve(&root)).collect();
-        Self { env, secrets: secrets.iter().map(|path| resolve(path)).collect(), built_in_roots }
+        Self { env, secrets, data_roots }
     }
 
     pub fn judge(&'a self, id: &str, file: &Path) -> Judge<'a> {
@@ -72,7 +81,7 @@ impl<'a> Policy<'a> {
         // Ids such as `config` and `local` name folders that belong to everyone.
         own_folders.retain(|own| !program_dirs.iter().any(|folder| folder.starts_with(own)));
         // Cargo writes a hyphen in a crate's name as an underscore.
-        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-");
+        let name = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('_', "-");
         Judge { policy: self, own_folders, is_named_for_id: name.contains(id) }
     }
 }
@@ -85,11 +94,9 @@ impl Judge<'_> {
             [Part::Literal(name)] => base.join(name),
             _ => base.clone(),
         };
-        let overlaps = |path: &PathBuf| {
-            let (path, reach) = (folded(path), folded(&reach));
-            reach.starts_with(&path) || path.starts_with(&reach)
-        };
-        if self.policy.secrets.iter().any(overlaps) {
+        let folded_reach = folded(&reach);
+        let overlaps = |path: &PathBuf| folded_reach.starts_with(path) || path.starts_with(&folded_reach);
+        if self.policy.secrets.iter().any(|secret| secret.overlaps(&folded_reach)) {
             return Some("keys may lie there");
         }
         if let Some(root) = named_root {
@@ -101,8 +108,28 @@ impl Judge<'_> {
         match inside.iter().next().map(|name| name.to_string_lossy().to_lowercase()) {
             None => Some("it could match anything in the agent's folder, where keys lie"),
             Some(name) if KEY_WORDS.iter().any(|word| name.contains(word)) => Some("keys may lie there"),
-            Some(_) if self.policy.built_in_roots.iter().any(overlaps) => Some("it is another agent's data"),
+            Some(_) if self.policy.data_roots.iter().any(overlaps) => Some("it is another agent's data"),
             Some(_) => (!self.is_named_for_id).then_some("the file's name does not contain the adapter's id"),
+        }
+    }
+}
+
+impl Secret {
+    fn new(root: &Path, glob: &str) -> Self {
+        let fixed: String = glob.split_inclusive('/').take_while(|part| !has_wildcard(part)).collect();
+        let rest = Some(&glob[fixed.len()..]).filter(|rest| !rest.is_empty());
+        Self {
+            base: folded(&resolve(&root.join(&fixed))),
+            glob: rest.and_then(|rest| Glob::new(&rest.to_lowercase()).ok()),
+        }
+    }
+
+    /// Whether `path` is a secret, is in one, or could hold one.
+    fn overlaps(&self, path: &Path) -> bool {
+        match (path.strip_prefix(&self.base), &self.glob) {
+            (Ok(rest), Some(glob)) => glob.leads_through(rest) || rest.ancestors().any(|part| glob.matches(part)),
+            (Ok(_), None) => true,
+            (Err(_), _) => self.base.starts_with(path),
         }
     }
 }

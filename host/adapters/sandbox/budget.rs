@@ -79,3 +79,17 @@ impl std::fmt::Display for Stalled {
 }
 
 impl std::error::Error for Stalled {}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_in_which_the_thread_does_not_run_costs_nothing() {
+        let mut budget = Budget { deadline: clock() + Duration::from_millis(100), ..Budget::start() };
+        std::thread::sleep(Duration::from_millis(300));
+        assert!(budget.check().is_ok());
+        let spun = std::iter::repeat_with(|| budget.check()).find_map(Result::err);
+        assert!(matches!(spun, Some(Stalled::Looping)));
+    }
+}

@@ -10,7 +10,7 @@ mod wasi;
 
 use std::path::Path;
 
-use wasmtime::component::ResourceTable;
+use wasmtime::component::{ResourceTable, ResourceTableError};
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
@@ -71,9 +71,9 @@ impl<T: Send + 'static> Sandbox<T> {
         self.memory.used
     }
 
-    /// Whether it took all the memory that it may, with too little input to explain that.
-    pub fn has_wasted_memory(&self) -> bool {
-        self.memory.was_refused && self.budget.read() < memory::LIMIT as u64 / 100
+    /// Whether it took all the memory, or all the room for one result, with too little input to explain that.
+    pub fn has_wasted_memory(&self, error: &wasmtime::Error) -> bool {
+        (self.memory.was_refused || is_oversized(error)) && self.budget.read() < memory::LIMIT as u64 / 100
     }
 
     /// Why a call failed, as what follows "the adapter".
@@ -81,12 +81,21 @@ impl<T: Send + 'static> Sandbox<T> {
         let cause = match (error.downcast_ref::<Trap>(), self.log.last_words()) {
             _ if self.memory.was_refused => format!("asked for more than {} MiB of memory", memory::LIMIT >> 20),
             _ if error.is::<Stalled>() => error.root_cause().to_string(),
+            _ if is_oversized(error) => Stalled::Flooding.to_string(),
+            _ if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) => {
+                format!("held more than {HANDLE_LIMIT} files and streams open")
+            }
             (Some(Trap::StackOverflow), _) => "overflowed its stack".to_owned(),
             (Some(Trap::UnreachableCodeReached), Some(words)) => format!("crashed: {words}"),
             _ => format!("crashed: {}", error.root_cause()),
         };
         crate::model::text::first_chars(crate::model::text::one_line(&cause), 400)
     }
+}
+
+/// Whether one value was over wasmtime's limit of 128 MiB. The type of that error is private.
+fn is_oversized(error: &wasmtime::Error) -> bool {
+    error.root_cause().to_string().contains("fuel allocated for hostcalls")
 }
 
 impl<T: Send> WasiView for Sandbox<T> {
