@@ -1,7 +1,7 @@
 //! Compiles each folder of `plugins/` to a component, and writes the table that embeds them.
 //!
-//! A packaged crate cannot hold other packages, so it brings its components in `prebuilt/`. The variable
-//! `AGENTS_PREBUILT` names such a folder too.
+//! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
+//! `AGENTS_PREBUILT` names another folder of components.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,15 @@ use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-wasip2";
 
+/// What a new adapter is made of, besides the contract. scripts/package stages the same.
+const KIT: [&str; 4] = ["sdk/Cargo.toml", "sdk/src", "sdk/template", "Cargo.lock"];
+
 fn main() {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets this"));
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets this"));
     println!("cargo::rerun-if-env-changed=AGENTS_PREBUILT");
     let is_checkout = root.join("sdk/Cargo.toml").exists();
+    embed_kit(&root, is_checkout, &out);
     let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
     let components = match prebuilt {
         Some(folder) => {
@@ -33,6 +37,34 @@ fn main() {
         writeln!(table, "    (\"{hash:x}\", include_bytes!({path:?})),").expect("a string takes any text");
     }
     fs::write(out.join("built_ins.rs"), table + "]").expect("a writable build folder");
+}
+
+/// Writes the table of the files that `agents adapter new` gives an author, by their paths in a checkout.
+///
+/// A name may end in `.in`, which hides the file from cargo and git.
+fn embed_kit(root: &Path, is_checkout: bool, out: &Path) {
+    let kit = if is_checkout { root.to_owned() } else { root.join("prebuilt") };
+    let mut table = String::from("&[\n");
+    for (base, input) in KIT.iter().map(|input| (&*kit, *input)).chain([(root, "wit/adapter.wit")]) {
+        let path = Some(base.join(input)).filter(|path| path.exists()).unwrap_or(base.join(format!("{input}.in")));
+        println!("cargo::rerun-if-changed={}", path.display());
+        for file in files(path) {
+            let name = file.strip_prefix(base).expect("a file below it").to_string_lossy().replace('\\', "/");
+            writeln!(table, "    ({:?}, include_str!({file:?})),", name.trim_end_matches(".in")).expect("any text");
+        }
+    }
+    fs::write(out.join("kit.rs"), table + "]").expect("a writable build folder");
+}
+
+/// The files at or below a path, but for the hidden ones that editors and file managers leave.
+fn files(path: PathBuf) -> Vec<PathBuf> {
+    let is_litter = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        && path.extension().is_none_or(|end| end != "in");
+    match path.is_dir() {
+        _ if is_litter => Vec::new(),
+        true => entries(&path).into_iter().flat_map(files).collect(),
+        false => vec![path],
+    }
 }
 
 fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {

@@ -6,6 +6,7 @@ pub mod cli;
 pub mod render;
 pub mod web;
 
+pub mod authoring;
 pub mod query;
 
 pub mod live;

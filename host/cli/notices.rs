@@ -8,13 +8,20 @@ use crate::query::Host;
 pub fn give(host: &Host) {
     let env = &host.settings.env;
     for adapter in host.catalog.adapters.iter().filter(|adapter| !adapter.is_trusted) {
-        let mark = env.state_dir().join("noticed").join(&adapter.component.hash);
-        if !mark.exists() {
+        if !mark(adapter, env).exists() {
             say_note(&notice(adapter, env));
-            // Where this cannot be remembered, the notice is simply given again.
-            store::write(&mark, b"").ok();
+            remember(adapter, env);
         }
     }
+}
+
+/// Notes that the user knows what this file may read. Where that fails, the notice is simply given again.
+pub fn remember(adapter: &Adapter, env: &Environment) {
+    store::write(&mark(adapter, env), b"").ok();
+}
+
+fn mark(adapter: &Adapter, env: &Environment) -> std::path::PathBuf {
+    env.state_dir().join("noticed").join(&adapter.component.hash)
 }
 
 fn notice(adapter: &Adapter, env: &Environment) -> String {

@@ -1,0 +1,87 @@
+//! One JSONL file for each session, as in `sample/`. Change `Record` and `read` to fit your agent.
+
+use agents_sdk::{Adapter, Call, Recorder, Result, Source, Tokens, ToolStatus, jsonl, time};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// The fields that are needed; any others are skipped.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Record {
+    r#type: String,
+    time: String,
+    cwd: String,
+    text: String,
+    model: String,
+    usage: Option<Usage>,
+    id: String,
+    name: String,
+    input: Value,
+    failed: bool,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    input: Option<u64>,
+    output: Option<u64>,
+}
+
+struct Agent;
+
+impl Adapter for Agent {
+    fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+        out.session(source.stem());
+        // The reader carries on where the last scan stopped, and reports damaged lines.
+        jsonl::read(source, out, |_: &mut (), line, out| {
+            let record: Record = line.parse()?;
+            out.at(time::parse(&record.time));
+            match record.r#type.as_str() {
+                "start" => out.cwd(&record.cwd),
+                "user" => out.prompt(None, &record.text),
+                "assistant" => reply(&record, out),
+                "tool_call" => {
+                    out.tool_call(Some(&record.id), &record.name, &record.input);
+                }
+                "tool_result" => {
+                    let status = if record.failed { ToolStatus::Failed } else { ToolStatus::Done };
+                    out.tool_result(&record.id, status, &record.text);
+                }
+                other => {
+                    agents_sdk::log!("passing over a record of the type `{other}`");
+                    return line.unknown();
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn reply(record: &Record, out: &mut Recorder) {
+    out.model(&record.model);
+    out.reply(None);
+    out.text(&record.text);
+    if let Some(usage) = &record.usage {
+        out.call(Call::new(Tokens::new(usage.input, usage.output, None, None)));
+    }
+}
+
+agents_sdk::export!(Agent);
+
+#[cfg(test)]
+mod tests {
+    use agents_sdk::testing;
+
+    use super::Agent;
+
+    #[test]
+    fn the_sample_is_read_exactly() {
+        // This also scans each file as it grows, and compares each transcript with its counts.
+        let scan = testing::check::<Agent>(&testing::sources("sample", &[".jsonl"]));
+        assert_eq!(scan.warnings, [""; 0]);
+        let [session] = &scan.sessions[..] else { panic!("not one session: {:#?}", scan.sessions) };
+        assert_eq!(session.first_prompt.as_deref(), Some("Why does the cart test fail?"));
+        assert_eq!(session.cwd.as_deref(), Some("/home/dev/shop"));
+        assert_eq!((session.prompts, session.tool_calls), (1, 1));
+        assert_eq!((session.usage.input, session.usage.output), (280, 42));
+    }
+}
