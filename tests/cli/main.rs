@@ -2,15 +2,18 @@
 
 #![cfg(unix)]
 
+mod guests;
 #[cfg(target_os = "linux")]
 mod stage;
 mod world;
 
+mod adapter;
 mod cache;
 mod chat;
 mod database;
 mod faults;
 mod fixtures;
+mod hostile;
 mod list;
 #[cfg(target_os = "linux")]
 mod live;

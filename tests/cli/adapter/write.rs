@@ -1,0 +1,78 @@
+//! `new` and `pack`, from nothing to sessions in `agents list`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::guests::{EVIL, build, manifest, packed};
+use crate::world::{World, checkout};
+
+/// Copies only the files that differ, so that cargo does not build the same again on each run.
+fn update(from: &Path, to: &Path) {
+    if from.is_dir() {
+        fs::create_dir_all(to).unwrap();
+        from.read_dir().unwrap().flatten().for_each(|entry| update(&entry.path(), &to.join(entry.file_name())));
+    } else if fs::read(from).ok() != fs::read(to).ok() {
+        fs::copy(from, to).unwrap();
+    }
+}
+
+/// Asserts that an adapter conforms on its sample, and that merely dropped in, it lists and shows that sample.
+fn assert_works(world: &World, id: &str, wasm: &Path, sample: &Path) {
+    world.drop_in(wasm.file_name().unwrap().to_str().unwrap(), fs::read(wasm).unwrap());
+    world.copy(sample, format!(".{id}"));
+    let [session] = &world.rows(&["list", "--strict"])[..] else { panic!("not one session") };
+    assert_eq!(session["id"], format!("{id}::first-steps"));
+    assert_eq!(session["title"], "Why does the cart test fail?");
+    assert!(world.stdout(&["show", "first-steps"]).contains("The total is rounded down."));
+    let checked = world.run(&["adapter", "check", wasm.to_str().unwrap(), "--data", sample.to_str().unwrap()]);
+    assert_eq!(checked.stdout.matches("passed").count(), 8, "{checked:?}");
+}
+
+#[test]
+fn the_template_builds_when_moved_and_works_when_dropped_in() {
+    let world = World::new();
+    world.stdout(&["adapter", "new", "my-agent"]);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("my-agent");
+    update(&world.path("my-agent"), &folder);
+    assert_works(&world, "my-agent", &build(&folder, &[], "adapter_my_agent"), &folder.join("sample"));
+
+    world.append(".my-agent/sessions/first-steps.jsonl", "{\"type\":\"novel\"}\n");
+    assert!(world.run(&["list", "-v"]).stderr.contains("my-agent: passing over a record of the type `novel`"));
+}
+
+#[test]
+fn new_refuses_a_wrong_id_and_a_folder_in_use() {
+    let world = World::new();
+    assert_eq!(world.run(&["adapter", "new", "My_Agent"]).status, 2);
+    let kept = world.write("taken/README.md", "mine");
+    assert_eq!(world.run(&["adapter", "new", "taken"]).status, 1);
+    assert_eq!(fs::read_to_string(kept).unwrap(), "mine");
+}
+
+#[test]
+fn pack_replaces_a_manifest_and_refuses_a_wrong_one() {
+    let world = World::new();
+    world.write("in.wasm", packed(EVIL));
+    world.write("adapter.toml", manifest("other", "paths = ['~/.other']"));
+    world.stdout(&["adapter", "pack", "in.wasm"]);
+    assert!(world.rows(&["adapter", "list", "--adapter", "other.wasm"]).iter().any(|entry| entry["id"] == "other"));
+
+    world.write("wrong.toml", manifest("wrong", "path = '~/.wrong'"));
+    let outcome = world.run(&["adapter", "pack", "in.wasm", "--manifest", "wrong.toml", "-o", "out.wasm"]);
+    assert!(outcome.stderr.contains("wrong.toml") && outcome.stderr.contains("line 6"), "{}", outcome.stderr);
+    assert!(!world.path("out.wasm").exists());
+}
+
+#[test]
+#[ignore = "needs componentize-py on the PATH, and compiles a whole Python"]
+fn the_python_example_works_when_packed() {
+    let (world, example) = (World::new(), checkout().join("sdk/python"));
+    world.copy(&example, "example");
+    let mut componentize = Command::new("componentize-py");
+    componentize.arg("--wit-path").arg(checkout().join("wit/adapter.wit")).args(["--world", "adapter"]);
+    componentize.args(["componentize", "app", "--output", "../app.wasm"]).current_dir(world.path("example"));
+    assert!(componentize.status().expect("componentize-py is installed").success());
+    world.stdout(&["adapter", "pack", "app.wasm", "--manifest", "example/adapter.toml"]);
+    assert_works(&world, "notes", &world.path("notes.wasm"), &example.join("sample"));
+}
