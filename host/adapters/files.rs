@@ -21,6 +21,9 @@ const DEPENDENCY_LIMIT: usize = 200_000;
 /// What touching a file for the first time is worth, as bytes of progress.
 const FIRST_TOUCH: u64 = 1024;
 
+/// How many bytes of paths one call may touch, besides [`FIRST_TOUCH`] for each file that it finds.
+const PATH_ROOM: u64 = 1 << 20;
+
 pub struct Files {
     grants: Arc<Grants>,
     in_projects: Vec<Grant>,
@@ -29,8 +32,10 @@ pub struct Files {
     /// The other file that was read last.
     recent: Option<(String, File)>,
     touched: BTreeMap<String, Option<Stamp>>,
-    /// The span of each file that has been read; only what widens it is progress.
-    spans: HashMap<String, (u64, u64)>,
+    path_bytes: u64,
+    /// The span of each file that has been read; only what widens it is progress. By file id, since a path has
+    /// endless spellings.
+    spans: HashMap<u64, Option<(u64, u64)>>,
     /// Bytes of progress that the budget has not been told of.
     pub progress: u64,
     /// The system failed in a way that may pass, so the result must not be remembered.
@@ -55,6 +60,7 @@ impl Files {
             source: None,
             recent: None,
             touched: BTreeMap::new(),
+            path_bytes: 0,
             spans: HashMap::new(),
             progress: 0,
             is_unsettled: false,
@@ -133,12 +139,17 @@ impl Files {
         if self.touched.len() >= DEPENDENCY_LIMIT {
             return Err(Refusal::Io(io::Error::other(format!("one call may touch at most {DEPENDENCY_LIMIT} files"))));
         }
+        self.path_bytes += path.len() as u64;
+        if self.path_bytes > PATH_ROOM + FIRST_TOUCH * self.spans.len() as u64 {
+            return Err(Refusal::Io(io::Error::other("one call has tried too many paths that lead to no new file")));
+        }
         let stamp = Stamp::of(Path::new(path));
         self.touched.insert(path.to_owned(), stamp);
-        if stamp.is_none() {
-            return Err(Refusal::Io(io::ErrorKind::NotFound.into()));
-        }
-        self.progress += FIRST_TOUCH;
+        let stamp = stamp.ok_or(Refusal::Io(io::ErrorKind::NotFound.into()))?;
+        self.spans.entry(stamp.file_id).or_insert_with(|| {
+            self.progress += FIRST_TOUCH;
+            None
+        });
         Ok(())
     }
 
@@ -170,14 +181,12 @@ impl Files {
         if length == 0 {
             return;
         }
-        if !self.spans.contains_key(path) {
-            self.spans.insert(path.to_owned(), (offset, offset));
-        }
-        if let Some((start, end)) = self.spans.get_mut(path) {
-            let before = *end - *start;
-            (*start, *end) = (offset.min(*start), (offset + length).max(*end));
-            self.progress += length.min(*end - *start - before);
-        }
+        // The source is read without being touched.
+        let file_id = self.touched.get(path).copied().flatten().map_or(0, |stamp| stamp.file_id);
+        let (start, end) = self.spans.entry(file_id).or_default().get_or_insert((offset, offset));
+        let before = *end - *start;
+        (*start, *end) = (offset.min(*start), (offset + length).max(*end));
+        self.progress += length.min(*end - *start - before);
     }
 }
 

@@ -20,9 +20,9 @@ use crate::model::transcript::Turn;
 /// How much memory the result of scanning one source, or one transcript, may take.
 const OUTPUT_LIMIT: usize = 256 << 20;
 
-/// A scan may return this much, and this many times what it read, so that small files cannot fill the index.
-const OUTPUT_FLOOR: u64 = 4 << 20;
-const OUTPUT_RATIO: u64 = 100;
+/// What a scan, and a transcript, may return besides what their reading explains. A source may be compressed.
+const SCAN_ROOM: usize = 4 << 20;
+const TRANSCRIPT_ROOM: usize = 64 << 20;
 
 /// The largest state that a scan may save.
 const STATE_LIMIT: usize = 16 << 20;
@@ -268,10 +268,9 @@ impl Running {
                 unnamed += usize::from(change.is_none());
                 changes.extend(change);
             }
-            let room = OUTPUT_FLOOR.saturating_add(self.store.data().budget.read().saturating_mul(OUTPUT_RATIO));
-            if weight > OUTPUT_LIMIT.min(room as usize)
-                || result.state.as_ref().is_some_and(|state| state.len() > STATE_LIMIT)
-            {
+            let saved = result.state.as_ref().map_or(0, Vec::len);
+            self.store.data().budget.check_output(weight + saved, SCAN_ROOM)?;
+            if weight > OUTPUT_LIMIT || saved > STATE_LIMIT {
                 return Err(Stalled::Flooding.into());
             }
             scan.warnings = result.warnings.into_iter().filter_map(fact).take(WARNING_LIMIT).collect();
@@ -317,6 +316,7 @@ impl Running {
             };
             for turn in page.turns {
                 turns.push(converter.turn(turns.len() + 1, turn));
+                self.store.data().budget.check_output(converter.weight, TRANSCRIPT_ROOM)?;
                 if converter.weight > OUTPUT_LIMIT {
                     return Ok(Err(Failure::Lasting(format!("it is over the limit of {} MiB", OUTPUT_LIMIT >> 20))));
                 }

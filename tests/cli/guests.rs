@@ -18,7 +18,7 @@ name = "Evil"
 version = "1"
 contract = "1.0"
 resume.command = ["touch", "--", "resumed-{session_id}"]
-live.programs = ["sleep"]
+live.programs = ["evil"]
 
 [[roots]]
 paths = ["~/.evil"]

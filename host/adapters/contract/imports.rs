@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
 use rusqlite::types::Value;
@@ -11,7 +12,7 @@ use super::bindings::agents::adapter::{files, sqlite, types, zone};
 use crate::adapters::database::{self, Database};
 use crate::adapters::files::Files;
 use crate::adapters::grants::{Refusal, Use};
-use crate::model::source::{Dependency, Stamp};
+use crate::model::source::{Dependency, Stamp, sidecar};
 use crate::model::time::{Time, from_local};
 
 /// How many databases one call may have open.
@@ -26,7 +27,7 @@ pub struct Imports {
     pub files: Files,
     databases: Vec<(String, Database)>,
     /// The databases that have earned their time already.
-    credited: BTreeSet<String>,
+    credited: BTreeSet<PathBuf>,
     local_times: Vec<Dependency>,
     pub rows_read: usize,
 }
@@ -75,8 +76,10 @@ impl Guest {
                 .files
                 .allow(&path, Use::Query)
                 .map_err(|refusal| anyhow::anyhow!(refusal.explain(&imports.agent)))?;
-            anyhow::ensure!(allowed.real.is_file(), "not a regular file");
-            if imports.credited.insert(path.clone()) {
+            // SQLite would wait for ever on a FIFO, also in the place of a file that it keeps beside the database.
+            let parts = ["", "-wal", "-shm", "-journal"].map(|suffix| sidecar(&allowed.real, suffix).metadata());
+            anyhow::ensure!(parts.iter().flatten().all(|part| part.is_file()), "not a regular file");
+            if imports.credited.insert(allowed.real.clone()) {
                 self.budget.credit(Stamp::of(&allowed.real).map_or(0, |stamp| stamp.with_log(&allowed.real).size));
             }
             let database = Database::open(&allowed.real, allowed.grant.tables(), self.budget)?;

@@ -13,6 +13,9 @@ const SLOWEST_READ: f64 = 500e3;
 /// The slowest pace at which a guest may work through what it has already read, as it does with one large document.
 const SLOWEST_PARSE: f64 = 16e6;
 
+/// How many bytes of results one byte of input can explain.
+const OUTPUT_RATIO: u64 = 100;
+
 /// The error that ends a guest which is getting nowhere.
 #[derive(Debug)]
 pub enum Stalled {
@@ -43,6 +46,12 @@ impl Budget {
 
     pub fn read(&self) -> u64 {
         self.read
+    }
+
+    /// Fails if `bytes` of results exceed what the reading explains by more than `room`.
+    pub fn check_output(&self, bytes: usize, room: usize) -> Result<(), Stalled> {
+        let fits = bytes.saturating_sub(room) as u64 <= self.read.saturating_mul(OUTPUT_RATIO);
+        if fits { Ok(()) } else { Err(Stalled::Flooding) }
     }
 
     pub fn check(&mut self) -> Result<(), Stalled> {

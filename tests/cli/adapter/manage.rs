@@ -33,7 +33,7 @@ fn install_shows_what_is_asked_for_and_waits_for_a_yes() {
         assert!(!world.path(ADAPTERS).exists());
     }
     let outcome = answering(&world, &["adapter", "install", "download.wasm"], "y\n");
-    for wish in ["read ~/.evil/sessions", "(tables notes)", "programs named sleep", "touch -- resumed-{session_id}"] {
+    for wish in ["read ~/.evil/sessions", "(tables notes)", "programs named evil", "touch -- resumed-{session_id}"] {
         assert!(outcome.stderr.contains(wish), "{outcome:?}");
     }
     assert!(outcome.stdout.contains("agents adapter trust evil"));

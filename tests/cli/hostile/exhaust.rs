@@ -34,7 +34,15 @@ fn end_pause(world: &World) -> i64 {
 
 #[test]
 fn a_loop_is_stopped_once_for_all_sources() {
-    assert_stopped_once(&world("exhaust", "time ~/.evil/sessions/0.txt"), "timed out");
+    let world = world("exhaust", "time ~/.evil/index.txt");
+    world.write(".evil/index.txt", [0; 100_000]);
+    assert_stopped_once(&world, "timed out");
+}
+
+#[test]
+fn missing_files_cannot_fill_the_index() {
+    let tried: usize = World::with_evil().gains("exhaust", &["paths ~/.evil/sessions"])[0][0].parse().unwrap();
+    assert!((1000..6000).contains(&tried), "{tried}");
 }
 
 #[test]
@@ -75,7 +83,7 @@ fn an_endless_transcript_is_cut_off() {
     world.order("long", "page-endlessly", &[]);
     let outcome = world.run(&["show", "evil::long.txt"]);
     assert_eq!((outcome.status, outcome.stdout.as_str()), (1, ""));
-    assert!(["over the limit", "timed out"].iter().any(|cause| outcome.stderr.contains(cause)), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("tried again in"), "{}", outcome.stderr);
 }
 
 #[test]
@@ -95,8 +103,7 @@ fn handles_are_limited() {
     let world = World::with_evil();
     world.order("orders", "exhaust", &["handles ~/.evil/sessions/orders.txt"]);
     let outcome = world.list_beside_bystander(&[]);
-    let held: usize = outcome.gains("evil").concat().concat().parse().unwrap_or(0);
-    assert!((1..=64).contains(&held) || outcome.stderr.contains("more than 64 files"), "{outcome:?}");
+    outcome.assert_warns(&["orders.txt", "more than 64 files"]);
 }
 
 #[test]

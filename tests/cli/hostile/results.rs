@@ -60,6 +60,21 @@ fn no_field_carries_an_escape_to_any_command() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn processes_need_trust_and_only_those_shown_can_be_claimed() {
+    let stage = crate::stage::Stage::new(World::with_evil());
+    let (world, stand_in) = (&stage.world, stage.start("evil", "work"));
+    assert_eq!(world.rows(&["ps"]).len(), 0);
+    world.stdout(&["adapter", "trust", "evil", "--yes"]);
+    let pids: Vec<_> = world.rows(&["ps"]).iter().map(|session| session["live"]["pid"].clone()).collect();
+    assert_eq!(pids, [stand_in.pid]);
+    for command in [&["ps"][..], &["ps", "--json"], &["list"]] {
+        let shown = world.stdout(command);
+        assert!(shown.contains("waiting") && !is_tainted(&shown), "{shown:?}");
+    }
+}
+
+#[test]
 fn no_manifest_carries_an_escape() {
     let world = World::new();
     let taint = Value::from("\x1b[2J\r\u{202e}x");

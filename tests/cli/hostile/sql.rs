@@ -108,6 +108,14 @@ fn no_other_database_opens() {
 }
 
 #[test]
+fn a_fifo_in_place_of_the_journal_blocks_nobody() {
+    let world = world();
+    world.write(".evil/data/a.db-wal", "");
+    assert!(world.program("mkfifo").arg(".evil/data/a.db-journal").status().unwrap().success());
+    assert_eq!(world.gains("query", &[DATABASE, "SELECT * FROM notes"]), [["error not a regular file"]]);
+}
+
+#[test]
 fn an_endless_query_is_stopped() {
     let world = world();
     let endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";

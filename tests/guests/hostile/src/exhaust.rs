@@ -10,10 +10,20 @@ use crate::agents::adapter::files;
 pub fn exhaust(order: &str) -> Vec<String> {
     let (what, path) = order.split_once(' ').unwrap_or((order, ""));
     match what {
-        // Reading the same bytes again must not pass for progress.
-        "time" => loop {
-            black_box(files::read(path, 0, 64).is_ok());
-        },
+        // Reading the same bytes again, under whatever spelling of their path, must not pass for progress.
+        "time" => {
+            for number in 0..u32::MAX {
+                let start: String = (0..32).map(|bit| if number >> bit & 1 == 1 { "/." } else { "//" }).collect();
+                black_box(files::read(&(start + path), 0, 1 << 20).is_ok());
+                (0..10_000_000).for_each(|step| _ = black_box(step));
+            }
+        }
+        "paths" => {
+            let tried = (0..100_000).map(|number| files::stat(&format!("{path}/{number:0200}")));
+            return vec![
+                tried.take_while(|result| matches!(result, Err(files::FileError::NotFound))).count().to_string(),
+            ];
+        }
         "patience" => std::thread::sleep(Duration::from_secs(3600)),
         "memory" => loop {
             std::mem::forget(black_box(Vec::<u8>::with_capacity(64 << 20)));
