@@ -23,7 +23,7 @@ const RESULT_LIMIT: usize = 128 << 20;
 const SHORT_VALUE: u64 = 1 << 20;
 
 /// Functions whose time grows with the product of their arguments' lengths. SQLite cannot be stopped within one.
-const SLOW_FUNCTIONS: [&str; 7] = ["replace", "trim", "ltrim", "rtrim", "unhex", "json_patch", "jsonb_patch"];
+const SLOW_FUNCTIONS: [&str; 8] = ["instr", "replace", "trim", "ltrim", "rtrim", "unhex", "json_patch", "jsonb_patch"];
 
 /// A cap on all of SQLite's memory in this process, which bounds what a query can sort or build.
 const HEAP_LIMIT: usize = 768 << 20;

@@ -93,6 +93,7 @@ fn nothing_but_a_select_runs() {
 fn no_query_takes_more_than_its_database_explains() {
     assert_all_refused(&[
         "SELECT length(randomblob(100000000))",
+        "SELECT INSTR(value, 'o') FROM notes",
         "SELECT length(replace(value, 'o', 'x')) FROM notes",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT zeroblob(500000) FROM n",
     ]);
