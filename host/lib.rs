@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod render;
+pub mod tui;
 pub mod web;
 
 pub mod authoring;

@@ -4,8 +4,10 @@ mod adapter;
 mod completions;
 mod console;
 mod context;
+mod dashboard;
 mod doctor;
 mod filters;
+mod follow;
 mod hook;
 mod list;
 mod notices;
@@ -32,6 +34,8 @@ use crate::query::Mistake;
 use context::Context;
 
 /// See which AI coding agent needs you, find and resume any conversation, and know what it cost
+///
+/// Without a command it opens the dashboard on a terminal, and lists the sessions in a pipe.
 #[derive(Parser)]
 #[command(name = "agents", version, max_term_width = 100)]
 pub struct Cli {
@@ -123,7 +127,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
     match command {
-        None => list::run(list::Args::default(), context),
+        None => dashboard::run(context),
         Some(Command::List(args)) => list::run(args, context),
         Some(Command::Projects(args)) => projects::run(args, context),
         Some(Command::Show(args)) => show::run(args, context),

@@ -1,52 +1,63 @@
 //! `agents resume`
 
-use std::io::ErrorKind;
-use std::path::Path;
+use std::io::IsTerminal;
 use std::process::Command;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 
 use super::Context;
-use super::console::say_warning;
-use crate::config::Environment;
-use crate::query::Resumption;
+use super::console::{say, say_warning};
+use crate::live::PaneAddress;
+use crate::query::{Resumption, Way};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The session: `agent::session_id`, or any unique start of the session id
     id: String,
-    /// Print the command for a shell, and start nothing
+    /// Print the agent's resume command for a shell, and start nothing; --json implies it
     #[arg(long)]
     print: bool,
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
-    let resumption = context.host()?.resumption(&args.id)?;
-    let obstacle = missing_folder(&resumption, &context.env);
-    if args.print || context.json {
-        obstacle.iter().for_each(|obstacle| say_warning(obstacle));
-        let console = context.console;
-        return Ok(if context.json { console.json(&resumption) } else { console.lines([resumption.line.into()]) }?);
+    if !args.print && !context.json {
+        let way = context.host()?.way_back(&args.id)?;
+        context.report_warnings();
+        return go(way, context);
     }
-    if let Some(obstacle) = obstacle {
-        bail!(obstacle);
+    let (resumption, console) = (context.host()?.resumption(&args.id)?, context.console);
+    if let Err(obstacle) = resumption.check_folder(&context.env) {
+        say_warning(&obstacle.to_string());
     }
-    context.report_warnings();
-    start(&resumption)
+    Ok(if context.json { console.json(&resumption) } else { console.lines([resumption.line.into()]) }?)
 }
 
-fn missing_folder(resumption: &Resumption, env: &Environment) -> Option<String> {
-    let cwd = resumption.cwd.as_ref().filter(|cwd| !Path::new(cwd).is_dir())?;
-    Some(format!("the session started in {}, which no longer exists; create it to resume there", env.abbreviate(cwd)))
+/// Takes the user there. Where that takes a program, this process becomes it.
+pub fn go(way: Way, context: &Context) -> Result<()> {
+    match way {
+        Way::Pane(pane) => show(&pane, context),
+        Way::Start(resumption) => replace_with(command(resumption)),
+    }
 }
 
-/// Becomes the agent.
-pub fn start(resumption: &Resumption) -> Result<()> {
-    let Resumption { program, arguments, cwd, env, .. } = resumption;
+fn show(pane: &PaneAddress, context: &Context) -> Result<()> {
+    pane.select()?;
+    if pane.is_near(&context.env) {
+        if pane.switch()? {
+            return Ok(());
+        }
+    } else if context.console.is_terminal && std::io::stdin().is_terminal() {
+        return replace_with(pane.attach());
+    }
+    say(&format!("The session is running in the tmux pane {}, which is now selected.", pane.id));
+    Ok(())
+}
+
+fn command(Resumption { program, arguments, cwd, env, .. }: Resumption) -> Command {
     let mut command = Command::new(program);
     command.args(arguments);
     if let Some(cwd) = cwd {
-        command.current_dir(cwd).env("PWD", cwd);
+        command.current_dir(&cwd).env("PWD", &cwd);
     }
     for (name, value) in env {
         match value {
@@ -54,6 +65,10 @@ pub fn start(resumption: &Resumption) -> Result<()> {
             None => command.env_remove(name),
         };
     }
+    command
+}
+
+fn replace_with(mut command: Command) -> Result<()> {
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]
@@ -61,8 +76,5 @@ pub fn start(resumption: &Resumption) -> Result<()> {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     };
-    Err(match error.kind() {
-        ErrorKind::NotFound => anyhow!("`{program}` is not installed, or not on PATH"),
-        _ => anyhow!("cannot start `{program}`: {error}"),
-    })
+    anyhow::bail!("cannot start `{}`: {error}", command.get_program().display())
 }

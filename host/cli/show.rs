@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Context, pager};
+use super::{Context, follow, pager};
 use crate::model::transcript::Transcript;
+use crate::query::Mistake;
 use crate::render::markdown;
 use crate::render::text::Layout;
 use crate::web;
@@ -15,6 +16,9 @@ pub struct Args {
     /// How to write it
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Keep printing what the session adds, until interrupted; JSON is then one turn a line
+    #[arg(short, long)]
+    follow: bool,
     /// Do not fold long thinking and tool output on a terminal
     #[arg(long)]
     full: bool,
@@ -36,15 +40,30 @@ enum Format {
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
-    let transcript = context.host()?.transcript(&args.id)?;
-    let (console, Transcript { session, turns }) = (context.console, &transcript);
+    let (console, format) = (context.console, if context.json { Format::Json } else { args.format });
     let layout = Layout {
         width: console.is_terminal.then_some(console.width),
         folds: console.is_terminal && !args.full,
         injected: args.injected,
         zone: context.env.zone(),
     };
-    let text: String = match if context.json { Format::Json } else { args.format } {
+    if args.follow {
+        let style = match format {
+            Format::Text => follow::Style::Text(layout),
+            Format::Markdown => follow::Style::Markdown(layout),
+            Format::Json => follow::Style::Json,
+            Format::Html => {
+                return Err(Mistake::Usage(
+                    "--follow writes text, markdown or json; `agents serve` follows in a browser".into(),
+                )
+                .into());
+            }
+        };
+        return follow::run(&args.id, style, context);
+    }
+    let transcript = context.host()?.transcript(&args.id)?;
+    let Transcript { session, turns } = &transcript;
+    let text: String = match format {
         Format::Json => return Ok(console.json(&transcript)?),
         Format::Html => {
             let page = web::export(context.host()?, &transcript, args.injected)?;

@@ -1,5 +1,6 @@
 //! Who is running: what the host sees of processes, locks, panes and hooks, and what adapters make of it.
 
+mod focus;
 pub mod hooks;
 mod panes;
 mod processes;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use focus::PaneAddress;
 pub use panes::PaneFinder;
 pub use processes::Processes;
 pub use survey::Survey;

@@ -1,4 +1,4 @@
-//! Asking tmux servers for their panes. Nothing here changes a server, or starts one.
+//! Asking tmux servers for their panes. No server is ever started.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ pub fn sockets(env: &Environment) -> Vec<PathBuf> {
     let mut sockets = match env.variable(SOCKET_VARIABLE) {
         Some(only) => vec![env.expand(only)],
         None => {
-            let own = env.variable("TMUX").and_then(|value| value.to_str()?.rsplitn(3, ',').last().map(PathBuf::from));
+            let own = own_socket(env);
             let folder = system::tmux_folder(env.variable("TMUX_TMPDIR").map_or("/tmp".into(), PathBuf::from));
             let listed = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let mut others: Vec<_> = listed.filter(|path| Some(path) != own.as_ref()).collect();
@@ -32,6 +32,11 @@ pub fn sockets(env: &Environment) -> Vec<PathBuf> {
     };
     sockets.retain(|socket| socket.exists());
     sockets
+}
+
+/// That of the server that this program runs under.
+pub fn own_socket(env: &Environment) -> Option<PathBuf> {
+    env.variable("TMUX")?.to_str()?.rsplitn(3, ',').last().map(PathBuf::from)
 }
 
 /// A server's panes, without their screens, each with the process that tmux started in it.
@@ -56,7 +61,7 @@ pub fn screens(socket: &Path, panes: &[&str]) -> io::Result<Vec<String>> {
     Ok(output.split_terminator(&format!("{mark}\n")).map(|screen| printable(screen.trim_end()).into()).collect())
 }
 
-fn ask<'a>(socket: &Path, arguments: impl IntoIterator<Item = &'a str>) -> io::Result<String> {
+pub fn ask<'a>(socket: &Path, arguments: impl IntoIterator<Item = &'a str>) -> io::Result<String> {
     let mut command = Command::new("tmux");
     // Without `-u`, tmux replaces all but ASCII where the locale is not set.
     command.arg("-u").arg("-S").arg(socket).args(arguments);

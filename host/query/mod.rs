@@ -3,12 +3,14 @@
 mod filter;
 mod lookup;
 mod projects;
+mod reread;
 mod resume;
 mod running;
 pub mod search;
 mod sessions;
 mod transcript;
 pub mod usage;
+mod way;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,7 +20,9 @@ use anyhow::Result;
 
 pub use filter::{Filter, folder, parse_since, parse_until};
 pub use projects::Project;
+pub use reread::Bookmark;
 pub use resume::Resumption;
+pub use way::Way;
 
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;

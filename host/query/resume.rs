@@ -10,6 +10,7 @@ use super::Host;
 use crate::config::Environment;
 use crate::index::Row;
 use crate::model::manifest::{Root, TextStorage};
+use crate::model::session::Session;
 use crate::model::source::portable;
 use crate::model::text::{one_line, printable};
 use crate::model::warning::Warning;
@@ -37,11 +38,8 @@ impl Host {
     /// The command that resumes the session `id`, whether or not it is running.
     pub fn resumption(&mut self, id: &str) -> Result<Resumption> {
         self.answer(|host| {
-            let row = host.resumed_row(id)?;
-            let (program, arguments) = command(&row)?;
-            let env = host.root_variables(&row)?;
-            let line = line(row.cwd.as_deref(), &env, &program, &arguments);
-            Ok(Resumption { id: row.full_id(), program, arguments, cwd: row.cwd, env, line })
+            let (session, row) = host.resumed(id)?;
+            host.resumption_of(row, &session)
         })
     }
 
@@ -54,13 +52,26 @@ impl Host {
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.
-    fn resumed_row(&mut self, id: &str) -> Result<Row> {
-        let row = self.find(id)?;
+    pub(super) fn resumed(&mut self, id: &str) -> Result<(Session, Option<Row>)> {
+        let mut found = self.locate(id)?;
+        if let (session, Some(row)) = &found
+            && row.is_subagent()
+        {
+            let parent = self.index.ancestors(row)?.into_iter().find(|row| !row.is_subagent());
+            let parent = parent.with_context(|| format!("{} is a sub-agent, and its parent is gone", session.id))?;
+            found = self.locate(&parent.full_id())?;
+        }
         // What is wrong with other sessions' files is no concern of someone resuming this one.
         self.warnings.retain(|warning| warning.agent.is_none());
-        let (id, ancestors) = (row.full_id(), self.index.ancestors(&row)?);
-        let resumed = std::iter::once(row).chain(ancestors).find(|row| !row.is_subagent());
-        resumed.with_context(|| format!("{id} is a sub-agent, and the session that started it is gone"))
+        Ok(found)
+    }
+
+    pub(super) fn resumption_of(&mut self, row: Option<Row>, session: &Session) -> Result<Resumption> {
+        let row = row.with_context(|| format!("{} is running, but has saved no session yet", session.id))?;
+        let (program, arguments) = command(&row)?;
+        let env = self.root_variables(&row)?;
+        let line = line(row.cwd.as_deref(), &env, &program, &arguments);
+        Ok(Resumption { id: row.full_id(), program, arguments, cwd: row.cwd, env, line })
     }
 
     /// What makes the agent look in the root that holds this session.

@@ -21,16 +21,23 @@ pub fn turn(session: &Session, turn: &Turn, injected: bool) -> String {
     }
     let inherited = if turn.inherited { " (inherited)" } else { "" };
     let mut parts = vec![format!("\n## {}. {}{inherited}", turn.number, literal(turn.role.label(&session.agent_name)))];
-    for block in &turn.blocks {
-        match block {
-            Block::Text { text } if matches!(turn.role, Role::Injected | Role::Damaged) => parts.push(fenced("", text)),
-            Block::Text { text } => parts.push(prose(text)),
-            Block::Thinking { text } => parts.push(quoted(text)),
-            Block::Image(image) => parts.push(format!("*Image, {}*", literal(&image.media_type))),
-            Block::ToolCall(call) => parts.extend(tool_call(call)),
-        }
-    }
+    parts.extend(turn.blocks.iter().flat_map(|block| paragraphs(turn.role, block)));
     parts.join("\n\n") + "\n"
+}
+
+/// One block, after a blank line and without the heading of its turn.
+pub fn block(role: Role, block: &Block) -> String {
+    format!("\n{}\n", paragraphs(role, block).join("\n\n"))
+}
+
+fn paragraphs(role: Role, block: &Block) -> Vec<String> {
+    match block {
+        Block::Text { text } if matches!(role, Role::Injected | Role::Damaged) => vec![fenced("", text)],
+        Block::Text { text } => vec![prose(text)],
+        Block::Thinking { text } => vec![quoted(text)],
+        Block::Image(image) => vec![format!("*Image, {}*", literal(&image.media_type))],
+        Block::ToolCall(call) => tool_call(call),
+    }
 }
 
 fn tool_call(call: &ToolCall) -> Vec<String> {

@@ -1,0 +1,16 @@
+//! A bare `agents`
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+
+use super::{Context, list, resume};
+use crate::tui;
+
+pub fn run(context: &mut Context) -> Result<()> {
+    let is_dumb = context.env.variable("TERM").is_some_and(|term| term == "dumb");
+    if context.json || is_dumb || !context.console.is_terminal || !std::io::stdin().is_terminal() {
+        return list::run(list::Args::default(), context);
+    }
+    tui::run(context.open_host()?, context.console.color)?.map_or(Ok(()), |way| resume::go(way, context))
+}

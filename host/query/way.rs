@@ -1,0 +1,68 @@
+//! The way back into a session: its pane if it is live, else its resume command.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Host, Resumption};
+use crate::config::Environment;
+use crate::live::PaneAddress;
+use crate::model::live::Live;
+use crate::model::session::Session;
+use crate::model::text::one_line;
+
+#[derive(Clone, Debug)]
+pub enum Way {
+    Pane(PaneAddress),
+    Start(Resumption),
+}
+
+impl Host {
+    /// How to get into the session `id` now. The error says what stands in the way.
+    pub fn way_back(&mut self, id: &str) -> Result<Way> {
+        self.answer(|host| {
+            let (session, row) = host.resumed(id)?;
+            if let Some(live) = &session.live {
+                return PaneAddress::of(live)
+                    .map(Way::Pane)
+                    .with_context(|| elsewhere(&session, live, &host.settings.env));
+            }
+            let resumption = host.resumption_of(row, &session)?;
+            resumption.check_folder(&host.settings.env)?;
+            resumption.check_program(&host.settings.env)?;
+            Ok(Way::Start(resumption))
+        })
+    }
+}
+
+fn elsewhere(session: &Session, live: &Live, env: &Environment) -> String {
+    let certainty = if live.guess { "seems to be" } else { "is" };
+    let folder = session.cwd.as_ref().map(|cwd| format!(" in {}", env.abbreviate(cwd))).unwrap_or_default();
+    let place = if live.port.is_some() { "under an editor" } else { "outside tmux" };
+    format!(
+        "the session {certainty} running already, {place}: {} is process {}{folder}; go there, or end it first",
+        session.agent_name, live.pid
+    )
+}
+
+impl Resumption {
+    pub fn check_folder(&self, env: &Environment) -> Result<()> {
+        match self.cwd.as_ref().filter(|cwd| !Path::new(cwd).is_dir()) {
+            Some(cwd) => {
+                bail!("the session's folder, {}, does not exist; create it to resume there", env.abbreviate(cwd))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Looks where `exec` will, so that the dashboard can say so without having closed.
+    fn check_program(&self, env: &Environment) -> Result<()> {
+        let Some(path) = env.variable("PATH").filter(|_| cfg!(unix) && !self.program.contains('/')) else {
+            return Ok(());
+        };
+        let cwd = self.cwd.as_ref().map_or(&*env.cwd, Path::new);
+        let is_found = std::env::split_paths(path).any(|folder| cwd.join(folder).join(&self.program).is_file());
+        ensure!(is_found, "`{}` is not installed, or not on PATH", one_line(&self.program));
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! What each key does. Letters always go to the search, so commands are on other keys.
+
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+
+use super::picker::{Facet, Picker};
+use super::query::Query;
+use super::state::{Dashboard, Intent, Overlay, Page};
+
+/// The page that `?` shows.
+pub const HELP: &[(&str, &str)] = &[
+    ("type", "Search titles and everything that was said"),
+    ("Enter", "Resume the session, or go to its tmux pane"),
+    ("↑ ↓", "Select; also PgUp, PgDn, Home and End"),
+    ("Tab", "Give the transcript the whole screen, and back"),
+    ("Shift ↑ ↓", "Scroll the transcript"),
+    ("← →", "Previous or next hit; without a search, prompt"),
+    ("Ctrl O", "Unfold long output, and fold it again"),
+    ("Ctrl P", "Keep one project"),
+    ("Ctrl A", "Keep one agent (or Ctrl P, then Tab)"),
+    ("Ctrl W, U", "Erase a word, or the whole search"),
+    ("! or F2", "Warnings"),
+    ("? or F1", "These keys"),
+    ("Esc", "Clear the search, then the filters, then quit"),
+    ("Ctrl C", "Quit"),
+];
+
+/// How many lines Shift and an arrow scroll.
+const NUDGE: isize = 3;
+
+pub fn handle(dashboard: &mut Dashboard, event: Event) -> Option<Intent> {
+    let key = event.as_key_press_event();
+    if key.is_none() && !event.is_paste() {
+        return None;
+    }
+    dashboard.message = None;
+    match key.and_then(control) {
+        Some('c' | 'd' | 'q') => return Some(Intent::Quit),
+        Some('l') => return Some(Intent::Redraw),
+        Some('p') => pick(dashboard, Facet::Project),
+        Some('a') => pick(dashboard, Facet::Agent),
+        _ => match dashboard.overlay.take() {
+            Some(Overlay::Picker(picker)) => in_picker(dashboard, picker, &event),
+            Some(Overlay::Page(page, top)) => {
+                let lines = key.and_then(|key| motion(key, dashboard.list_height));
+                dashboard.overlay = lines.map(|lines| Overlay::Page(page, top.saturating_add_signed(lines)));
+            }
+            None => return in_main(dashboard, &event),
+        },
+    }
+    None
+}
+
+fn in_main(dashboard: &mut Dashboard, event: &Event) -> Option<Intent> {
+    let key = event.as_key_press_event().unwrap_or(KeyCode::Null.into());
+    let (is_blank, is_shifted) = (dashboard.list.query.text().is_empty(), key.modifiers.contains(KeyModifiers::SHIFT));
+    let height = if dashboard.is_reading || is_shifted { dashboard.preview.height } else { dashboard.list_height };
+    match (key.code, motion(key, height)) {
+        (KeyCode::Up | KeyCode::Down, Some(lines)) if is_shifted => dashboard.preview.scroll(lines * NUDGE),
+        (_, Some(lines)) if dashboard.is_reading || is_shifted => dashboard.preview.scroll(lines),
+        (_, Some(rows)) => dashboard.list.step(rows),
+        (KeyCode::Enter, _) => return dashboard.resume(),
+        (KeyCode::Esc, _) => return dashboard.back(),
+        (KeyCode::Tab | KeyCode::BackTab, _) => dashboard.is_reading ^= true,
+        (KeyCode::Left | KeyCode::Right, _) => dashboard.preview.jump(key.code == KeyCode::Right),
+        (KeyCode::F(1), _) => open(dashboard, Page::Keys),
+        (KeyCode::F(2), _) => open(dashboard, Page::Warnings),
+        (KeyCode::Char('?'), _) if is_blank => open(dashboard, Page::Keys),
+        (KeyCode::Char('!'), _) if is_blank => open(dashboard, Page::Warnings),
+        // Many hands start a search with a slash, and a path is found without its first.
+        (KeyCode::Char('/'), _) if is_blank => {}
+        _ if control(key) == Some('o') => dashboard.folds ^= true,
+        _ => {
+            dashboard.ask(edited(&dashboard.list.query, event)?);
+            dashboard.is_reading = false;
+        }
+    }
+    None
+}
+
+fn in_picker(dashboard: &mut Dashboard, mut picker: Picker, event: &Event) {
+    let key = event.as_key_press_event().unwrap_or(KeyCode::Null.into());
+    match (key.code, motion(key, dashboard.list_height), edited(&picker.query, event)) {
+        (KeyCode::Esc, ..) => return,
+        (KeyCode::Tab | KeyCode::BackTab, ..) => return pick(dashboard, picker.facet.other()),
+        (KeyCode::Enter, ..) => {
+            if let Some(choice) = picker.matching().nth(picker.selected) {
+                return dashboard.list.narrow(|list| picker.facet.filter(&mut list.filters).clone_from(&choice.value));
+            }
+        }
+        (_, Some(rows), _) => picker.step(rows),
+        (_, _, Some(query)) => (picker.query, picker.selected) = (query, 0),
+        _ => {}
+    }
+    dashboard.overlay = Some(Overlay::Picker(picker));
+}
+
+fn pick(dashboard: &mut Dashboard, facet: Facet) {
+    dashboard.overlay = Some(Overlay::Picker(Picker::new(facet, &dashboard.list, &dashboard.env)));
+}
+
+fn open(dashboard: &mut Dashboard, page: Page) {
+    dashboard.overlay = Some(Overlay::Page(page, 0));
+}
+
+/// The letter that was pressed with Ctrl. With Alt as well it is AltGr, which types.
+fn control(key: KeyEvent) -> Option<char> {
+    key.code.as_char().filter(|_| key.modifiers == KeyModifiers::CONTROL)
+}
+
+/// How far a key moves in something that shows `height` lines.
+fn motion(key: KeyEvent, height: usize) -> Option<isize> {
+    let page = height.saturating_sub(2).max(1) as isize;
+    match key.code {
+        KeyCode::Up => Some(-1),
+        KeyCode::Down => Some(1),
+        KeyCode::PageUp => Some(-page),
+        KeyCode::PageDown => Some(page),
+        KeyCode::Home => Some(isize::MIN),
+        KeyCode::End => Some(isize::MAX),
+        _ => None,
+    }
+}
+
+/// The query after an event that edits it.
+fn edited(query: &Query, event: &Event) -> Option<Query> {
+    let text = query.text();
+    if let Event::Paste(pasted) = event {
+        return Some(Query::new(&format!("{text}{}", pasted.trim())));
+    }
+    let key = event.as_key_press_event()?;
+    let without_word = || text.trim_end().trim_end_matches(|c: char| !c.is_whitespace());
+    Some(match (key.code, control(key)) {
+        (_, Some('u')) => Query::default(),
+        (_, Some('w')) => Query::new(without_word()),
+        (KeyCode::Backspace, _) if key.modifiers == KeyModifiers::ALT => Query::new(without_word()),
+        (KeyCode::Backspace, _) | (_, Some('h')) => Query::new(text.strip_suffix(|_| true)?),
+        (KeyCode::Char(letter), None) => Query::new(&format!("{text}{letter}")),
+        _ => return None,
+    })
+}

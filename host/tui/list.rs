@@ -1,0 +1,182 @@
+//! Which sessions are listed, in what order, and which is selected.
+
+use std::collections::{HashMap, HashSet};
+
+use super::query::Query;
+use crate::model::session::Session;
+use crate::render::words;
+
+/// A session, with what typing finds it by at once.
+pub struct Entry {
+    pub session: Session,
+    label: String,
+}
+
+/// Where a search found a session.
+#[derive(Clone, Debug)]
+pub struct Hit {
+    /// The session itself, or one of its sub-agents.
+    pub found_in: String,
+    pub excerpt: String,
+}
+
+/// By the id of the session.
+pub type Hits = HashMap<String, Hit>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Filters {
+    pub project: Option<String>,
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Live,
+    /// All that is not live, or under a query, what it finds by title.
+    History,
+    /// Found only by what was said.
+    Content,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub section: Section,
+    /// Its place in `live` or in `history`.
+    entry: usize,
+    /// It is listed only because of a hit.
+    pub needs_hit: bool,
+}
+
+#[derive(Default)]
+pub struct List {
+    pub live: Vec<Entry>,
+    pub history: Vec<Entry>,
+    pub hits: Hits,
+    /// The search stopped at its limit.
+    pub has_more: bool,
+    pub query: Query,
+    pub filters: Filters,
+    pub rows: Vec<Row>,
+    pub selected: usize,
+    /// The first row on the screen.
+    pub top: usize,
+}
+
+impl Entry {
+    pub fn new(session: Session) -> Self {
+        let label = format!("{}\n{}", words::title(&session), words::project_name(&session)).to_lowercase();
+        Self { session, label }
+    }
+}
+
+impl Filters {
+    pub fn passes(&self, session: &Session) -> bool {
+        self.agent.as_ref().is_none_or(|agent| *agent == session.agent)
+            && (self.project.is_none() || self.project == session.project)
+    }
+}
+
+impl List {
+    pub fn session(&self, row: Row) -> &Session {
+        &(if row.section == Section::Live { &self.live } else { &self.history })[row.entry].session
+    }
+
+    pub fn selected_row(&self) -> Option<Row> {
+        self.rows.get(self.selected).copied()
+    }
+
+    pub fn selected_session(&self) -> Option<&Session> {
+        Some(self.session(self.selected_row()?))
+    }
+
+    /// Every session once, the live ones first.
+    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+        self.entries().map(|(_, _, entry)| &entry.session).filter(|session| !session.is_subagent())
+    }
+
+    pub fn step(&mut self, rows: isize) {
+        self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1));
+    }
+
+    /// Makes a change that the user asked for, after which the first row is selected.
+    pub fn narrow(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        (self.rows, self.selected, self.top) = (self.matching_rows(), 0, 0);
+    }
+
+    /// Makes a change that came by itself. The selection stays with its session, or Enter could resume another.
+    pub fn update(&mut self, change: impl FnOnce(&mut Self)) {
+        let selected = self
+            .selected_session()
+            .map(|session| (session.id.clone(), session.live.as_ref().map(|live| live.instance_id.clone())));
+        change(self);
+        self.rows = self.matching_rows();
+        let place = selected.and_then(|(id, instance)| {
+            let sessions = || self.rows.iter().map(|&row| self.session(row));
+            let is_instance = |session: &Session| {
+                session.live.as_ref().is_some_and(|live| Some(&live.instance_id) == instance.as_ref())
+            };
+            sessions()
+                .take(self.live.len())
+                .position(is_instance)
+                .or_else(|| sessions().position(|session| session.id == id))
+        });
+        self.selected = place.unwrap_or(self.selected);
+        self.step(0);
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (Section, usize, &Entry)> {
+        let running: HashSet<_> = self.live.iter().map(|entry| &entry.session.id).collect();
+        let live = self.live.iter().enumerate().map(|(place, entry)| (Section::Live, place, entry));
+        let history = self.history.iter().enumerate().filter(move |(_, entry)| !running.contains(&entry.session.id));
+        live.chain(history.map(|(place, entry)| (Section::History, place, entry)))
+    }
+
+    fn matching_rows(&self) -> Vec<Row> {
+        let row = |(section, place, entry): (Section, usize, &Entry)| {
+            let needs_hit = entry.session.is_subagent() || !self.query.is_in(&entry.label);
+            let section = if needs_hit && section == Section::History { Section::Content } else { section };
+            let is_listed =
+                self.filters.passes(&entry.session) && (!needs_hit || self.hits.contains_key(&entry.session.id));
+            is_listed.then_some(Row { section, entry: place, needs_hit })
+        };
+        let mut rows: Vec<_> = self.entries().filter_map(row).collect();
+        rows.sort_by_key(|row| row.section);
+        rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entries(titles: &[&str]) -> Vec<Entry> {
+        let session =
+            |title: &&str| Session { id: (*title).into(), title: Some((*title).into()), ..Session::default() };
+        titles.iter().map(session).map(Entry::new).collect()
+    }
+
+    fn ids(list: &List) -> Vec<&str> {
+        list.rows.iter().map(|&row| &*list.session(row).id).collect()
+    }
+
+    #[test]
+    fn the_selection_stays_with_its_session() {
+        let mut list = List::default();
+        list.update(|list| list.history = entries(&["a", "b", "c"]));
+        list.step(1);
+        list.update(|list| list.live = entries(&["c"]));
+        assert_eq!((ids(&list), list.selected), (vec!["c", "a", "b"], 2));
+        list.update(|list| list.history = entries(&["a"]));
+        assert_eq!(list.selected_session().unwrap().id, "a");
+    }
+
+    #[test]
+    fn hits_arrive_below_the_titles_that_match() {
+        let mut list = List { history: entries(&["newest", "Fix the CART", "other"]), ..List::default() };
+        list.narrow(|list| list.query = Query::new("cart fix"));
+        let hit = Hit { found_in: "newest".into(), excerpt: String::new() };
+        list.update(|list| list.hits = [("newest".into(), hit)].into());
+        assert_eq!((ids(&list), list.selected), (vec!["Fix the CART", "newest"], 0));
+    }
+}

@@ -1,0 +1,80 @@
+//! Choosing the project or the agent to keep.
+
+use std::collections::HashMap;
+
+use super::list::{Filters, List};
+use super::query::Query;
+use crate::config::Environment;
+use crate::model::session::Session;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Facet {
+    Project,
+    Agent,
+}
+
+pub struct Choice {
+    /// None for all.
+    pub value: Option<String>,
+    pub label: String,
+    pub sessions: usize,
+}
+
+pub struct Picker {
+    pub facet: Facet,
+    /// The last active first.
+    choices: Vec<Choice>,
+    pub query: Query,
+    pub selected: usize,
+}
+
+impl Facet {
+    pub fn name(self) -> &'static str {
+        if self == Self::Project { "project" } else { "agent" }
+    }
+
+    pub fn other(self) -> Self {
+        if self == Self::Project { Self::Agent } else { Self::Project }
+    }
+
+    pub fn filter(self, filters: &mut Filters) -> &mut Option<String> {
+        if self == Self::Project { &mut filters.project } else { &mut filters.agent }
+    }
+
+    fn of(self, session: &Session) -> Option<&String> {
+        if self == Self::Project { session.project.as_ref() } else { Some(&session.agent) }
+    }
+}
+
+impl Picker {
+    pub fn new(facet: Facet, list: &List, env: &Environment) -> Self {
+        let mut others = list.filters.clone();
+        let current = facet.filter(&mut others).take();
+        let mut choices = vec![Choice { value: None, label: format!("All {}s", facet.name()), sessions: 0 }];
+        let mut places = HashMap::new();
+        for session in list.sessions().filter(|session| others.passes(session)) {
+            choices[0].sessions += 1;
+            let Some(value) = facet.of(session) else { continue };
+            let place = *places.entry(value).or_insert_with(|| {
+                let label = match facet {
+                    Facet::Project => env.abbreviate(value),
+                    Facet::Agent => format!("{value:9} {}", session.agent_name),
+                };
+                choices.push(Choice { value: Some(value.clone()), label, sessions: 0 });
+                choices.len() - 1
+            });
+            choices[place].sessions += 1;
+        }
+        let selected = choices.iter().position(|choice| choice.value == current).unwrap_or(0);
+        Self { facet, choices, query: Query::default(), selected }
+    }
+
+    pub fn matching(&self) -> impl Iterator<Item = &Choice> {
+        let is_offered = |choice: &&Choice| choice.value.is_some() || self.query.is_empty();
+        self.choices.iter().filter(is_offered).filter(|choice| self.query.is_in(&choice.label.to_lowercase()))
+    }
+
+    pub fn step(&mut self, rows: isize) {
+        self.selected = self.selected.saturating_add_signed(rows).min(self.matching().count().saturating_sub(1));
+    }
+}

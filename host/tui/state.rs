@@ -1,0 +1,177 @@
+//! All that the dashboard knows, and what it wants of its workers.
+
+use std::collections::BTreeSet;
+
+use super::document::Reading;
+use super::list::List;
+use super::picker::Picker;
+use super::preview::Preview;
+use super::query::Query;
+use super::workers::{News, Search};
+use crate::config::Environment;
+use crate::model::session::{Session, full_id};
+
+/// How many sessions a search finds at first. More are looked for as the selection nears the last.
+const FIRST_HITS: usize = 40;
+
+pub struct Dashboard {
+    pub env: Environment,
+    pub list: List,
+    /// How many lines the list was last drawn in.
+    pub list_height: usize,
+    pub preview: Preview,
+    /// The transcript has the whole screen.
+    pub is_reading: bool,
+    pub folds: bool,
+    pub overlay: Option<Overlay>,
+    /// How much of the history has been read, in percent, until all has.
+    pub loading: Option<u64>,
+    /// What the hits answer.
+    searched: Option<Search>,
+    search_limit: usize,
+    pub warnings: BTreeSet<String>,
+    /// Said in place of the keys, until the next is pressed.
+    pub message: Option<String>,
+    /// A worker is finding the way back into a session.
+    pub is_resuming: bool,
+}
+
+pub enum Overlay {
+    Picker(Picker),
+    /// With how far it is scrolled.
+    Page(Page, usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Page {
+    Keys,
+    Warnings,
+}
+
+/// What a key asks for beyond a change of state.
+pub enum Intent {
+    Quit,
+    Resume(String),
+    Redraw,
+}
+
+impl Dashboard {
+    pub fn new(env: Environment) -> Self {
+        Self {
+            env,
+            list: List::default(),
+            list_height: 0,
+            preview: Preview::default(),
+            is_reading: false,
+            folds: true,
+            overlay: None,
+            loading: Some(0),
+            searched: None,
+            search_limit: FIRST_HITS,
+            warnings: BTreeSet::new(),
+            message: None,
+            is_resuming: false,
+        }
+    }
+
+    pub fn learn(&mut self, news: News) {
+        match news {
+            News::Progress(percent) => self.loading = self.loading.and(Some(percent)),
+            News::Live(live) => self.list.update(|list| list.live = live),
+            News::History(history) => {
+                self.loading = None;
+                self.list.update(|list| list.history = history);
+            }
+            News::Warnings(warnings) => self.warnings = warnings.into_iter().collect(),
+            News::Found(search, hits, warnings) if Some(&search) == self.wanted_search().as_ref() => {
+                self.list.has_more = hits.as_ref().is_ok_and(|hits| hits.len() >= search.limit);
+                self.searched = Some(search);
+                self.warnings.extend(warnings);
+                self.message = hits.as_ref().err().cloned().or(self.message.take());
+                self.list.update(|list| list.hits = hits.unwrap_or_default());
+            }
+            News::Read(reading, document) if Some(&reading) == self.wanted_reading().as_ref() => {
+                self.preview.show(reading, document);
+            }
+            News::Found(..) | News::Read(..) => {}
+            News::Stayed(message) => (self.message, self.is_resuming) = (message, false),
+        }
+    }
+
+    /// The old hits stay until the new ones come, so that the list does not flicker with each key.
+    pub fn ask(&mut self, query: Query) {
+        if query == self.list.query {
+            return self.list.query = query;
+        }
+        if query.is_empty() {
+            self.list.hits.clear();
+            self.searched = None;
+        }
+        (self.search_limit, self.list.has_more) = (FIRST_HITS, false);
+        self.list.narrow(|list| list.query = query);
+    }
+
+    /// Whether the hits are still those of another query.
+    pub fn is_searching(&self) -> bool {
+        let is_answer = |search: &Search| search.query == self.list.query && search.filters == self.list.filters;
+        !self.list.query.is_empty() && !self.searched.as_ref().is_some_and(is_answer)
+    }
+
+    /// Asks for more hits if the selection is near the last of those that were asked for.
+    pub fn deepen_search(&mut self) {
+        if self.list.has_more && self.list.selected + FIRST_HITS / 2 >= self.list.rows.len() {
+            self.search_limit = self.searched.as_ref().map_or(FIRST_HITS, |search| search.limit * 4);
+        }
+    }
+
+    /// None during the first scan, which a search would only do a second time.
+    pub fn wanted_search(&self) -> Option<Search> {
+        let List { query, filters, history, .. } = &self.list;
+        let search = || Search {
+            query: query.clone(),
+            filters: filters.clone(),
+            limit: self.search_limit,
+            among: history.len(),
+        };
+        (!query.is_empty() && self.loading.is_none()).then(search)
+    }
+
+    pub fn wanted_reading(&self) -> Option<Reading> {
+        let session = self.list.selected_session().filter(|session| !is_fresh(session))?;
+        let id = self.list.hits.get(&session.id).map_or(&session.id, |hit| &hit.found_in).clone();
+        let (width, query) = (self.preview.width, self.list.query.clone());
+        (width > 0).then_some(Reading { id, query, width, folds: self.folds })
+    }
+
+    pub fn resume(&mut self) -> Option<Intent> {
+        let row = self.list.selected_row().filter(|_| !self.is_resuming)?;
+        if row.needs_hit && self.is_searching() {
+            self.message = Some("Still searching; this session may not match".to_owned());
+            return None;
+        }
+        self.is_resuming = true;
+        let session = self.list.session(row);
+        // Two processes can have one session, and each its own pane.
+        let instance = session.live.as_ref().map(|live| full_id(&session.agent, &live.instance_id));
+        Some(Intent::Resume(instance.unwrap_or_else(|| session.id.clone())))
+    }
+
+    /// Undoes one thing: the full transcript, the query, the filters, and at last the dashboard.
+    pub fn back(&mut self) -> Option<Intent> {
+        if self.is_reading {
+            self.is_reading = false;
+        } else if !self.list.query.text().is_empty() {
+            self.ask(Query::default());
+        } else if self.list.filters != Default::default() {
+            self.list.narrow(|list| list.filters = Default::default());
+        } else {
+            return Some(Intent::Quit);
+        }
+        None
+    }
+}
+
+/// Whether it is a running agent in which nothing has been said.
+pub fn is_fresh(session: &Session) -> bool {
+    session.live.is_some() && session.title.is_none() && session.prompts == 0
+}

@@ -1,0 +1,101 @@
+//! The first and the last line.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use unicode_width::UnicodeWidthStr;
+
+use super::paint::{self, join, spread};
+use crate::model::live::State;
+use crate::model::project;
+use crate::model::text::{counted, one_line};
+use crate::render::styled::{BOLD, CYAN, DIM, Line, PLAIN, YELLOW, state_style};
+use crate::tui::query::Query;
+use crate::tui::state::{Dashboard, Overlay};
+
+/// How many columns the search keeps, however much there is to say beside it.
+const FIELD_WIDTH: usize = 18;
+
+/// The search, the filters, and how many agents are in each state.
+pub fn prompt(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
+    let (list, width) = (&dashboard.list, usize::from(area.width));
+    let filters = [list.filters.project.as_deref().map(project::name), list.filters.agent.as_deref()];
+    let filters = filters.into_iter().flatten().map(|name| {
+        Line::from(" ").add(CYAN.invert(), format!(" {} ", Line::from(one_line(name)).cut(20).paint(false)))
+    });
+    let states = [State::Waiting, State::Working, State::Ready].into_iter().filter_map(|state| {
+        let count = list.live.iter().filter(|entry| entry.session.state == state).count();
+        (count > 0).then(|| Line::new(state_style(state), format!("  {count} {}", state.name())))
+    });
+    let right = fitting(filters.chain(states), width.saturating_sub(FIELD_WIDTH)).add(PLAIN, " ");
+    let (left, cursor) = field(&list.query, "Type to search", width.saturating_sub(right.width()));
+    paint::lines(frame, area, [spread(left, " ", right, width)]);
+    if dashboard.overlay.is_none() {
+        frame.set_cursor_position((area.x + cursor, area.y));
+    }
+}
+
+/// As much of the end of what was typed as fits, and the column of the cursor.
+pub fn field(query: &Query, placeholder: &str, width: usize) -> (Line, u16) {
+    let (prompt, text) = (Line::new(CYAN.bold(), " ❯ "), query.text());
+    let mut ends = text.char_indices().map(|(start, _)| &text[start..]);
+    let line = prompt.clone().add(BOLD, ends.find(|end| prompt.width() + end.width() < width).unwrap_or_default());
+    let cursor = line.width() as u16;
+    (line.add(DIM, if text.is_empty() { placeholder } else { "" }), cursor)
+}
+
+/// A message or the keys, and what is going on.
+pub fn footer(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
+    if let Some(message) = &dashboard.message {
+        return say(frame, area, message);
+    }
+    let activity = match dashboard.loading {
+        _ if dashboard.is_resuming => " resuming… ".to_owned(),
+        Some(percent) => format!(" reading {percent}% "),
+        None if dashboard.is_searching() => " searching… ".to_owned(),
+        None => String::new(),
+    };
+    let warnings = match dashboard.warnings.len() {
+        0 => String::new(),
+        count => format!(" ! {} ", counted(count, "warning")),
+    };
+    let (right, width) = (Line::new(CYAN, activity).add(YELLOW, warnings), usize::from(area.width));
+    let hint = |(key, action): (&str, &str)| Line::new(BOLD, format!(" {key}")).add(DIM, format!(" {action} "));
+    let left = fitting(hints(dashboard).into_iter().map(hint), width.saturating_sub(right.width()));
+    paint::lines(frame, area, [spread(left, " ", right, width)]);
+}
+
+/// A message is never cut: it grows upwards over the preview.
+fn say(frame: &mut Frame, last_line: Rect, message: &str) {
+    let lines = paint::wrapped(message, last_line.width.saturating_sub(2).into());
+    let top = last_line.bottom().saturating_sub(lines.len() as u16);
+    let area = Rect { y: top, height: last_line.bottom() - top, ..last_line };
+    frame.render_widget(ratatui::widgets::Clear, area);
+    paint::lines(frame, area, lines.iter().map(|line| Line::new(YELLOW.bold(), format!(" {line}"))));
+}
+
+/// The most useful first.
+fn hints(dashboard: &Dashboard) -> Vec<(&'static str, &'static str)> {
+    let live = dashboard.list.selected_session().and_then(|session| session.live.as_ref());
+    let enter = ("enter", if live.is_some_and(|live| live.pane.is_some()) { "go to pane" } else { "resume" });
+    let is_blank = dashboard.list.query.text().is_empty();
+    let help = (if is_blank { "?" } else { "F1" }, "keys");
+    let jump = ("←→", if dashboard.preview.document.hits.is_empty() { "prompts" } else { "hits" });
+    let escape = ("esc", if is_blank && dashboard.list.filters == Default::default() { "quit" } else { "clear" });
+    match &dashboard.overlay {
+        Some(Overlay::Picker(picker)) => {
+            vec![("enter", "keep"), ("tab", picker.facet.other().name()), ("esc", "close")]
+        }
+        Some(Overlay::Page(..)) => vec![("esc", "close"), ("↑↓", "scroll")],
+        None if dashboard.is_reading => vec![enter, help, ("tab", "back"), ("↑↓", "scroll"), jump, ("^O", "unfold")],
+        None if is_blank => vec![enter, help, ("tab", "read"), ("^P", "project"), ("^A", "agent"), escape],
+        None => vec![enter, help, ("tab", "read"), jump, escape, ("^P", "project"), ("^A", "agent")],
+    }
+}
+
+/// The leading parts that fit whole.
+fn fitting(parts: impl Iterator<Item = Line>, mut room: usize) -> Line {
+    join(parts.map_while(|part| {
+        room = room.checked_sub(part.width())?;
+        Some(part)
+    }))
+}

@@ -1,0 +1,78 @@
+//! The boxes that open over the rest: the keys, the warnings and the pickers.
+
+use std::collections::BTreeSet;
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::Length;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::widgets::{Block, BorderType, Clear};
+
+use super::bars;
+use super::paint::{self, highlighted, spread, wrapped};
+use crate::render::styled::{BOLD, DIM, Line, PLAIN, YELLOW};
+use crate::tui::keys::HELP;
+use crate::tui::picker::Picker;
+use crate::tui::state::{Dashboard, Overlay, Page};
+
+const WIDTH: u16 = 64;
+const WARNINGS_WIDTH: u16 = 110;
+const PICKER_HEIGHT: usize = 14;
+
+pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
+    match &mut dashboard.overlay {
+        None => {}
+        Some(Overlay::Picker(picker)) => choices(frame, area, picker),
+        Some(Overlay::Page(page, top)) => {
+            let (title, width, lines) = match page {
+                Page::Keys => ("Keys", WIDTH, keys()),
+                Page::Warnings => {
+                    let width = area.width.min(WARNINGS_WIDTH);
+                    ("Warnings", width, warnings(&dashboard.warnings, width.into()))
+                }
+            };
+            let inside = open(frame, area, title, width, lines.len());
+            *top = (*top).min(lines.len().saturating_sub(inside.height.into()));
+            paint::lines(frame, inside, lines.into_iter().skip(*top));
+        }
+    }
+}
+
+/// Draws an empty box for so many `lines`, and gives its inside.
+fn open(frame: &mut Frame, area: Rect, title: &str, width: u16, lines: usize) -> Rect {
+    let area = area.centered(Length(width), Length((lines + 2).min(area.height.into()) as u16));
+    let block = Block::bordered().border_type(BorderType::Rounded).border_style(Style::new().cyan());
+    let block = block.title(format!(" {title} "));
+    frame.render_widget(Clear, area);
+    frame.render_widget(&block, area);
+    block.inner(area)
+}
+
+fn keys() -> Vec<Line> {
+    HELP.iter().map(|(key, action)| Line::new(BOLD, format!(" {key:11}")).add(PLAIN, *action)).collect()
+}
+
+fn warnings(warnings: &BTreeSet<String>, width: usize) -> Vec<Line> {
+    if warnings.is_empty() {
+        return vec![Line::new(DIM, " There are none.")];
+    }
+    let line = |(number, text)| Line::new(YELLOW, if number == 0 { " ! " } else { "   " }).add(PLAIN, text);
+    warnings
+        .iter()
+        .flat_map(|warning| wrapped(warning, width.saturating_sub(6)).into_iter().enumerate().map(line))
+        .collect()
+}
+
+fn choices(frame: &mut Frame, area: Rect, picker: &Picker) {
+    let inside = open(frame, area, &format!("Keep one {}", picker.facet.name()), WIDTH, PICKER_HEIGHT);
+    let width = usize::from(inside.width);
+    let (field, cursor) = bars::field(&picker.query, "Type to narrow", width);
+    let top = picker.selected.saturating_sub(usize::from(inside.height).saturating_sub(2));
+    let rows = picker.matching().enumerate().skip(top).map(|(place, choice)| {
+        let label = highlighted(format!("   {}", choice.label).into(), &picker.query);
+        let row = spread(label, " ", Line::new(DIM, format!(" {} ", choice.sessions)), width);
+        if place == picker.selected { paint::selected(row) } else { row }
+    });
+    paint::lines(frame, inside, std::iter::once(field).chain(rows));
+    frame.set_cursor_position((inside.x + cursor, inside.y));
+}

@@ -1,0 +1,98 @@
+//! The threads that scan, search and read, each with a host of its own so that none waits for another.
+
+mod lister;
+mod reader;
+mod searcher;
+mod slot;
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::thread;
+
+use anyhow::Result;
+
+pub use searcher::Search;
+
+use super::Event;
+use super::document::{Document, Reading};
+use super::list::{Entry, Hits};
+use crate::config::Settings;
+use crate::query::{Host, Way};
+use slot::Slot;
+
+pub enum News {
+    /// How much of a scan is done, in percent.
+    Progress(u64),
+    Live(Vec<Entry>),
+    History(Vec<Entry>),
+    /// All that hold.
+    Warnings(Vec<String>),
+    /// With the warnings that the search gave.
+    Found(Search, Result<Hits, String>, Vec<String>),
+    Read(Reading, Result<Document, String>),
+    /// Resuming is over and the dashboard stays, with the reason if it failed.
+    Stayed(Option<String>),
+}
+
+pub struct Workers {
+    settings: Arc<Settings>,
+    outbox: Outbox,
+    search: Arc<Slot<Search>>,
+    reading: Arc<Slot<Reading>>,
+}
+
+#[derive(Clone)]
+struct Outbox(Sender<Event>);
+
+impl Workers {
+    /// The threads end with the process.
+    pub fn start(host: Host, events: Sender<Event>) -> Self {
+        let (settings, outbox) = (host.settings.clone(), Outbox(events));
+        let workers = Self { settings, outbox, search: Arc::default(), reading: Arc::default() };
+        let (search, reading) = (workers.search.clone(), workers.reading.clone());
+        workers.spawn(move |_, outbox| lister::run(host, outbox));
+        workers.spawn(move |settings, outbox| searcher::run(settings, &search, &outbox));
+        workers.spawn(move |settings, outbox| reader::run(settings, &reading, &outbox));
+        workers
+    }
+
+    /// Gives up any other search.
+    pub fn search(&self, search: Option<Search>) {
+        self.search.set(search);
+    }
+
+    /// Keeps this transcript up to date, and no other.
+    pub fn read(&self, reading: Option<Reading>) {
+        self.reading.set(reading);
+    }
+
+    pub fn resume(&self, id: String) {
+        self.spawn(move |settings, outbox| match way_out(Host::open(settings), &id) {
+            Ok(Some(way)) => drop(outbox.0.send(Event::Leave(way))),
+            outcome => outbox.send(News::Stayed(outcome.err().map(|error| format!("Cannot resume: {error:#}")))),
+        });
+    }
+
+    fn spawn(&self, work: impl FnOnce(Arc<Settings>, Outbox) + Send + 'static) {
+        let (settings, outbox) = (self.settings.clone(), self.outbox.clone());
+        thread::spawn(move || work(settings, outbox));
+    }
+}
+
+/// None where the dashboard has a pane of its own, in which it can stay while the user is in another.
+fn way_out(mut host: Host, id: &str) -> Result<Option<Way>> {
+    let (way, env) = (host.way_back(id)?, &host.settings.env);
+    match way {
+        Way::Pane(pane) if pane.is_near(env) && env.variable("TMUX_PANE").is_some() => {
+            pane.select().and_then(|()| pane.switch()).map(|_| None)
+        }
+        way => Ok(Some(way)),
+    }
+}
+
+impl Outbox {
+    /// It fails only once the dashboard has closed.
+    fn send(&self, news: News) {
+        self.0.send(Event::News(news)).ok();
+    }
+}

@@ -1,0 +1,64 @@
+//! Searching what was said, for whatever was typed last.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::slot::Slot;
+use super::{News, Outbox};
+use crate::config::Settings;
+use crate::query::search::{self, Pattern};
+use crate::query::{Filter, Host};
+use crate::render::words;
+use crate::tui::list::{Filters, Hit, Hits};
+use crate::tui::query::Query;
+
+/// How long a key is given to be followed by another.
+const DEBOUNCE: Duration = Duration::from_millis(60);
+
+#[derive(Clone, PartialEq)]
+pub struct Search {
+    pub query: Query,
+    pub filters: Filters,
+    pub limit: usize,
+    /// How many sessions there are, so that a new one is searched too.
+    pub among: usize,
+}
+
+pub fn run(settings: Arc<Settings>, slot: &Slot<Search>, outbox: &Outbox) {
+    let (mut host, mut answered) = (None, None);
+    loop {
+        let wanted = slot.next(answered.as_ref(), Duration::from_secs(3600));
+        answered = None;
+        let Some(search) = wanted else { continue };
+        if slot.next(Some(&search), DEBOUNCE).as_ref() != Some(&search) {
+            continue;
+        }
+        let host = host.get_or_insert_with(|| Host::open(settings.clone()));
+        host.reload();
+        // A search that was given up has only some of the hits, even if it is wanted again by the time that it ends.
+        let was_given_up = std::sync::OnceLock::new();
+        let hits = find(host, &search, &|| slot.holds(&search) || was_given_up.get_or_init(|| false).to_owned());
+        let warnings = host.take_warnings().iter().map(|warning| words::warning(warning, &settings.env)).collect();
+        if was_given_up.get().is_none() {
+            outbox.send(News::Found(
+                search.clone(),
+                hits.map_err(|error| format!("Cannot search: {error:#}")),
+                warnings,
+            ));
+            answered = Some(search);
+        }
+    }
+}
+
+fn find(host: &mut Host, search: &Search, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Hits> {
+    let Filters { project, agent } = search.filters.clone();
+    let filter = Filter { agents: Vec::from_iter(agent), project, limit: Some(search.limit), ..Filter::default() };
+    let best = |search::Hit { session, matches }| {
+        let best = matches.into_iter().next()?;
+        Some((session.id, Hit { found_in: best.id, excerpt: best.excerpt }))
+    };
+    let hits = host.search_while(&Pattern::new(search.query.text(), false)?, &filter, is_wanted)?;
+    Ok(hits.into_iter().filter_map(best).collect())
+}
