@@ -83,7 +83,7 @@ fn in_picker(dashboard: &mut Dashboard, mut picker: Picker, event: &Event) {
         (KeyCode::Esc, ..) => return,
         (KeyCode::Tab | KeyCode::BackTab, ..) => return pick(dashboard, picker.facet.other()),
         (KeyCode::Enter, ..) => {
-            if let Some(choice) = picker.matching().nth(picker.selected) {
+            if let Some(choice) = picker.matching().get(picker.selected) {
                 return dashboard.list.narrow(|list| picker.facet.filter(&mut list.filters).clone_from(&choice.value));
             }
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::list::{Filters, List};
 use super::query::Query;
 use crate::config::Environment;
+use crate::model::project;
 use crate::model::session::Session;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,12 +70,24 @@ impl Picker {
         Self { facet, choices, query: Query::default(), selected }
     }
 
-    pub fn matching(&self) -> impl Iterator<Item = &Choice> {
-        let is_offered = |choice: &&Choice| choice.value.is_some() || self.query.is_empty();
-        self.choices.iter().filter(is_offered).filter(|choice| self.query.is_in(&choice.label.to_lowercase()))
+    /// Those whose name starts with what was typed come first.
+    pub fn matching(&self) -> Vec<&Choice> {
+        let is_offered = |choice: &&Choice| {
+            self.query.is_empty() || choice.value.is_some() && self.query.is_in(&choice.label.to_lowercase())
+        };
+        let mut matching: Vec<_> = self.choices.iter().filter(is_offered).collect();
+        matching.sort_by_key(|choice| {
+            let name = choice.value.as_deref().map_or("", project::name);
+            self.query
+                .places(name)
+                .next()
+                .map(|place| (place.start > 0, place.end < name.len()))
+                .unwrap_or((true, true))
+        });
+        matching
     }
 
     pub fn step(&mut self, rows: isize) {
-        self.selected = self.selected.saturating_add_signed(rows).min(self.matching().count().saturating_sub(1));
+        self.selected = self.selected.saturating_add_signed(rows).min(self.matching().len().saturating_sub(1));
     }
 }

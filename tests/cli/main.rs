@@ -10,13 +10,18 @@ mod world;
 mod adapter;
 mod cache;
 mod chat;
+#[cfg(target_os = "linux")]
+mod dashboard;
 mod database;
 mod faults;
 mod fixtures;
+#[cfg(target_os = "linux")]
+mod follow;
 mod hostile;
 mod list;
 #[cfg(target_os = "linux")]
 mod live;
+mod resume;
 mod search;
 mod twins;
 mod usage;

@@ -33,7 +33,7 @@ pub struct StandIn<'a> {
     answer: PathBuf,
 }
 
-/// A command that keeps printing lines of JSON, such as `agents watch --json`.
+/// A command that keeps printing lines, such as `agents watch --json`.
 pub struct Feed {
     child: Child,
     lines: mpsc::Receiver<String>,
@@ -214,7 +214,12 @@ impl Feed {
 
     #[track_caller]
     pub fn next(&self) -> Value {
-        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).expect("another line")).unwrap()
+        serde_json::from_str(&self.line()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn line(&self) -> String {
+        self.lines.recv_timeout(PATIENCE).expect("another line")
     }
 
     /// Skips to the next line that passes `test`.

@@ -50,6 +50,7 @@ pub fn footer(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
     }
     let activity = match dashboard.loading {
         _ if dashboard.is_resuming => " resuming… ".to_owned(),
+        Some(0) => " reading… ".to_owned(),
         Some(percent) => format!(" reading {percent}% "),
         None if dashboard.is_searching() => " searching… ".to_owned(),
         None => String::new(),

@@ -9,10 +9,9 @@ mod preview;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
-use ratatui::style::Style;
-use ratatui::widgets::{Block, Borders};
 
 use super::state::Dashboard;
+use crate::render::styled::{DIM, Line};
 
 /// From this many columns on, the preview is beside the list.
 const WIDE: u16 = 120;
@@ -26,7 +25,8 @@ pub fn draw(frame: &mut Frame, dashboard: &mut Dashboard) {
         [Rect::ZERO, body]
     } else if body.width >= WIDE {
         let [list, rule, preview] = Layout::horizontal([Fill(1), Length(1), Fill(1)]).areas(body);
-        frame.render_widget(Block::new().borders(Borders::LEFT).style(Style::new().dim()), rule);
+        let strokes = std::iter::once("┬").chain(std::iter::repeat("│"));
+        paint::lines(frame, rule, strokes.map(|stroke| Line::new(DIM, stroke)));
         [list, preview]
     } else if body.height >= TALL {
         Layout::vertical([Fill(1), Fill(1)]).areas(body)

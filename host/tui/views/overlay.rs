@@ -68,7 +68,7 @@ fn choices(frame: &mut Frame, area: Rect, picker: &Picker) {
     let width = usize::from(inside.width);
     let (field, cursor) = bars::field(&picker.query, "Type to narrow", width);
     let top = picker.selected.saturating_sub(usize::from(inside.height).saturating_sub(2));
-    let rows = picker.matching().enumerate().skip(top).map(|(place, choice)| {
+    let rows = picker.matching().into_iter().enumerate().skip(top).map(|(place, choice)| {
         let label = highlighted(format!("   {}", choice.label).into(), &picker.query);
         let row = spread(label, " ", Line::new(DIM, format!(" {} ", choice.sessions)), width);
         if place == picker.selected { paint::selected(row) } else { row }

@@ -22,8 +22,9 @@ pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
     let Some(session) = dashboard.list.selected_session().filter(|_| !area.is_empty()) else {
         return paint::lines(frame, area, [Line::new(DIM, "─".repeat(width))]);
     };
-    let (facts, question) = (facts(session, dashboard, area.height >= TALL), question(session, width));
-    let asking = (question.len() as u16).min(area.height / 3);
+    let facts = facts(session, dashboard, area.height >= TALL);
+    let question = question(session, width, usize::from(area.height / 3));
+    let asking = question.len() as u16;
     let [top, middle, bottom] = Layout::vertical([Length(1 + facts.len() as u16), Fill(1), Length(asking)]).areas(area);
     dashboard.preview.height = middle.height.into();
 
@@ -89,13 +90,21 @@ fn screen(session: &Session, height: usize) -> Vec<Line> {
     lines[lines.len().saturating_sub(height)..].iter().map(|line| Line::new(DIM, format!(" {line}"))).collect()
 }
 
-/// What a waiting agent asks, and the answers that it offers.
-fn question(session: &Session, width: usize) -> Vec<Line> {
+/// What a waiting agent asks, and the answers that it offers: on a line each if they fit `height`, else on one.
+fn question(session: &Session, width: usize, height: usize) -> Vec<Line> {
     let Some(live) = session.live.as_ref().filter(|_| session.state == State::Waiting) else { return Vec::new() };
-    let margin = || Line::new(YELLOW, " ┃ ");
     let asked = live.question.iter().flat_map(|question| wrapped(question, width.saturating_sub(4)));
+    let mut lines: Vec<_> = asked.take(height.saturating_sub(1)).map(|line| Line::new(YELLOW.bold(), line)).collect();
     let choice = |(number, choice): (usize, &String)| {
-        margin().add(YELLOW, format!("{}. ", number + 1)).add(PLAIN, one_line(choice))
+        Line::new(YELLOW, format!("{}. ", number + 1)).add(PLAIN, one_line(choice))
     };
-    asked.map(|line| margin().add(YELLOW.bold(), line)).chain(live.choices.iter().enumerate().map(choice)).collect()
+    let choices: Vec<_> = live.choices.iter().enumerate().map(choice).collect();
+    if lines.len() + choices.len() <= height {
+        lines.extend(choices);
+    } else {
+        let total = |longest: usize| choices.iter().map(|choice| choice.width().min(longest) + 2).sum::<usize>();
+        let longest = (0..width).rev().find(|&longest| total(longest) + 3 <= width).unwrap_or(0);
+        lines.push(join(choices.iter().map(|choice| choice.clone().cut(longest).add(PLAIN, "  "))));
+    }
+    lines.into_iter().map(|line| join([Line::new(YELLOW, " ┃ "), line])).collect()
 }
