@@ -84,7 +84,9 @@ impl Stage {
     /// Starts the world's tmux server, unless it runs.
     pub fn start_tmux(&self) {
         if !self.world.tmux_socket().exists() {
-            self.order(&format!("tmux -D -f /dev/null -S '{}' &", self.world.tmux_socket().display()));
+            // With the variable, an `agents` in one of its panes sees the stand-ins.
+            let socket = self.world.tmux_socket();
+            self.order(&format!("AGENTS_PROCESS_ROOT=$$ tmux -D -f /dev/null -S '{}' &", socket.display()));
             eventually(|| std::os::unix::net::UnixStream::connect(self.world.tmux_socket()).ok());
         }
     }
