@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
-use wasmparser::{CustomSectionReader, Parser, Payload};
+use wasmparser::{Chunk, CustomSectionReader, Parser, Payload};
 
 use crate::model::manifest::{self, Manifest};
 
@@ -68,17 +68,28 @@ impl Component {
     }
 
     fn manifest_sections(&self) -> Result<Vec<CustomSectionReader<'_>>> {
-        let mut sections = Vec::new();
-        // The section lies in a nested core module, which `parse_all` enters.
-        for payload in Parser::new(0).parse_all(self.bytes()) {
-            match payload {
-                Ok(Payload::CustomSection(section)) if section.name() == manifest::SECTION => sections.push(section),
-                Ok(_) => {}
-                Err(error) => bail!("it is damaged ({}); build or fetch it again", error.message()),
-            }
-        }
-        Ok(sections)
+        manifest_sections(self.bytes()).map_err(|error| anyhow!("it is damaged ({}); build or fetch it again", error.message()))
     }
+}
+
+/// The section lies in a nested core module. Code is passed over unread, because every run does this.
+fn manifest_sections(mut bytes: &[u8]) -> wasmparser::Result<Vec<CustomSectionReader<'_>>> {
+    let (mut sections, mut parsers) = (Vec::new(), vec![Parser::new(0)]);
+    while let Some(parser) = parsers.last_mut() {
+        let Chunk::Parsed { consumed, payload } = parser.parse(bytes, true)? else { break };
+        bytes = &bytes[consumed..];
+        match payload {
+            Payload::CustomSection(section) if section.name() == manifest::SECTION => sections.push(section),
+            Payload::CodeSectionStart { size, .. } if size as usize <= bytes.len() => {
+                parser.skip_section();
+                bytes = &bytes[size as usize..];
+            }
+            Payload::ModuleSection { parser, .. } | Payload::ComponentSection { parser, .. } => parsers.push(parser),
+            Payload::End(_) => drop(parsers.pop()),
+            _ => {}
+        }
+    }
+    Ok(sections)
 }
 
 impl std::fmt::Debug for Component {

@@ -166,7 +166,7 @@ impl Files {
             && !path.exists()
     }
 
-    pub fn open(&mut self, path: &str) -> Result<(File, Metadata), Refusal> {
+    fn open(&mut self, path: &str) -> Result<(File, Metadata), Refusal> {
         let opened = open_within(&self.allow(path, Use::Read)?);
         opened.map_err(|error| self.failed(error))
     }

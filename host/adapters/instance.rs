@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wasmtime::Store;
 
 use super::contract::exports::{live, scanner, transcripts};
-use super::contract::{self, Guest, Imports, Program, fact};
+use super::contract::{self, Exports, Guest, Imports, Program, fact};
 use super::files::Files;
 use super::grants::Kind;
 use super::sandbox::{self, Sandbox, Stalled};
@@ -43,6 +43,7 @@ pub struct Instance {
 }
 
 struct Running {
+    exports: Exports,
     store: Store<Guest>,
     scanner: scanner::Guest,
     transcripts: transcripts::Guest,
@@ -96,7 +97,7 @@ pub struct SessionSources {
 impl Adapter {
     /// Compiles it, and says why it cannot be called if it cannot.
     pub fn load(self: &Arc<Self>) -> Result<(), Failure> {
-        Instance::new(self.clone()).start().map(drop)
+        Instance::new(self.clone()).start(Exports::History).map(drop)
     }
 
     /// What is known to keep it from being called, without compiling it to find out.
@@ -127,7 +128,7 @@ impl Instance {
             resume: None,
         };
         let (mut scan, mut rows) = (fresh(), 0);
-        let outcome = self.call(&[Path::new(&source.root)], |running, adapter| {
+        let outcome = self.call(Exports::History, &[Path::new(&source.root)], |running, adapter| {
             scan = fresh();
             let outcome = running.scan(adapter, &mut scan, resume);
             scan.dependencies = running.store.data_mut().imports.dependencies();
@@ -152,10 +153,14 @@ impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {
         let sources = || ancestors.iter().chain([session]).flat_map(|session| &session.sources);
         let request = contract::transcript::request(session, ancestors);
-        self.call(&sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(), |running, adapter| {
-            running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
-            running.transcript(adapter, &request)
-        })
+        self.call(
+            Exports::History,
+            &sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(),
+            |running, adapter| {
+                running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
+                running.transcript(adapter, &request)
+            },
+        )
     }
 
     /// Asks what the observed processes are doing. `projects` are the folders that they work in.
@@ -164,7 +169,7 @@ impl Instance {
         let projects: Vec<_> = projects.iter().map(PathBuf::as_path).filter(|_| grants.reads_projects()).collect();
         let roots = grants.existing_roots().chain(projects.iter().copied()).map(portable).collect();
         let request = contract::live::observation(observation, roots);
-        let mut sightings = self.call(&projects, |running, _| {
+        let mut sightings = self.call(Exports::All, &projects, |running, _| {
             let Some(live) = &running.live else { return Ok(Ok(Vec::new())) };
             let sessions = live.call_live(&mut running.store, &request)?.map_err(lasting);
             Ok(sessions
@@ -179,11 +184,16 @@ impl Instance {
     /// Runs one piece of work under a fresh budget. The outer error of `work` is a trap.
     fn call<T>(
         &mut self,
+        exports: Exports,
         projects: &[&Path],
         mut work: impl FnMut(&mut Running, &Adapter) -> wasmtime::Result<Result<T, Failure>>,
     ) -> Result<T, Failure> {
         for _ in 0..ATTEMPTS {
-            let mut running = self.running.take().map_or_else(|| self.start(), Ok)?;
+            let mut running = self
+                .running
+                .take()
+                .filter(|running| running.exports >= exports)
+                .map_or_else(|| self.start(exports), Ok)?;
             let guest = running.store.data_mut();
             guest.imports = Imports::new(&self.adapter, Files::new(&self.adapter.grants, projects.iter().copied()));
             guest.begin();
@@ -204,21 +214,22 @@ impl Instance {
         Err(Failure::Passing("it kept changing while it was being read".to_owned()))
     }
 
-    fn start(&self) -> Result<Running, Failure> {
+    fn start(&self, exports: Exports) -> Result<Running, Failure> {
         let adapter = &self.adapter;
         if let Some(pause) = backoff::pause(adapter) {
             return Err(Failure::Adapter(pause));
         }
-        let program = Program::of(adapter).map_err(|error| Failure::Adapter(format!("the adapter {error}")))?;
+        let program =
+            Program::of(adapter, exports).map_err(|error| Failure::Adapter(format!("the adapter {error}")))?;
         let folders = adapter.grants.granted.iter().filter(|grant| matches!(grant.kind, Kind::Folder));
         let folders = folders.filter_map(|grant| Some((grant.real_base.as_deref()?, portable(&grant.base))));
         let mut store = Sandbox::store(adapter.id(), folders, Imports::new(adapter, Files::new(&adapter.grants, [])));
-        let exports = program.pre.instantiate(&mut store).and_then(|instance| {
+        let loaded = program.pre.instantiate(&mut store).and_then(|instance| {
             let live = program.live.as_ref().map(|live| live.load(&mut store, &instance)).transpose()?;
             Ok((program.scanner.load(&mut store, &instance)?, program.transcripts.load(&mut store, &instance)?, live))
         });
-        match exports {
-            Ok((scanner, transcripts, live)) => Ok(Running { store, scanner, transcripts, live }),
+        match loaded {
+            Ok((scanner, transcripts, live)) => Ok(Running { exports, store, scanner, transcripts, live }),
             Err(error) => Err(Failure::Adapter(self.crashed(store.data(), &error).to_string())),
         }
     }

@@ -10,6 +10,7 @@ mod fingerprint;
 pub mod grants;
 mod instance;
 mod policy;
+mod prune;
 mod sandbox;
 pub mod walk;
 
@@ -22,7 +23,6 @@ pub use instance::{Failure, Instance, Resume, Scan, SessionSources};
 
 use crate::config::Settings;
 use crate::model::manifest::Manifest;
-use crate::model::source::Source;
 use crate::model::warning::Warning;
 use grants::Grants;
 
@@ -47,11 +47,6 @@ impl Adapter {
     /// `built-in`, or the path of its file.
     pub fn origin(&self) -> String {
         self.path.as_ref().map_or("built-in".to_owned(), |path| path.display().to_string())
-    }
-
-    /// Opens a source under the adapter's own grants.
-    pub fn open(&self, source: &Source) -> Option<std::fs::File> {
-        files::Files::new(&self.grants, [source.root.as_ref()]).open(&source.path).ok().map(|(file, _)| file)
     }
 
     /// A warning about the adapter as a whole, which names its file if it has one.

@@ -10,9 +10,8 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
 use rusqlite::OptionalExtension;
-use rustc_hash::FxHashMap;
 
-use super::write::{Batch, Status};
+use super::write::{Batch, Status, mark};
 use super::{Index, decode, forks};
 use crate::adapters::walk::{self, Found};
 use crate::adapters::{Adapter, Failure, Instance, Resume, Scan};
@@ -37,6 +36,9 @@ pub struct Silent;
 impl Progress for Silent {
     fn report(&self, _: u64, _: u64) {}
 }
+
+/// The mark and the row of each known source, in order of mark.
+type Marks = Vec<(Option<i64>, i64)>;
 
 /// A source to scan.
 struct Job {
@@ -67,16 +69,12 @@ impl Index {
             threads.spawn(|_| {
                 walked = scopes.par_iter().map(|(_, adapter)| walk::sources(adapter, projects)).collect::<Vec<Found>>()
             });
-            known = scopes.iter().map(|&(scope, _)| self.statuses(scope)).collect::<Result<Vec<_>>>();
+            known = scopes.iter().map(|&(scope, _)| self.marks(scope)).collect::<Result<Vec<_>>>();
         });
         let mut plan = Plan::default();
-        for (((scope, _), found), mut known) in scopes.iter().zip(walked).zip(known?) {
+        for ((&(scope, _), found), known) in scopes.iter().zip(walked).zip(known?) {
             plan.warnings.extend(found.warnings);
-            for source in found.sources {
-                let status = known.remove(&source.path);
-                self.plan(*scope, source, status, &mut plan)?;
-            }
-            plan.gone.extend(known.into_keys().map(|path| (*scope, path)));
+            self.compare(scope, found.sources, known, &mut plan)?;
         }
         let warnings = self.carry_out(plan, progress)?;
         for (scope, _) in scopes {
@@ -102,8 +100,7 @@ impl Index {
         let Some(scope) = self.scope(adapter.id()) else { return Ok(Vec::new()) };
         let mut plan = Plan::default();
         for path in paths {
-            let mut statement = self.db.prepare_cached("SELECT status FROM sources WHERE scope = ? AND path = ?")?;
-            let status = statement.query_row((scope, path), |row| decode(row, 0)).optional()?;
+            let status = self.status(scope, path)?.map(|(_, status)| status);
             match walk::source(adapter, projects, Path::new(path)) {
                 Some(source) => self.plan(scope, source, status, &mut plan)?,
                 None if status.is_some() && !Path::new(path).exists() => plan.gone.push((scope, path.clone())),
@@ -113,9 +110,36 @@ impl Index {
         self.carry_out(plan, &Silent)
     }
 
-    fn statuses(&self, scope: i64) -> Result<FxHashMap<String, Status>> {
-        let mut statement = self.db.prepare_cached("SELECT path, status FROM sources WHERE scope = ?")?;
-        Ok(statement.query_map([scope], |row| Ok((row.get(0)?, decode(row, 1)?)))?.collect::<rusqlite::Result<_>>()?)
+    fn marks(&self, scope: i64) -> Result<Marks> {
+        let mut statement = self.db.prepare_cached("SELECT mark, id FROM sources WHERE scope = ? ORDER BY mark")?;
+        Ok(statement.query_map([scope], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Plans what must be done for the sources that were found to be those that are known.
+    fn compare(&self, scope: i64, found: Vec<Source>, known: Marks, plan: &mut Plan) -> Result<()> {
+        let (mut is_unchanged, mut looked_up) = (vec![false; known.len()], BTreeSet::new());
+        for source in found {
+            if let Ok(place) = known.binary_search_by_key(&Some(mark(&source)), |&(mark, _)| mark) {
+                is_unchanged[place] = true;
+            } else {
+                let (id, status) = self.status(scope, &source.path)?.unzip();
+                looked_up.extend(id);
+                self.plan(scope, source, status, plan)?;
+            }
+        }
+        let gone =
+            known.iter().zip(is_unchanged).filter(|((_, id), is_unchanged)| !is_unchanged && !looked_up.contains(id));
+        for ((_, id), _) in gone {
+            let path =
+                self.db.prepare_cached("SELECT path FROM sources WHERE id = ?")?.query_row([id], |row| row.get(0));
+            plan.gone.extend(path.optional()?.map(|path| (scope, path)));
+        }
+        Ok(())
+    }
+
+    fn status(&self, scope: i64, path: &str) -> Result<Option<(i64, Status)>> {
+        let mut statement = self.db.prepare_cached("SELECT id, status FROM sources WHERE scope = ? AND path = ?")?;
+        Ok(statement.query_row((scope, path), |row| Ok((row.get(0)?, decode(row, 1)?))).optional()?)
     }
 
     fn plan(&self, scope: i64, source: Source, status: Option<Status>, plan: &mut Plan) -> Result<()> {

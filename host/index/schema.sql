@@ -3,16 +3,18 @@ CREATE TABLE scopes (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, 
 
 -- What the last scan of each source saw.
 CREATE TABLE sources (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     scope INTEGER NOT NULL,
     path TEXT NOT NULL,
     -- Changes with every write, so that two processes cannot both add the same appended records.
     revision INTEGER NOT NULL,
-    -- What each run compares.
+    -- A hash of the path and the stamp, which is all that a run need compare; null if `status` has more to it.
+    mark INTEGER,
     status BLOB NOT NULL,
     source BLOB NOT NULL,
     resume BLOB NOT NULL
 );
+CREATE INDEX marks ON sources (scope, mark);
 CREATE UNIQUE INDEX sources_by_path ON sources (scope, path);
 
 -- What each source says about each session. All tables below derive from this one.

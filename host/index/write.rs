@@ -1,6 +1,7 @@
 //! Storing the results of scans. One transaction holds a batch of them and the sessions that they change.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{decode, encode, merge};
 use crate::adapters::{Failure, Resume, Scan};
 use crate::model::fragment::{Change, Fragment};
-use crate::model::source::{Dependency, Stamp};
+use crate::model::source::{Dependency, Source, Stamp};
 
 /// What decides whether a source must be scanned again, and what to say of it until then.
 #[derive(Debug, Serialize, Deserialize)]
@@ -16,6 +17,12 @@ pub struct Status {
     pub stamp: Stamp,
     pub dependencies: Vec<Dependency>,
     pub warnings: Vec<String>,
+}
+
+/// One number that changes when a source does.
+pub fn mark(source: &Source) -> i64 {
+    let stamp = rustc_hash::FxBuildHasher.hash_one(source.stamp);
+    xxhash_rust::xxh3::xxh3_64_with_seed(source.path.as_bytes(), stamp) as i64
 }
 
 pub struct Batch<'a> {
@@ -40,13 +47,15 @@ impl<'a> Batch<'a> {
         if let Err(failure) = &outcome {
             warnings = vec![failure.to_string()];
         }
+        let mark = (dependencies.is_empty() && warnings.is_empty()).then(|| mark(&source));
         let status = encode(&Status { stamp: source.stamp, dependencies, warnings });
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));
-        self.db.prepare_cached("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute((
+        self.db.prepare_cached("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             known.map(|(id, _)| id),
             scope,
             &source.path,
             revision,
+            mark,
             status,
             encode(&source),
             encode(&resume),

@@ -83,6 +83,7 @@ pub enum Dependency {
 
 /// A path as the contract writes it.
 pub fn portable(path: &Path) -> String {
-    let text = path.to_string_lossy();
+    // Checking is much faster than converting.
+    let text = path.to_str().map_or_else(|| path.to_string_lossy(), Into::into);
     if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
 }

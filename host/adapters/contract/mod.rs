@@ -45,18 +45,28 @@ pub struct Program {
 
 type Slot = Arc<OnceLock<Result<Arc<Program>, String>>>;
 
+/// Which of an adapter's exports must work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Exports {
+    History,
+    All,
+}
+
 impl Program {
     /// Compiles and links an adapter, once in a process. The error is what follows "the adapter".
-    pub fn of(adapter: &Adapter) -> Result<Arc<Self>, String> {
-        static PROGRAMS: LazyLock<Mutex<HashMap<String, Slot>>> = LazyLock::new(Mutex::default);
-        let slot = PROGRAMS
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(adapter.component.hash.clone())
-            .or_default()
-            .clone();
+    pub fn of(adapter: &Adapter, exports: Exports) -> Result<Arc<Self>, String> {
+        static PROGRAMS: LazyLock<Mutex<HashMap<(String, Exports), Slot>>> = LazyLock::new(Mutex::default);
+        let slot = {
+            let mut programs = PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = |exports| (adapter.component.hash.clone(), exports);
+            let whole = programs.get(&key(Exports::All)).cloned();
+            whole
+                .filter(|slot| slot.get().is_some())
+                .unwrap_or_else(|| programs.entry(key(exports)).or_default().clone())
+        };
         let link = || {
-            let compiled = sandbox::compile(&adapter.component, &adapter.settings.env.cache_dir())?;
+            let unused = (exports == Exports::History).then_some("agents:adapter/live@");
+            let compiled = sandbox::compile_without(&adapter.component, unused, &adapter.settings.env.cache_dir())?;
             let unfit =
                 |error| format!("does not fit the contract ({error:#}); build it against this version's SDK or WIT");
             Self::link(&compiled).map(Arc::new).map_err(|error| first_chars(one_line(&unfit(error)), FACT_LIMIT))

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use wasmtime::component::Component as Compiled;
 use wasmtime::{Config, Engine};
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::adapters::Component;
+use crate::adapters::{Component, prune};
 use crate::config::store;
 use crate::model::text::{first_chars, one_line};
 
@@ -44,7 +45,15 @@ pub fn engine() -> &'static Engine {
 
 /// Compiles a component, or loads it from the cache. A failure is cached too, so that it is not repeated on each run.
 pub fn compile(component: &Component, cache_dir: &Path) -> Result<Compiled, String> {
-    let path = cache_path(component, cache_dir);
+    compile_without(component, None, cache_dir)
+}
+
+/// As [`compile`], where one exported interface will not be called and so need not work.
+pub fn compile_without(component: &Component, unused: Option<&str>, cache_dir: &Path) -> Result<Compiled, String> {
+    let whole = cache_path(component, cache_dir);
+    let unused = unused.filter(|_| !whole.exists());
+    let path =
+        unused.map_or(whole.clone(), |name| whole.with_extension(format!("{:x}.code", xxh3_64(name.as_bytes()))));
     let _turn = (!path.exists()).then(|| wait_for_others(&path));
     if let Some(compiled) = load(&path) {
         return Ok(compiled);
@@ -53,13 +62,14 @@ pub fn compile(component: &Component, cache_dir: &Path) -> Result<Compiled, Stri
         return Err(error);
     }
     let start = Instant::now();
-    let result = Compiled::new(engine(), component.bytes()).map_err(|error| {
+    let pruned = unused.and_then(|interface| prune::without(component.bytes(), interface).ok());
+    let result = Compiled::new(engine(), pruned.as_deref().unwrap_or(component.bytes())).map_err(|error| {
         first_chars(one_line(&format!("does not compile ({}); build it again", error.root_cause())), 400)
     });
     tracing::debug!("compiled {} in {:.0?}", &component.hash[..12], start.elapsed());
     let stored = match &result {
         Ok(compiled) => compiled.serialize().map_err(std::io::Error::other).and_then(|code| save(&path, code)),
-        Err(error) => store::write(&path.with_extension("error"), error.as_bytes()),
+        Err(error) => store::write(&whole.with_extension("error"), error.as_bytes()),
     };
     if let Err(error) = stored {
         tracing::debug!("cannot write {}: {error}", path.display());
@@ -95,7 +105,7 @@ fn save(path: &Path, mut code: Vec<u8>) -> std::io::Result<()> {
             std::fs::remove_file(entry.path())?;
         }
     }
-    code.extend(xxhash_rust::xxh3::xxh3_64(&code).to_le_bytes());
+    code.extend(xxh3_64(&code).to_le_bytes());
     store::write(path, &code)
 }
 
@@ -111,7 +121,7 @@ fn load(path: &Path) -> Option<Compiled> {
     }
     let bytes = std::fs::read(path).ok()?;
     let (code, checksum) = bytes.split_last_chunk()?;
-    if xxhash_rust::xxh3::xxh3_64(code).to_le_bytes() != *checksum {
+    if xxh3_64(code).to_le_bytes() != *checksum {
         return None;
     }
     // SAFETY: this runs native code, so it must be what `save` wrote. The file is the user's own and nobody else can

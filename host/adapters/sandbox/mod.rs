@@ -15,7 +15,7 @@ use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
 pub use budget::{Budget, Stalled};
-pub use engine::{compile, engine, known_error};
+pub use engine::{compile, compile_without, engine, known_error};
 pub use wasi::linker;
 
 use log::Log;

@@ -1,6 +1,7 @@
 //! Looking into sessions, on every core.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -131,8 +132,7 @@ impl Examiner {
     fn may_match(&mut self, candidate: &Candidate) -> bool {
         let mut missing = self.narrower.all();
         for source in candidate.all_sources().filter(|source| source.text != TextStorage::None) {
-            let narrow =
-                || candidate.row.adapter.open(source).map_or(Terms::MAX, |file| self.narrower.terms(file, source.text));
+            let narrow = || open(source).map_or(Terms::MAX, |file| self.narrower.terms(file, source.text));
             missing &= !*self.narrowed.entry(source.path.clone()).or_insert_with(narrow);
             if missing == 0 {
                 return true;
@@ -149,6 +149,14 @@ impl Examiner {
         });
         &mut self.instances[place]
     }
+}
+
+/// The walk has checked the source against the grants, and nothing that is read here reaches an adapter or the user.
+fn open(source: &Source) -> std::io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
+    options.read(true).open(&source.path)
 }
 
 fn warning(candidate: &Candidate, failure: &Failure) -> Warning {

@@ -70,9 +70,7 @@ impl Host {
             search.run(host, &round)?;
             host.keep(search.findings)?;
             search.hits.truncate(limit);
-            let mut hits = host.to_hits(search.hits)?;
-            host.overlay(&filter.agents, hits.iter_mut().map(|hit| &mut hit.session))?;
-            Ok(hits)
+            host.hits(search.hits, filter)
         })
     }
 
@@ -108,12 +106,12 @@ impl Host {
         Ok(())
     }
 
-    fn to_hits(&mut self, found: Vec<(Row, Vec<Match>)>) -> Result<Vec<Hit>> {
+    fn hits(&mut self, found: Vec<(Row, Vec<Match>)>, filter: &Filter) -> Result<Vec<Hit>> {
         let mut projects = self.projects_finder();
-        found
-            .into_iter()
-            .map(|(row, matches)| Ok(Hit { session: self.complete(&row, &mut projects)?, matches }))
-            .collect()
+        let hit = |(row, matches)| Ok(Hit { session: self.complete(&row, &mut projects)?, matches });
+        let mut hits = found.into_iter().map(hit).collect::<Result<Vec<_>>>()?;
+        self.overlay(&filter.agents, hits.iter_mut().map(|hit| &mut hit.session))?;
+        Ok(hits)
     }
 }
 

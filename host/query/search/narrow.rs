@@ -4,22 +4,25 @@
 
 use std::io::Read;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Match, Regex, RegexBuilder};
 
 use super::pattern::{Pattern, Term};
 use crate::model::manifest::TextStorage;
 
 /// How much is read at once: little enough to be searched while it is still in the processor's cache.
-const CHUNK: usize = 128 << 10;
+const CHUNK: usize = 64 << 10;
 
 /// How much of one chunk is searched again with the next. More than the longest spelling of a [`PIECE`].
-const OVERLAP: usize = 2048;
+const OVERLAP: usize = 512;
 
 /// How many characters of a word are looked for.
 const PIECE: usize = 24;
 
 /// The longest JSON key that is recognised as one.
 const KEY_LIMIT: usize = 64;
+
+/// How JSON starts the escape of an ASCII character.
+const ESCAPE: &[u8] = br"\u00";
 
 /// One bit for each term of a pattern.
 pub type Terms = u64;
@@ -31,12 +34,8 @@ pub struct Narrower {
     buffer: Vec<u8>,
 }
 
-#[derive(Clone)]
-struct Probe {
-    spellings: Regex,
-    /// Whether it could also be spelt with escapes of ASCII characters, which few writers use.
-    has_ascii: bool,
-}
+/// Finds the spellings of a term, and [`ESCAPE`], in one pass.
+type Probe = Regex;
 
 impl Narrower {
     pub fn new(pattern: &Pattern) -> Self {
@@ -61,13 +60,13 @@ impl Narrower {
                 Err(_) => return wanted,
             };
             let bytes = &self.buffer[..end];
-            let is_escaped = is_json && may_hide_words(bytes);
-            found |= self.select(wanted & !found, |probe| {
-                probe.is_some_and(|probe| {
-                    let mut hits = probe.spellings.find_iter(bytes);
-                    (is_escaped && probe.has_ascii) || hits.any(|hit| !(is_json && is_in_key(&bytes[hit.end()..])))
-                })
-            });
+            let may_be_seen = |hit: Match| match hit.as_bytes() {
+                _ if !is_json => hit.as_bytes() != ESCAPE,
+                ESCAPE => may_hide_word(bytes, hit.start()),
+                _ => !is_in_key(&bytes[hit.end()..]),
+            };
+            found |= self
+                .select(wanted & !found, |probe| probe.is_some_and(|probe| probe.find_iter(bytes).any(may_be_seen)));
             kept = end.min(OVERLAP);
             self.buffer.copy_within(end - kept..end, 0);
         }
@@ -81,21 +80,18 @@ impl Narrower {
     }
 }
 
-/// Whether a word may be stored in a way that no probe finds: with a letter as `\u00XX`, or coloured in part.
-fn may_hide_words(json: &[u8]) -> bool {
-    memchr::memmem::find_iter(json, br"\u00").any(|at| {
-        let (before, after) = (&json[..at], json.get(at + 6..).unwrap_or_default());
-        let digits = json.get(at + 4..at + 6).and_then(|digits| std::str::from_utf8(digits).ok());
-        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(0x1b) => {
-                let follows_word =
-                    matches!(before, [.., first, last] if *first != b'\\' && last.is_ascii_alphanumeric());
-                let mut text = after.iter().take(KEY_LIMIT).skip_while(|byte| !byte.is_ascii_alphabetic()).skip(1);
-                follows_word && text.next().is_some_and(u8::is_ascii_alphanumeric)
-            }
-            code => code.is_some_and(|code| code.is_ascii_alphanumeric()),
+/// Whether the escape at `at` stores a word in a way that no probe finds: it is a letter, or colours part of a word.
+fn may_hide_word(json: &[u8], at: usize) -> bool {
+    let (before, after) = (&json[..at], json.get(at + 6..).unwrap_or_default());
+    let digits = json.get(at + 4..at + 6).and_then(|digits| std::str::from_utf8(digits).ok());
+    match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+        Some(0x1b) => {
+            let follows_word = matches!(before, [.., first, last] if *first != b'\\' && last.is_ascii_alphanumeric());
+            let mut text = after.iter().take(KEY_LIMIT).skip_while(|byte| !byte.is_ascii_alphabetic()).skip(1);
+            follows_word && text.next().is_some_and(u8::is_ascii_alphanumeric)
         }
-    })
+        code => code.is_some_and(|code| code.is_ascii_alphanumeric()),
+    }
 }
 
 /// Whether the text before `rest` lies in a JSON key. A quote inside a string is escaped, so only a key ends in `":`.
@@ -109,8 +105,7 @@ fn probe(term: &Term) -> Option<Probe> {
     let pieces: Vec<&str> = term.starts.as_ref()?.iter().map(|start| piece(start)).collect::<Option<_>>()?;
     let spell = |piece: &&str| piece.chars().take(PIECE).map(spellings).collect::<String>();
     let source = pieces.iter().map(spell).collect::<Vec<_>>().join("|");
-    let spellings = RegexBuilder::new(&source).case_insensitive(true).build().ok()?;
-    Some(Probe { spellings, has_ascii: pieces.iter().any(|piece| piece.contains(|c: char| c.is_ascii())) })
+    RegexBuilder::new(&format!(r"(?i:{source})|\\u00")).build().ok()
 }
 
 /// The longest run of a word that is sure to be stored in one piece. Punctuation is what gets escaped or put between
