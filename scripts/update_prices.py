@@ -10,7 +10,9 @@ from typing import Any
 
 TABLE = Path(__file__).resolve().parent.parent / "host/query/usage/prices.toml"
 PROVIDERS = {"anthropic", "openai", "gemini", "deepseek", "xai", "moonshot", "zai", "minimax"}
-NOT_FOR_CODE = re.compile(r"ft:|audio|realtime|tts|search|robotics|lyria|genie|omni|vision|computer-use|latest|container")
+NOT_FOR_CODE = re.compile(
+    r"ft:|audio|realtime|tts|search|robotics|lyria|genie|omni|vision|computer-use|latest|container"
+)
 # Anthropic's retired models, which old sessions name, are listed only under a cloud that still sells them.
 RESOLD = re.compile(r"(us\.)?anthropic\.claude.*-\d{8}-v\d:\d")
 DECORATIONS = re.compile(r"^.*/|^.*anthropic\.|(-\d{8}|-\d{4}-\d\d-\d\d)(-v\d:\d)?$")
