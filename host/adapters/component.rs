@@ -68,7 +68,8 @@ impl Component {
     }
 
     fn manifest_sections(&self) -> Result<Vec<CustomSectionReader<'_>>> {
-        manifest_sections(self.bytes()).map_err(|error| anyhow!("it is damaged ({}); build or fetch it again", error.message()))
+        manifest_sections(self.bytes())
+            .map_err(|error| anyhow!("it is damaged ({}); build or fetch it again", error.message()))
     }
 }
 
