@@ -27,7 +27,7 @@ class Cli(ABC):
     interrupt: ClassVar[tuple[str, ...]] = ("Escape",)
     clear: ClassVar[str | None] = "/clear"  # begins a new session
     quit: ClassVar[str] = "/exit"
-    shell_tool: ClassVar[str] = "bash"
+    shell_tool: ClassVar[str] = "bash"  # runs `cat` without asking; empty if it has no tools
 
     @abstractmethod
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
@@ -115,8 +115,11 @@ stream_max_retries = 0
         return None
 
     def shell(self, command: str) -> Tool:
+        return self.script(exec_command={"cmd": command, "yield_time_ms": 30_000})
+
+    def propose(self, command: str) -> Reply:
         escalated = {"sandbox_permissions": "require_escalated", "justification": "Run it?"}
-        return self.script(exec_command={"cmd": command, "yield_time_ms": 30_000, **escalated})
+        return Reply(tools=[self.script(exec_command={"cmd": command, "yield_time_ms": 30_000, **escalated})])
 
     @staticmethod
     def script(**calls: Json | str) -> Tool:
@@ -139,12 +142,24 @@ class OpenCode(Cli):
             "share": "disabled",
             "autoupdate": False,
             "enabled_providers": ["anthropic", "local"],
-            "permission": {"bash": "ask", "edit": "ask"},
+            "permission": {"bash": {"*": "ask", "cat *": "allow"}, "edit": "ask"},
             "provider": {"anthropic": {"options": options}, "local": local},
         }
         write(home / ".config/opencode/opencode.json", settings)
-        disabled = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"]
+        disabled = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "FREE_MODELS"]
         return {"OPENCODE_PURE": "1", **{f"OPENCODE_DISABLE_{name}": "1" for name in disabled}}
+
+    def aside(self, request: Request) -> Reply | None:
+        return Reply(TITLE, recorded=False) if "title generator" in json.dumps(request.body)[:3000] else None
+
+
+class OpenCode2(OpenCode):
+    input_box = "Sonnet"
+    approval = "Allow once"
+    shell_tool = "shell"
+
+    def aside(self, request: Request) -> Reply | None:
+        return Reply(TITLE) if "You name conversations" in json.dumps(request.body) else None
 
 
 class Gemini(Cli):
@@ -161,6 +176,7 @@ class Gemini(Cli):
             "telemetry": {"enabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},
+            "tools": {"allowed": ["run_shell_command(cat)"]},
         }
         write(home / ".gemini/settings.json", settings)
         return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
@@ -176,6 +192,7 @@ class Copilot(Cli):
     id = "copilot"
     input_box = "/ commands"
     approval = "Do you want to run"
+    interrupt = ("Escape", "Escape")
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         write(home / ".copilot/config.json", {"trustedFolders": [str(project) for project in projects]})
@@ -213,6 +230,7 @@ class Aider(Cli):
     refuse = ("n", "Enter")
     interrupt = ("C-c",)
     clear = None
+    shell_tool = ""
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         off = ["analytics", "check-update", "show-release-notes", "show-model-warnings", "gitignore"]

@@ -51,7 +51,7 @@ def text_of(message: Json) -> str:
 
 @dataclass
 class Served:
-    """An entry of the ledger. `prompt` is None for a request that the CLI made of its own accord."""
+    """An entry of the ledger. `prompt` is the last scripted one in the request."""
 
     headers: Message
     prompt: str | None
@@ -80,18 +80,20 @@ class Model(ThreadingHTTPServer):
 
     def take(self, request: Request) -> Served:
         with self._lock:
-            aside = self.aside(request)
-            prompt, reply = (None, aside) if aside else self._next(request)
+            prompt = self._prompt_of(request)
+            reply = self.aside(request) or self._next(prompt)
             self.ledger.append(Served(request.headers, prompt, reply, self._usage(request.api)))
             return self.ledger[-1]
 
-    def _next(self, request: Request) -> tuple[str | None, Reply]:
+    def _prompt_of(self, request: Request) -> str | None:
         for text in reversed(request.said()):
             if found := [prompt for prompt in self._scripts if prompt in text]:
-                prompt = max(found, key=text.rfind)
-                queue = self._scripts[prompt] or [Reply("Noted.")]
-                return prompt, queue.pop(0) if queue[0].status == 200 else queue[0]
-        return None, Reply("Noted.")
+                return max(found, key=text.rfind)
+        return None
+
+    def _next(self, prompt: str | None) -> Reply:
+        queue = self._scripts.get(prompt or "") or [Reply("Noted.")]
+        return queue.pop(0) if queue[0].status == 200 else queue[0]
 
     def _usage(self, api: Api) -> Usage:
         """Counts that differ from reply to reply, so that one lost or counted twice shows in a total."""

@@ -19,6 +19,7 @@ from model import Model
 T = TypeVar("T")
 
 PATIENCE = 90  # seconds for anything that a CLI does, since a busy machine starts one slowly
+STARTING = 6  # seconds for which a CLI may draw its input box and still drop keys
 KEY_PAUSE = 0.4  # seconds between keys; faster input is taken for a paste, or Esc for Alt
 HOOK_REVIEW = "Hooks need review"  # Codex asks before it runs new hooks, and its second choice trusts them
 LOGO = "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP4z8CAFWEXHbQSACj/P8Fu7N9hAAAAAElFTkSuQmCC"
@@ -76,6 +77,7 @@ class Rig:
             "USER": "dev",
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
+            "TZ": "UTC",
             "TERM": "xterm-256color",
             "PATH": os.pathsep.join(map(str, [*programs, tools, os.defpath])),
             **dict.fromkeys(["TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR"], str(self.root / "tmp")),

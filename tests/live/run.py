@@ -12,7 +12,7 @@ from rig import Rig, Terminal
 from states import Outcome, Tour, check
 from watch import Watch
 
-STEPS = ["start", "working", "ready", "waiting", "approved", "refused", "Esc", "/clear", "next turn", "SIGKILL"]
+STEPS = "start, first turn, working, ready, slow tool, waiting, approved, refused, Esc, /clear, next turn, SIGKILL"
 PLACES = ["tmux", "outside", "hooked"]
 
 # Where the hooks' settings go, for the agents that need them to be sure of an approval outside tmux.
@@ -51,9 +51,10 @@ def cell(outcome: Outcome | None) -> str:
 
 
 def print_table(results: dict[tuple[str, str], dict[str, Outcome | None]]) -> None:
-    rows = [["Agent", "Place", *STEPS]]
+    steps = STEPS.split(", ")
+    rows = [["Agent", "Place", *steps]]
     for key, outcomes in results.items():
-        rows.append([*key, *(cell(outcomes[step]) if step in outcomes else "-" for step in STEPS)])
+        rows.append([*key, *(cell(outcomes[step]) if step in outcomes else "-" for step in steps)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     print("\nSeconds until `agents watch` showed each state; ? marks a guess.\n")

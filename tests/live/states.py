@@ -3,17 +3,17 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import processes
 from model import Reply
-from rig import Rig, Terminal, until
+from rig import STARTING, Rig, Terminal, until
 from watch import View, Watch
 from wire import Json
 
-TIMEOUT = 6  # seconds until a state that has not shown is wrong
+TIMEOUT = 15  # seconds until a state that has not shown is wrong; the first may have to wait for its adapter to compile
 STEADY = 2  # seconds for which a state must then last
-STARTING = 6  # seconds for which a CLI may draw its input box and still drop keys
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Step:
     at: float
     state: str
     is_right_session: Callable[[Json], bool] = lambda _: True
+    by_way_of: str | None = None  # a state that the CLI itself may pass through
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def check(step: Step, watch: Watch) -> Outcome:
     time.sleep(STEADY)
     views = watch.since(step.at)
     first = next((n for n, view in enumerate(views) if is_right(view)), len(views) - 1)
-    is_direct = all(view.state in (views[0].state, step.state) for view in views[:first])
+    is_direct = all(view.state in (views[0].state, step.by_way_of, step.state) for view in views[:first])
     story = ", then ".join(f"{view} ({view.at - step.at:+.2f} s)" for view in views)
     return Outcome(
         seconds=max(0, views[first].at - step.at),
@@ -58,11 +59,13 @@ class Tour:
 
     def __init__(self, rig: Rig, terminal: Terminal, watch: Watch) -> None:
         self.cli, self.model, self.terminal, self.watch = rig.cli, rig.model, terminal, watch
-        self.project = rig.shop
+        self.pipe = rig.shop / "pipe"  # a command that reads it runs until `end_command`
+        os.mkfifo(self.pipe)
         self.bystanders = processes.descendants(os.getpid())
 
     def steps(self) -> Iterator[Step]:
-        for part in self.start, self.answer, self.approve, self.refuse, self.interrupt, self.clear, self.kill:
+        turns = self.answer, self.slow_tool, self.approve, self.refuse, self.interrupt
+        for part in self.start, *turns, self.clear, self.kill:
             yield from part()
 
     def ask(self, prompt: str, held: Reply, *rest: Reply | str) -> float:
@@ -72,13 +75,22 @@ class Tour:
         until(held.held.is_set, f"request for {prompt!r}")
         return entered
 
-    def propose(self, prompt: str, command: str) -> float:
-        """Have the model want to run a command, and return the time at which it said so."""
-        reply = self.cli.propose(command)
+    def respond(self, prompt: str, reply: Reply) -> float:
+        """Type a prompt, and return the time at which the model gave its reply, a while later."""
         reply.hold = "start"
         self.ask(prompt, reply, "That is settled.")
         time.sleep(STEADY)
         return release(reply)
+
+    def end_command(self) -> None:
+        def close_pipe() -> bool:
+            with suppress(OSError):  # it has no reader yet
+                os.close(os.open(self.pipe, os.O_WRONLY | os.O_NONBLOCK))
+                return True
+            return False
+
+        until(close_pipe, "command that reads the pipe")
+        time.sleep(STEADY)
 
     def start(self) -> Iterator[Step]:
         self.terminal.start()
@@ -87,27 +99,35 @@ class Tour:
 
     def answer(self) -> Iterator[Step]:
         prompt, reply = "Say hello", Reply("Hello there.", hold="end")
-        yield Step("working", self.ask(prompt, reply), "working")
+        self.ask(prompt, reply)
+        # Timed from the request, since a CLI may load for seconds before it takes up its first prompt.
+        yield Step("first turn", time.monotonic(), "working")
+        release(reply)
+        time.sleep(STEADY)
+        reply = Reply("It totals a cart.", hold="end")
+        yield Step("working", self.ask("What does this do?", reply), "working")
         yield Step("ready", release(reply), "ready", lambda row: row["first_prompt"] == prompt)
 
+    def slow_tool(self) -> Iterator[Step]:
+        if self.cli.shell_tool:
+            reply = Reply(tools=[self.cli.shell(f"cat {self.pipe.name}")])
+            yield Step("slow tool", self.respond("Read from the pipe", reply), "working")
+            self.end_command()
+
     def approve(self) -> Iterator[Step]:
-        fifo = self.project / "pipe"  # keeps the command running until it is written to
-        os.mkfifo(fifo)
-        proposed = self.propose("Create the build folder", f"mkdir build && cat {fifo.name}")
         if self.cli.approval:
+            asked = self.respond("Create the build folder", self.cli.propose(f"mkdir build && cat {self.pipe.name}"))
             self.terminal.expect(self.cli.approval)
-            yield Step("waiting", proposed, "waiting")
+            yield Step("waiting", asked, "waiting")
             yield Step("approved", self.terminal.press(*self.cli.approve), "working")
-        until((self.project / "build").exists, "sign of the command")
-        fifo.write_text("")
-        time.sleep(STEADY)
+            self.end_command()
 
     def refuse(self) -> Iterator[Step]:
         if self.cli.approval:
-            self.propose("Delete the build folder", "rmdir build")
+            self.respond("Delete the build folder", self.cli.propose("rmdir build"))
             self.terminal.expect(rf"(?s)rmdir build.*{self.cli.approval}|{self.cli.approval}.*rmdir build")
             time.sleep(STEADY)
-            yield Step("refused", self.terminal.press(*self.cli.refuse), "ready")
+            yield Step("refused", self.terminal.press(*self.cli.refuse), "ready", by_way_of="working")
 
     def interrupt(self) -> Iterator[Step]:
         self.ask("Write a long essay", Reply("Carts have a long history.", hold="end"))

@@ -1,0 +1,1 @@
+"""The scripts that make fixtures/home and fixtures/expected: one module for each agent."""
