@@ -78,7 +78,9 @@ pub fn source(adapter: &Adapter, projects: &[PathBuf], path: &Path) -> Option<So
 
 impl Walk<'_> {
     fn grants(&self, grants: &[Grant]) -> Found {
-        let sources: Vec<_> = grants.iter().filter(|grant| matches!(grant.kind, Kind::Source(_))).collect();
+        // A folder that has come since the grant was made cannot be read under it, and the failure would be kept.
+        let is_walked = |grant: &&Grant| matches!(grant.kind, Kind::Source(_)) && grant.real_base.is_some();
+        let sources: Vec<_> = grants.iter().filter(is_walked).collect();
         let bases: BTreeSet<_> = sources.iter().map(|grant| &grant.base).collect();
         let walk = |base: &PathBuf| {
             let cursors = sources.iter().filter(|grant| grant.base == *base).map(|grant| (*grant, grant.glob.start()));
