@@ -11,7 +11,9 @@ use crate::render::words;
 
 /// A colour that follows from an agent's id, so that every adapter has one.
 pub fn agent_colour(id: &str) -> String {
-    format!("oklch(68% 0.13 {})", id.bytes().map(usize::from).sum::<usize>() * 220 % 360)
+    // Eighteen hues, of which neighbours differ in lightness too.
+    let step = id.bytes().map(usize::from).sum::<usize>() * 11 % 18;
+    format!("oklch({}% 0.13 {})", if step.is_multiple_of(2) { 70 } else { 60 }, step * 20)
 }
 
 pub fn agent(id: &str, name: &str) -> Markup {

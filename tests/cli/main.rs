@@ -25,3 +25,4 @@ mod resume;
 mod search;
 mod twins;
 mod usage;
+mod web;

@@ -1,6 +1,12 @@
 // The server's events: the count of waiting sessions, and word of what changed.
 
-const title = document.title;
+let [title, waiting] = [document.title, 0];
+
+/** @param {string} text */
+export function setTitle(text) {
+  title = text;
+  showWaiting(waiting);
+}
 
 /**
  * Calls `onChange` with the ids of the sessions that changed, or with none when any may have.
@@ -52,6 +58,7 @@ function connect(onChange) {
 
 /** @param {number} count */
 function showWaiting(count) {
+  waiting = count;
   document.title = count ? `(${count}) ${title}` : title;
   document.getElementById("waiting")?.replaceChildren(count ? String(count) : "");
 }

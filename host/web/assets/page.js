@@ -1,11 +1,5 @@
 // Bringing parts of the page up to date with what the server renders now. No markup is made here.
 
-/**
- * What each element was when it came from the server, before the reader unfolded anything in it.
- * @type {WeakMap<Element, string>}
- */
-const sources = new WeakMap();
-
 /** @param {string} address */
 export async function fetchPage(address) {
   const response = await fetch(address);
@@ -21,11 +15,11 @@ export async function fetchPage(address) {
  */
 export function renew(id, page) {
   const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
-  if (!old || !fresh || (sources.get(old) ?? old.outerHTML) === fresh.outerHTML) return;
-  sources.set(fresh, fresh.outerHTML);
+  if (!old || !fresh) return;
   const folds = fresh.querySelectorAll("details");
   old.querySelectorAll("details").forEach((fold, place) => folds[place]?.toggleAttribute("open", fold.open));
-  fresh.classList.toggle("chosen", old.classList.contains("chosen"));
+  if (old.classList.contains("chosen")) fresh.classList.add("chosen");
+  if (old.isEqualNode(fresh)) return;
   const focused = successorOfFocus(old, fresh);
   old.replaceWith(fresh);
   if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });

@@ -1,13 +1,14 @@
 // Loading a long transcript as it is read, following a live one, and showing what a search found.
 
 import { setFolds } from "./controls.js";
+import { setTitle } from "./live.js";
 import { fetchPage, oneAtATime, renew } from "./page.js";
 
 /** How many of the last turns are asked for again at a change, since results arrive in earlier turns. */
 const OVERLAP = 20;
 
-/** How many new turns one change may bring before the rest wait to be scrolled to. */
-const GROWTH = 200;
+/** How many turns, before and after the last one, a change may bring. */
+const REACH = 200;
 
 /** How near the end, in pixels, counts as following it. */
 const FOLLOWING = 160;
@@ -58,17 +59,19 @@ async function follow(turns) {
   const hasEnd = !document.querySelector("#later a");
   const pending = turns.querySelector(".turn:has(.pending)");
   const unsettled = Math.min(last - OVERLAP, pending ? number(pending) - 1 : last);
-  const offset = Math.max(unsettled, number(turns.firstElementChild) - 1, 0);
-  const page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + GROWTH : 0}`);
-  const isFollowing = hasEnd && innerHeight + scrollY > document.body.scrollHeight - FOLLOWING;
+  const offset = Math.max(unsettled, last - REACH, number(turns.firstElementChild) - 1, 0);
+  const page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + REACH : 0}`);
+  const height = document.body.scrollHeight;
+  const isFollowing = innerHeight + scrollY > height - FOLLOWING;
   for (const id of ["heading", "ending"]) renew(id, page);
+  setTitle(page.title);
   if (!hasEnd) return;
   // A rewind takes turns away.
   const end = number(page.querySelector(".turn:last-child"));
   while (number(turns.lastElementChild) > end) turns.lastElementChild?.remove();
   merge(turns, page);
   takeEdge("later", page);
-  if (isFollowing && (end > last || scrollY > 0)) scrollToEnd();
+  if (isFollowing && document.body.scrollHeight > height) scrollToEnd();
 }
 
 /**

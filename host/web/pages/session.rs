@@ -27,7 +27,7 @@ pub fn page(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Page> 
     let (resume, relatives) = (host.resume_line(&session.id), host.relatives(&session)?);
     let usual = match chosen {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
-        None if session.live.is_some() => turns.len().saturating_sub(STRETCH),
+        None if session.live.is_some() || parameters.flag("end")? => turns.len().saturating_sub(STRETCH),
         None => 0,
     };
     let shown = stretch(parameters, usual, turns.len())?;
@@ -88,7 +88,7 @@ fn ending(session: &Session, total: usize) -> Markup {
             button #unfold type="button" aria-pressed="false" { "Unfold" }
             @if total > STRETCH { a.button href={ "?offset=0&limit=" (total) } title="Load every turn, to find or print" { "Whole" } }
             a.button href="?offset=0" title="Go to the start" aria-label="Go to the start" { "↑" }
-            a.button href={ "?offset=" (total) "#ending" } title="Go to the end, and follow it" aria-label="Go to the end, and follow it" { "↓" }
+            a.button href="?end=true#ending" title="Go to the end, and follow it" aria-label="Go to the end, and follow it" { "↓" }
         }
     }
 }

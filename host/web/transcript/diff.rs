@@ -12,11 +12,10 @@ enum Kind {
     Heading,
 }
 
-pub fn file(diff: &FileDiff) -> Markup {
+pub fn patch(patch: &str) -> Markup {
     html! {
-        p.subject { (diff.path) }
         pre.diff {
-            @for (kind, line) in lines(&diff.patch) {
+            @for (kind, line) in lines(patch) {
                 @match kind {
                     Kind::Added => ins { (line) },
                     Kind::Removed => del { (line) },

@@ -31,6 +31,7 @@ impl Renderer<'_> {
                     @if let Some(model) = &session.model { span { (model) } }
                     @if let Some(cwd) = &session.cwd { span { (self.env.abbreviate(cwd)) } }
                     @if let Some(branch) = &session.git_branch { span { "on " (branch) } }
+                    (parts::state(session.state))
                     (parts::badges(session))
                 }
                 p.facts {

@@ -58,7 +58,7 @@ impl<'a> Renderer<'a> {
                     @if is_headed { (self.speaker(turn)) }
                     @for block in &turn.blocks { (self.block(block, turn.role, chosen)) }
                 }
-                (self.margin(turn))
+                (self.margin(turn, earlier))
             }
         }
     }
@@ -74,7 +74,9 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    fn margin(&self, turn: &Turn) -> Markup {
+    fn margin(&self, turn: &Turn, earlier: &[Turn]) -> Markup {
+        let day = |turn: &Turn| turn.time.map(|time| time.local(&self.zone).date());
+        let new_day = day(turn).filter(|&today| earlier.iter().rev().find_map(day).is_some_and(|last| last != today));
         let address = match self.medium {
             Medium::Viewer => format!("?turn={0}#turn-{0}", turn.number),
             Medium::File => format!("#turn-{}", turn.number),
@@ -82,6 +84,7 @@ impl<'a> Renderer<'a> {
         html! {
             footer.margin {
                 a href=(address) tabindex="-1" title="Link to this turn" { "#" (turn.number) }
+                @if let Some(day) = new_day { strong { (day.strftime("%-d %b")) } }
                 @if let Some(time) = turn.time { (parts::clock(time, &self.zone)) }
                 @if let Some(usage) = &turn.usage { (parts::tokens(usage)) }
             }

@@ -8,16 +8,17 @@ use crate::model::transcript::{Todo, TodoStatus, ToolCall, ToolStatus, View};
 impl Renderer<'_> {
     pub(super) fn tool_call(&self, call: &ToolCall, is_open: bool) -> Markup {
         let arguments = call.other_arguments();
+        let name = if let View::Mcp { tool, .. } = &call.view { tool } else { &call.name };
         html! {
             details.fold.tool.(call.status.name()) open[is_open] {
                 summary {
-                    span.name { (call.name) }
-                    span.gist { (call.summary) }
+                    span.name title=(call.name) { (name) }
+                    span.gist { @if call.summary != *name { (call.summary) } }
                     (self.tag(&call.view))
                     @if call.status != ToolStatus::Done { span.status { (call.status.name()) } }
                 }
                 div.inside {
-                    (view(&call.view))
+                    (view(call))
                     @if !arguments.is_empty() {
                         dl.arguments { @for (key, value) in arguments { dt { (key) } dd { (value) } } }
                     }
@@ -34,9 +35,6 @@ impl Renderer<'_> {
             @match view {
                 View::Shell { exit_code: Some(code), .. } if *code != 0 => span.tag { "exit " (code) },
                 View::Diff { files } => (diff::tally(files)),
-                View::Todo { items } => span.tag {
-                    (items.iter().filter(|item| item.status == TodoStatus::Done).count()) "/" (items.len())
-                },
                 View::Subagent { id: Some(id), .. } => span.tag { (self.link(id, "open sub-agent")) },
                 View::Mcp { server, .. } => span.badge { (server) },
                 View::Skill { .. } => span.badge { "skill" },
@@ -46,12 +44,13 @@ impl Renderer<'_> {
     }
 }
 
-fn view(view: &View) -> Markup {
+fn view(call: &ToolCall) -> Markup {
+    let subject = |text: &str| html! { @if text != call.summary { p.subject { (text) } } };
     html! {
-        @match view {
+        @match &call.view {
             View::Shell { command, .. } => pre.shell { (highlight::code(command, "sh")) },
-            View::Diff { files } => @for file in files { (diff::file(file)) },
-            View::Read { path } => p.subject { (path) },
+            View::Diff { files } => @for file in files { (subject(&file.path)) (diff::patch(&file.patch)) },
+            View::Read { path } => (subject(path)),
             View::Search { pattern, path } => p.subject {
                 mark { (pattern) }
                 @if let Some(path) = path { " in " (path) }
@@ -62,7 +61,7 @@ fn view(view: &View) -> Markup {
             },
             View::Subagent { task, .. } => (markdown::render(task)),
             View::Mcp { server, tool } => p.subject { (server) " › " (tool) },
-            View::Skill { name } => p.subject { (name) },
+            View::Skill { name } => (subject(name)),
             View::Other => {},
         }
     }

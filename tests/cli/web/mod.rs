@@ -1,0 +1,9 @@
+//! `agents serve` and `agents show --format html`, over HTTP and in Chromium.
+
+mod api;
+mod browser;
+mod guard;
+mod hostile;
+mod live;
+mod pages;
+mod viewer;

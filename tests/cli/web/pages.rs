@@ -1,0 +1,157 @@
+//! Reading, as a person does it.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::browser::{ENTER, browser};
+use super::viewer::Viewer;
+use crate::chat::Chat;
+use crate::world::World;
+
+const NO_COMPLAINTS: [Value; 0] = [];
+
+#[test]
+fn every_agents_session_is_reached_from_its_project() {
+    let world = World::with_fixtures();
+    let mut sessions = world.rows(&["list"]);
+    sessions.sort_by_key(|session| session["tool_calls"].as_u64());
+    let busiest: BTreeMap<_, _> = sessions.iter().map(|session| (session["agent"].as_str(), session)).collect();
+    assert_eq!(busiest.len(), 9);
+    let (viewer, projects) = (Viewer::start(&world), world.rows(&["projects"]));
+    let Some(browser) = browser() else { return };
+    browser.open(&viewer, "/projects");
+    assert_eq!(browser.value("location.search"), "", "the token leaves the address");
+    for session in busiest.into_values() {
+        let project = projects.iter().find(|project| project["path"] == session["project"]).unwrap();
+        browser.click(&format!(".row[href='/projects/{}']", project["encoded_path"].as_str().unwrap()));
+        assert_eq!(browser.value("$$('.row').length"), project["sessions"]);
+        let id = session["id"].as_str().unwrap();
+        assert_eq!(browser.text(&format!(".row[href='/sessions/{id}'] .agent")), session["agent_name"]);
+        browser.click(&format!(".row[href='/sessions/{id}']"));
+
+        let turns = viewer.json(&format!("/api/sessions/{id}"))["turns"].take();
+        let blocks = turns.as_array().unwrap().iter().flat_map(|turn| turn["blocks"].as_array().unwrap());
+        let statuses: Vec<_> = blocks.filter_map(|block| block.get("status")).collect();
+        assert_eq!(
+            browser.value("[$('h1').textContent, $$('.turn').length, $$('.tool').map((call) => call.classList[2])]"),
+            json!([session["title"], turns.as_array().unwrap().len(), statuses])
+        );
+        browser.click(".trail a");
+    }
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
+
+#[test]
+fn relatives_lead_to_each_other_and_every_page_fits_a_phone() {
+    let world = World::with_fixtures();
+    for mut chat in [Chat::short("plan"), Chat::new("work").ask("Implement the following plan: rest").answer("Done")] {
+        chat.records.iter_mut().for_each(|record| record["slug"] = "quiet-otter".into());
+        chat.save(&world);
+    }
+    let sessions = world.sessions();
+    let viewer = Viewer::start(&world);
+    let Some(browser) = browser() else { return };
+    let child = sessions.iter().find(|it| it["relation"] == "subagent" && it["tool_calls"] != 0).unwrap();
+    for (from, to) in [(&child["id"], &child["parent_id"]), (&json!("claude::work"), &json!("claude::plan"))] {
+        let [from, to] = [from, to].map(|id| format!("/sessions/{}", id.as_str().unwrap()));
+        browser.open(&viewer, &from);
+        for path in [to, from] {
+            browser.click(&format!(".relatives a[href='{path}']"));
+            assert_eq!(browser.value("location.pathname"), path);
+        }
+    }
+    browser.resize(360);
+    for path in ["/", "/projects", "/sessions", "/sessions/130c3d9e", "/search?q=cart", "/usage"] {
+        browser.open(&viewer, path);
+        assert_eq!(browser.value("document.documentElement.scrollWidth <= innerWidth"), true, "{path}");
+    }
+    let cost: f64 = world.rows(&["usage"]).iter().filter_map(|row| row["cost_usd"].as_f64()).sum();
+    assert!(browser.text(".totals dd").starts_with(&format!("${cost:.2}")));
+    assert_eq!(browser.value("$$('.plot rect[fill]').length > 1"), true);
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
+
+#[test]
+fn a_search_by_keyboard_jumps_into_a_long_transcript_that_loads_both_ways() {
+    let world = World::new();
+    let talk = |chat: Chat, count| (0..count).fold(chat, |chat, _| chat.talk());
+    let output = format!("{}a quokka\n", "line\n".repeat(300));
+    talk(talk(Chat::new("long"), 50).run("ls", &output), 50).save(&world);
+    let viewer = Viewer::start(&world);
+    let Some(browser) = browser() else { return };
+    browser.open(&viewer, "/projects");
+    browser.press(&format!("/QUOKKA{ENTER}"));
+    browser.wait_until("$('.match mark')?.textContent == 'quokka' && document.readyState == 'complete'");
+    browser.press(&format!("jj{ENTER}"));
+    browser.wait_until_seen("#turn-201.chosen");
+    let found = "[...CSS.highlights.get('found') ?? []][0]?.getBoundingClientRect()";
+    browser.wait_until(&format!(
+        "((box) => box && document.elementFromPoint(box.x + 1, box.y + 1)?.matches('.output'))({found})"
+    ));
+    assert_eq!(browser.value("$$('.turn').length < 200"), true);
+
+    browser.wait_until("(scrollTo(0, 0), $('#turn-1'))");
+    browser.wait_until("(scrollTo(0, 1e9), $('#turn-401'))");
+    assert_eq!(browser.value("$$('.turn').map((turn) => +turn.dataset.number)"), json!(Vec::from_iter(1..=401)));
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
+
+/// One of each thing that a transcript can hold.
+fn varied(world: &World) {
+    let pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    let edit = json!({"file_path": "a.py", "old_string": "old", "new_string": "new"});
+    let chat = Chat::new("varied")
+        .ask(json!([{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": pixel}}]))
+        .answer_with(json!([
+            {"type": "thinking", "thinking": "let me see"},
+            {"type": "text", "text": "**Look**:\n```python\nreturn 1\n```"},
+            {"type": "tool_use", "id": "edit", "name": "Edit", "input": edit},
+            {"type": "tool_use", "id": "todo", "name": "TodoWrite", "input": {"todos": [{"content": "rest", "status": "completed"}]}},
+        ]))
+        .ask(json!([{"type": "tool_result", "tool_use_id": "edit", "content": "no such file", "is_error": true}]))
+        .run("ls", "a.py");
+    world.write(chat.path(), chat.text() + "{\"type\": torn\n");
+}
+
+#[test]
+fn the_viewer_and_the_exported_file_draw_every_kind_of_block() {
+    let world = World::new();
+    varied(&world);
+    let (viewer, file) =
+        (Viewer::start(&world), world.write("a.html", world.stdout(&["show", "varied", "--format", "html"])));
+    let Some(browser) = browser() else { return };
+    let check = || {
+        for (selector, text) in [
+            (".aside .inside", "let me see"),
+            (".prose strong", "Look"),
+            (".prose .keyword", "return"),
+            (".failed .diff del", "-old"),
+            (".failed .diff ins", "+new"),
+            (".failed .output", "no such file"),
+            (".todos [data-status=done]", "✓rest"),
+            (".done .shell", "ls"),
+            (".margin .tokens", "1.1k tokens"),
+            (".damaged h2", "Damaged record"),
+            ("#resume", "cd /work/app && claude --resume varied"),
+        ] {
+            assert_eq!(browser.text(selector).trim(), text);
+        }
+        let facts = "[$('.picture').naturalWidth, $$('[open]').length, getComputedStyle($('.turn')).display]";
+        assert_eq!(browser.value(facts), json!([1, 0, "grid"]));
+    };
+    browser.go(&format!("file://{}", file.display()));
+    check();
+    assert_eq!(browser.value("$$('script, link, a:not([href^=\"#\"])').length"), 0);
+
+    browser.open(&viewer, "/sessions/varied");
+    check();
+    let background = "getComputedStyle(document.body).backgroundColor";
+    let before = browser.value(background);
+    browser.press("etc");
+    assert_eq!(browser.value("$$('#turns details:not([open])').length"), 0);
+    browser.wait_until("$('#copy').textContent == 'Copied'");
+    browser.open(&viewer, "/projects");
+    assert_ne!(browser.value(background), before, "the other theme is remembered");
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
