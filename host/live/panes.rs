@@ -53,7 +53,7 @@ impl PaneFinder {
             }
         }
         places.iter_mut().for_each(|place| self.recognise(place, adapters, processes));
-        places.retain(|place| place.owner.is_some() || place.stranger.is_none() || place.pids.len() > 1);
+        places.retain(|place| place.owner.is_some() || place.pids.iter().any(|&pid| processes.is_agent(pid)));
         places
     }
 
@@ -79,7 +79,7 @@ impl PaneFinder {
 pub fn candidates(processes: &Processes) -> Vec<&Entry> {
     let is_in_tmux = |entry: &&Entry| entry.terminal.is_some() && processes.lineage(entry.pid).any(Entry::is_tmux);
     let mut found: Vec<_> = processes.agents().map(|(_, entry)| entry).filter(is_in_tmux).collect();
-    let foreground: Vec<_> = processes.all().filter(|entry| entry.is_foreground).filter(is_in_tmux).collect();
+    let foreground: Vec<_> = processes.foreground().filter(is_in_tmux).collect();
     let known = foreground.iter().filter(|it| it.is_viewer() || found.iter().any(|agent| agent.pid == it.pid));
     let mut taken: BTreeSet<_> = known.map(|entry| entry.terminal).collect();
     // A dead agent's screen stays above whatever runs next, but a shell or a build does not read single keys for it.
@@ -96,7 +96,6 @@ fn places_on(socket: &Path, unplaced: &mut Vec<&Entry>, processes: &Processes) -
         if inside.is_empty() {
             continue;
         }
-        let is_agent = |pid| processes.agents().any(|(_, agent)| agent.pid == pid);
         let drawing =
             processes.agents().filter(|(_, it)| it.is_foreground && inside.iter().any(|own| own.pid == it.pid));
         // One agent can run another as a tool; the outer one draws the screen.
@@ -104,7 +103,7 @@ fn places_on(socket: &Path, unplaced: &mut Vec<&Entry>, processes: &Processes) -
             |entry: &Entry| (entry.names().all(|name| name != pane.command), processes.lineage(entry.pid).count());
         let owner = drawing.min_by_key(|(_, entry)| rank(entry)).map(|(adapter, _)| adapter.clone());
         let pids: Vec<_> = inside.iter().map(|entry| entry.pid).collect();
-        let stranger = pids.iter().copied().find(|&pid| owner.is_none() && !is_agent(pid));
+        let stranger = pids.iter().copied().find(|&pid| owner.is_none() && !processes.is_agent(pid));
         places.push(Place { socket: socket.to_owned(), pane, pids, owner, stranger });
     }
     let mut read: Vec<_> = places.iter_mut().filter(|it| it.owner.is_some() || it.stranger.is_some()).collect();

@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::system::{Entry, System};
 use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::model::live::{Lock, Process};
+use crate::model::manifest::Live;
 use crate::model::source::portable;
 use crate::model::time::Time;
 
@@ -19,6 +22,9 @@ const YOUTH: i64 = 3000;
 
 /// How far up a chain of parents is followed; pids that are reused during a scan could make a ring.
 const ANCESTOR_LIMIT: usize = 128;
+
+/// From this many processes on, reading them on every core pays for waking the threads.
+const MANY: usize = 100;
 
 pub struct Processes {
     pub(super) system: System,
@@ -51,15 +57,14 @@ impl Processes {
 
     fn read_missing(&mut self, adapters: &[Arc<Adapter>]) {
         let has_root = self.root.is_none_or(|root| self.system.entry(root).is_some());
-        let (mut known, mut fresh) = (std::mem::take(&mut self.entries), Vec::new());
-        for pid in if has_root { self.system.pids() } else { Vec::new() } {
-            let entry = known.remove(&pid).unwrap_or_else(|| self.system.entry(pid).inspect(|_| fresh.push(pid)));
-            self.entries.insert(pid, entry);
-        }
+        let pids = BTreeSet::from_iter(if has_root { self.system.pids() } else { Vec::new() });
+        self.entries.retain(|pid, _| pids.contains(pid));
+        let mut fresh: Vec<_> = pids.into_iter().filter(|pid| !self.entries.contains_key(pid)).collect();
+        self.entries.extend(read_each(&fresh, |pid| self.system.entry(pid)));
         fresh.retain(|&pid| self.get(pid).is_some());
-        for pid in fresh {
+        for (pid, arguments) in read_each(&fresh, |pid| self.system.arguments(pid)) {
             let Some(Some(entry)) = self.entries.get_mut(&pid) else { continue };
-            entry.arguments = self.system.arguments(pid);
+            entry.arguments = arguments;
             let names: Vec<_> = entry.names().collect();
             let matching = watched(adapters).filter(|(_, live)| live.programs.iter().any(|it| names.contains(&&**it)));
             self.agents.extend(matching.map(|(adapter, _)| (adapter.clone(), pid)));
@@ -81,12 +86,17 @@ impl Processes {
         self.agents.iter().filter_map(|&(_, pid)| self.system.cwd(pid)).collect()
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.keys().filter_map(|&pid| self.get(pid))
+    /// The processes in sight that may be reading a terminal.
+    pub(super) fn foreground(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.values().flatten().filter(|entry| entry.is_foreground).filter_map(|entry| self.get(entry.pid))
     }
 
     pub(super) fn agents(&self) -> impl Iterator<Item = (&Arc<Adapter>, &Entry)> {
         self.agents.iter().filter_map(|(adapter, pid)| Some((adapter, self.get(*pid)?)))
+    }
+
+    pub(super) fn is_agent(&self, pid: u32) -> bool {
+        self.agents.iter().any(|(_, agent)| *agent == pid)
     }
 
     /// A process, its parent, and so on.
@@ -125,9 +135,12 @@ impl Processes {
     }
 }
 
+fn read_each<T: Send>(pids: &[u32], read: impl Fn(u32) -> T + Sync) -> Vec<(u32, T)> {
+    let pair = |&pid: &u32| (pid, read(pid));
+    if pids.len() < MANY { pids.iter().map(pair).collect() } else { pids.par_iter().map(pair).collect() }
+}
+
 /// The adapters that may be shown processes and screens, with their patterns.
-pub(super) fn watched(
-    adapters: &[Arc<Adapter>],
-) -> impl Iterator<Item = (&Arc<Adapter>, &crate::model::manifest::Live)> {
+pub(super) fn watched(adapters: &[Arc<Adapter>]) -> impl Iterator<Item = (&Arc<Adapter>, &Live)> {
     adapters.iter().filter(|it| it.is_trusted).filter_map(|adapter| Some((adapter, adapter.manifest.live.as_ref()?)))
 }

@@ -1,6 +1,7 @@
 //! What a process is, going by its names.
 
 use super::system::Entry;
+use crate::model::project::name as file_name;
 
 const INTERPRETERS: &[&str] = &["node", "nodejs", "bun", "deno", "python", "pypy", "ruby", "perl"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "nu", "csh", "tcsh", "pwsh", "xonsh"];
@@ -56,7 +57,7 @@ impl Entry {
             match arguments.next()? {
                 option if OPTIONS_WITH_CODE.contains(&option) => return None,
                 option if OPTIONS_WITH_VALUE.contains(&option) => drop(arguments.next()),
-                option if self.is_shell() && !option.starts_with("--") && is_flags_with(option, 'c') => return None,
+                option if self.is_shell() && has_flag(option, 'c') => return None,
                 option if option.starts_with('-') || option == "run" => {}
                 script => return Some(file_name(script)),
             }
@@ -64,12 +65,9 @@ impl Entry {
     }
 }
 
-fn is_flags_with(option: &str, flag: char) -> bool {
-    option.starts_with('-') && option.contains(flag)
-}
-
-fn file_name(path: &str) -> &str {
-    crate::model::project::name(path)
+/// Whether `flag` is among short options that are written together, as in `-lc`.
+fn has_flag(option: &str, flag: char) -> bool {
+    option.strip_prefix('-').is_some_and(|flags| !flags.starts_with('-') && flags.contains(flag))
 }
 
 fn without_ending(name: &str) -> &str {

@@ -11,9 +11,9 @@ use std::process::Command;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-pub use linux::System;
+pub(super) use linux::System;
 #[cfg(not(target_os = "linux"))]
-pub use other::System;
+pub(super) use other::System;
 
 use crate::model::time::Time;
 

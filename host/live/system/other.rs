@@ -8,22 +8,29 @@ use super::Entry;
 use crate::model::time::Time;
 
 pub struct System {
-    all: sysinfo::System,
+    /// None where the system cannot be asked.
+    all: Option<sysinfo::System>,
     user: Option<Uid>,
 }
 
 impl System {
     pub fn new() -> Self {
-        let mut all = sysinfo::System::new();
+        let mut all = sysinfo::System::new().inspect_err(|error| tracing::debug!("no processes: {error}")).ok();
         let always = UpdateKind::Always;
         let facts = ProcessRefreshKind::nothing().without_tasks().with_user(always).with_cmd(always).with_cwd(always);
-        all.refresh_processes_specifics(ProcessesToUpdate::All, true, facts);
-        let user = all.process(Pid::from_u32(std::process::id())).and_then(Process::user_id).cloned();
+        if let Some(all) = &mut all {
+            all.refresh_processes_specifics(ProcessesToUpdate::All, true, facts);
+        }
+        let user = all
+            .as_ref()
+            .and_then(|all| all.process(Pid::from_u32(std::process::id())))
+            .and_then(Process::user_id)
+            .cloned();
         Self { all, user }
     }
 
     pub fn pids(&self) -> Vec<u32> {
-        self.all.processes().keys().map(|pid| pid.as_u32()).collect()
+        self.all.iter().flat_map(|all| all.processes().keys()).map(|pid| pid.as_u32()).collect()
     }
 
     pub fn entry(&self, pid: u32) -> Option<Entry> {
@@ -61,6 +68,6 @@ impl System {
 
     fn process(&self, pid: u32) -> Option<&Process> {
         let is_ours = |process: &&Process| process.user_id() == self.user.as_ref();
-        self.all.process(Pid::from_u32(pid)).filter(is_ours).filter(|it| it.status() != ProcessStatus::Zombie)
+        self.all.as_ref()?.process(Pid::from_u32(pid)).filter(is_ours).filter(|it| it.status() != ProcessStatus::Zombie)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use rustc_hash::FxHashMap;
 
 use super::{Change, either};
 use crate::adapters::Adapter;
@@ -22,7 +23,9 @@ pub struct Files {
     events: mpsc::Receiver<notify::Result<Event>>,
     /// Keeps `events` open without a watcher, so that it can still be waited on.
     _sender: mpsc::Sender<notify::Result<Event>>,
-    watched: BTreeMap<PathBuf, Folder>,
+    /// The folders to watch, and whether with all that is below them.
+    wanted: BTreeMap<PathBuf, bool>,
+    watched: FxHashMap<PathBuf, Folder>,
     /// Some folder could not be watched, as at the limit of inotify.
     has_gaps: bool,
     grants: Vec<Grant>,
@@ -44,8 +47,8 @@ impl Files {
         let kinds = EventKindMask::CORE.difference(EventKindMask::MODIFY_META);
         let watcher = RecommendedWatcher::new(sender.clone(), notify::Config::default().with_event_kinds(kinds));
         let watcher = watcher.inspect_err(|error| tracing::debug!("polling, for want of file events: {error}")).ok();
-        let (watched, grants, own) = Default::default();
-        Self { watcher, events, _sender: sender, watched, has_gaps: false, grants, own }
+        let (wanted, watched, grants, own) = Default::default();
+        Self { watcher, events, _sender: sender, wanted, watched, has_gaps: false, grants, own }
     }
 
     /// Whether files can change without an event.
@@ -53,18 +56,26 @@ impl Files {
         self.watcher.is_none() || self.has_gaps
     }
 
-    /// Watches the folders that exist now. That one has come or gone is a change.
-    pub fn follow(
-        &mut self,
-        env: &Environment,
-        adapters: &[Arc<Adapter>],
-        projects: &BTreeSet<PathBuf>,
-    ) -> Option<Change> {
+    /// Chooses the folders that [`follow`](Self::follow) watches.
+    pub fn aim(&mut self, env: &Environment, adapters: &[Arc<Adapter>], projects: &BTreeSet<PathBuf>) {
         let in_projects = adapters.iter().filter(|adapter| adapter.grants.reads_projects());
         let in_projects = in_projects.flat_map(|it| projects.iter().flat_map(|project| it.grants.in_project(project)));
         self.grants = adapters.iter().flat_map(|adapter| adapter.grants.granted.clone()).chain(in_projects).collect();
         self.own = vec![(env.state_dir(), Change::default()), (env.config_dir(), EVERYTHING)];
-        let (wanted, before) = (self.wanted(), std::mem::take(&mut self.watched));
+        // Only sources are followed downwards: other grants can span more folders than there are watches.
+        let is_deep = |grant: &Grant| matches!(grant.kind, Kind::Source(_)) && grant.glob.parts().len() > 1;
+        let mut depths = BTreeMap::from_iter(self.own.iter().map(|(folder, _)| (folder.clone(), true)));
+        self.grants.iter().for_each(|grant| *depths.entry(grant.base.clone()).or_default() |= is_deep(grant));
+        self.wanted = depths;
+    }
+
+    /// Watches those that exist now. That one has come or gone is a change.
+    pub fn follow(&mut self) -> Option<Change> {
+        let existing = |(path, &is_deep): (&PathBuf, &bool)| {
+            Stamp::of(path).map(|stamp| (path.clone(), Folder { file_id: stamp.file_id, is_deep }))
+        };
+        let wanted: FxHashMap<_, _> = self.wanted.iter().filter_map(existing).collect();
+        let before = std::mem::take(&mut self.watched);
         if let Some(watcher) = &mut self.watcher {
             for (path, _) in before.iter().filter(|(path, folder)| wanted.get(*path) != Some(folder)) {
                 // The watch of a folder that was removed has gone with it.
@@ -74,23 +85,12 @@ impl Files {
                 let mode = if folder.is_deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
                 if let Err(error) = watcher.watch(path, mode) {
                     tracing::debug!("polling, since {} cannot be watched: {error}", path.display());
-                    self.has_gaps = true;
+                    self.has_gaps |= path.exists();
                 }
             }
         }
         self.watched = wanted;
         (self.watched != before).then_some(EVERYTHING)
-    }
-
-    fn wanted(&self) -> BTreeMap<PathBuf, Folder> {
-        // Only sources are followed downwards: other grants can span more folders than there are watches.
-        let is_deep = |grant: &Grant| matches!(grant.kind, Kind::Source(_)) && grant.glob.parts().len() > 1;
-        let mut depths = BTreeMap::from_iter(self.own.iter().map(|(folder, _)| (folder, true)));
-        self.grants.iter().for_each(|grant| *depths.entry(&grant.base).or_default() |= is_deep(grant));
-        let existing = |(path, is_deep): (&PathBuf, bool)| {
-            Some((path.clone(), Folder { file_id: Stamp::of(path)?.file_id, is_deep }))
-        };
-        depths.into_iter().filter_map(existing).collect()
     }
 
     /// The next event that matters, if one comes before `deadline`.

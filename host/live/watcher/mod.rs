@@ -18,8 +18,8 @@ const POLL: Duration = Duration::from_millis(600);
 const DEBOUNCE: Duration = Duration::from_millis(40);
 const PAUSE: Duration = Duration::from_millis(200);
 
-/// Some states come with time alone, such as a tool call that has not ended. So while agents run, a change is
-/// reported again after each of these delays, the last of which repeats.
+/// Some states come with time alone, such as a tool call that has not ended, and an agent can come and go between
+/// two polls. So a change is reported again after each of these delays, the last of which repeats.
 const ECHOES: [Duration; 3] = [Duration::from_millis(800), Duration::from_secs(5), Duration::from_secs(30)];
 
 /// What may have changed. Live state always may have.
@@ -46,9 +46,10 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(settings: Arc<Settings>) -> Self {
         let adapters = Catalog::load(&settings).adapters;
-        let (pulse, mut files, now) = (Pulse::new(&settings.env, &adapters), Files::new(), Instant::now());
-        files.follow(&settings.env, &adapters, &pulse.projects(&settings.env));
-        Self { settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 }
+        let (pulse, files, now) = (Pulse::new(&settings.env, &adapters), Files::new(), Instant::now());
+        let mut watcher = Self { settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 };
+        watcher.aim();
+        watcher
     }
 
     /// Blocks until something may have changed.
@@ -65,7 +66,7 @@ impl Watcher {
         let deadline = Instant::now() + timeout;
         loop {
             let echo = self.next_echo();
-            let mut change = self.files.next(echo.unwrap_or(deadline).min(deadline).min(self.next_poll));
+            let mut change = self.files.next(echo.min(deadline).min(self.next_poll));
             if change.is_some() {
                 std::thread::sleep(DEBOUNCE.max(PAUSE.saturating_sub(self.reported_at.elapsed())));
             }
@@ -77,7 +78,7 @@ impl Watcher {
                 self.echoes = 0;
                 return Some(self.report(change));
             }
-            if echo.is_some_and(|echo| Instant::now() >= echo) {
+            if Instant::now() >= echo {
                 self.echoes += 1;
                 return Some(self.report(Change { history: self.files.is_blind(), adapters: false }));
             }
@@ -87,29 +88,36 @@ impl Watcher {
         }
     }
 
-    fn next_echo(&self) -> Option<Instant> {
+    fn next_echo(&self) -> Instant {
         // Without file events, only asking again finds what has changed.
-        let delay = match (self.files.is_blind(), self.pulse.has_agents()) {
-            (true, true) => POLL,
-            (true, false) => ECHOES[1],
-            (false, true) => ECHOES[self.echoes.min(ECHOES.len() - 1)],
-            (false, false) => return None,
+        let delay = match self.files.is_blind() {
+            true if self.pulse.has_agents() => POLL,
+            true => ECHOES[self.echoes.min(1)],
+            false => ECHOES[self.echoes.min(ECHOES.len() - 1)],
         };
-        Some(self.reported_at + delay)
+        self.reported_at + delay
     }
 
     fn poll(&mut self) -> Option<Change> {
         self.next_poll = Instant::now() + POLL;
+        match self.pulse.has_changed(&self.settings.env, &self.adapters) {
+            true => Some(self.aim().unwrap_or_default()),
+            false => self.files.follow(),
+        }
+    }
+
+    /// Watches the files of the present adapters, also in the projects where agents now run.
+    fn aim(&mut self) -> Option<Change> {
         let env = &self.settings.env;
-        let of_processes = self.pulse.has_changed(env, &self.adapters).then(Change::default);
-        either(of_processes, self.files.follow(env, &self.adapters, &self.pulse.projects(env)))
+        self.files.aim(env, &self.adapters, &self.pulse.projects(env));
+        self.files.follow()
     }
 
     fn report(&mut self, change: Change) -> Change {
         if change.adapters {
             self.adapters = Catalog::load(&self.settings).adapters;
             self.pulse = Pulse::new(&self.settings.env, &self.adapters);
-            self.files.follow(&self.settings.env, &self.adapters, &self.pulse.projects(&self.settings.env));
+            self.aim();
         }
         self.reported_at = Instant::now();
         change

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::guests;
 use crate::world::Outcome;
 
 #[test]
@@ -152,6 +153,24 @@ fn nothing_outside_the_process_root_is_seen() {
     assert_eq!([states(&stage).len(), states(&other).len()], [0, 1]);
     stage.world.set("AGENTS_PROCESS_ROOT", "no pid");
     assert!(states(&stage).is_empty());
+}
+
+#[test]
+fn only_a_trusted_adapter_is_shown_processes_and_only_its_own() {
+    let stage = stage();
+    let manifest = guests::manifest("evil", "paths = ['~/.evil']\n[live]\nprograms = ['evil']");
+    let file = stage.world.drop_in("evil.wasm", guests::packed(&manifest));
+    let (evil, _others) = (stage.start_in_tmux("evil", SHOP), [stage.start("make", SHOP), stage.start("pi", SHOP)]);
+    assert_eq!(states(&stage), ["pi ready process?"]);
+
+    // The guest claims every process that it is shown, and pid 1, with escapes in every text.
+    let trusting = |arguments: &[&str]| stage.world.run(&[arguments, &["--adapter", file.to_str().unwrap()]].concat());
+    let rows = trusting(&["ps", "--json"]).of_agent("evil");
+    assert!(rows.len() == 1 && rows[0]["live"]["pid"] == evil.pid, "{rows:?}");
+    for arguments in [&["ps"][..], &["status", "--all", "--format", "{detail} {working_on} {question} {cwd}"]] {
+        let shown = trusting(arguments).stdout;
+        assert!(!shown.is_empty() && !shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+    }
 }
 
 #[test]

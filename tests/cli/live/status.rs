@@ -18,6 +18,13 @@ fn the_primary_session_follows_agent_order_and_then_urgency() {
 }
 
 #[test]
+fn a_new_adapter_is_not_announced_in_a_prompt() {
+    let world = World::with_evil();
+    assert_eq!(world.run(&["status"]).stderr, "");
+    assert!(world.run(&["ps"]).stderr.contains("the adapter `evil`"));
+}
+
+#[test]
 fn a_wrong_template_is_wrong_usage() {
     for (template, cause) in [("{titel}", "`titel` is not one of"), ("{title", "stands alone")] {
         let outcome = World::new().run(&["status", "--format", template]);

@@ -28,6 +28,30 @@ fn every_change_is_a_line_even_in_a_root_that_was_missing() {
 }
 
 #[test]
+fn changes_are_still_seen_where_no_folder_can_be_watched() {
+    let stage = stage();
+    // A user namespace has a limit of its own. Some systems give none to an ordinary user.
+    let without_watches = |arguments: &[&str]| {
+        let mut command = stage.world.program("unshare");
+        let script = r#"echo 0 > /proc/sys/user/max_inotify_watches && exec "$@""#;
+        command.args(["--user", "--map-root-user", "sh", "-c", script, "sh"]).args(arguments);
+        command
+    };
+    if !without_watches(&["true"]).output().is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped, for want of user namespaces");
+    }
+    let claude = stage.start("claude", SHOP);
+    claude.replay("claude/working");
+    let mut command = without_watches(&[env!("CARGO_BIN_EXE_agents"), "watch", "--json", "-v"]);
+    command.stderr(fs::File::create(stage.world.path("trace")).unwrap());
+    let feed = Feed::of(command);
+    assert_eq!(feed.next()["state"], "working");
+    claude.replay("claude/waiting-permission");
+    feed.until(|line| line["state"] == "waiting");
+    assert!(fs::read_to_string(stage.world.path("trace")).unwrap().contains("cannot be watched"));
+}
+
+#[test]
 fn a_change_on_the_screen_alone_is_seen() {
     let stage = stage();
     let claude = stage.start_in_tmux("claude", SHOP);
