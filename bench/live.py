@@ -193,7 +193,9 @@ def main() -> None:
         stage.add_history(corpus)
         for command, before in outside.items():
             after = stage.milliseconds(command, runs)
-            report(f"{command}, ten agents in tmux, with the corpus", after, "ms", f"{after / before:.2f}x outside tmux")
+            report(
+                f"{command}, ten agents in tmux, with the corpus", after, "ms", f"{after / before:.2f}x outside tmux"
+            )
         report("idle watch, ten agents in tmux", stage.idle_percent(options.idle_seconds), "%", idle_limit)
 
 
