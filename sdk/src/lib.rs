@@ -33,6 +33,7 @@
 #![warn(missing_docs)]
 
 mod call;
+pub mod composer;
 mod content;
 pub mod document;
 mod error;
