@@ -1,7 +1,7 @@
-//! Compiles each folder of `plugins/` to a component, and writes the table that embeds them.
+//! Compiles each folder of `plugins/` and `composers/` to a component, and writes the tables that embed them.
 //!
 //! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
-//! `AGENTS_PREBUILT` names another folder of components.
+//! `AGENTS_PREBUILT` names another folder of components. In either, the composers lie in `composers/`.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -22,21 +22,32 @@ fn main() {
     let is_checkout = root.join("sdk/Cargo.toml").exists();
     embed_kit(&root, is_checkout, &out);
     let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
-    let components = match prebuilt {
+    let (adapters, composers) = match prebuilt {
         Some(folder) => {
             println!("cargo::rerun-if-changed={}", folder.display());
-            entries(&folder).into_iter().filter(|path| path.extension().is_some_and(|end| end == "wasm")).collect()
+            (components_in(&folder), components_in(&folder.join("composers")))
         }
-        None => compile(&root, &out),
+        None => (compile(&root, &out, "plugins", "adapter"), compile(&root, &out, "composers", "composer")),
     };
+    embed(adapters, &out.join("adapters.rs"));
+    embed(composers, &out.join("composers.rs"));
+}
 
+fn components_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = entries(folder);
+    paths.into_iter().filter(|path| path.extension().is_some_and(|end| end == "wasm")).collect()
+}
+
+fn embed(components: Vec<PathBuf>, file: &Path) {
     let mut table = String::from("&[\n");
     for path in components {
         // Hashed here, so that no run has to.
         let hash = Sha256::digest(fs::read(&path).expect("a built component"));
-        writeln!(table, "    (\"{hash:x}\", include_bytes!({path:?})),").expect("a string takes any text");
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.split_once('_').map_or(&*stem, |(_, name)| name);
+        writeln!(table, "    ({name:?}, \"{hash:x}\", include_bytes!({path:?})),").expect("a string takes any text");
     }
-    fs::write(out.join("built_ins.rs"), table + "]").expect("a writable build folder");
+    fs::write(file, table + "]").expect("a writable build folder");
 }
 
 /// Writes the table of the files that `agents adapter new` gives an author, by their paths in a checkout.
@@ -45,7 +56,7 @@ fn main() {
 fn embed_kit(root: &Path, is_checkout: bool, out: &Path) {
     let kit = if is_checkout { root.to_owned() } else { root.join("prebuilt") };
     let mut table = String::from("&[\n");
-    for (base, input) in KIT.iter().map(|input| (&*kit, *input)).chain([(root, "wit/adapter.wit")]) {
+    for (base, input) in KIT.iter().map(|input| (&*kit, *input)).chain([(root, "wit")]) {
         let path = Some(base.join(input)).filter(|path| path.exists()).unwrap_or(base.join(format!("{input}.in")));
         println!("cargo::rerun-if-changed={}", path.display());
         for file in files(path) {
@@ -67,16 +78,17 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
     }
 }
 
-fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {
-    for input in ["plugins", "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.lock"] {
+/// Builds the packages in `folder`, whose names start with `kind`.
+fn compile(root: &Path, out: &Path, folder: &str, kind: &str) -> Vec<PathBuf> {
+    for input in [folder, "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
     require_target();
     // Beside the profile folders, so that debug and release builds share it.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("guests");
-    let plugins = entries(&root.join("plugins")).into_iter().filter(|folder| folder.join("adapter.toml").exists());
+    let plugins = entries(&root.join(folder)).into_iter().filter(|folder| folder.join("Cargo.toml").exists());
     let packages: Vec<_> =
-        plugins.filter_map(|folder| Some(format!("adapter-{}", folder.file_name()?.to_str()?))).collect();
+        plugins.filter_map(|folder| Some(format!("{kind}-{}", folder.file_name()?.to_str()?))).collect();
     let status = Command::new(env::var_os("CARGO").expect("cargo sets this"))
         .args(["build", "--locked", "--profile", "guest", "--target", TARGET])
         .args(packages.iter().flat_map(|package| ["--package", package]))
@@ -87,7 +99,7 @@ fn compile(root: &Path, out: &Path) -> Vec<PathBuf> {
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()
         .expect("cargo runs");
-    assert!(status.success(), "the adapters in plugins/ did not build");
+    assert!(status.success(), "the packages in {folder}/ did not build");
     let built = target_dir.join(TARGET).join("guest");
     packages.iter().map(|package| built.join(package.replace('-', "_")).with_extension("wasm")).collect()
 }

@@ -2,6 +2,7 @@
 //!
 //! The modules form layers, and each imports only from those below it; see docs/architecture.md.
 
+mod acp;
 pub mod cli;
 pub mod render;
 pub mod tui;

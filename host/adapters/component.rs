@@ -14,7 +14,11 @@ use crate::model::manifest::{self, Manifest};
 /// Compiling has no time limit of its own, so size stands in. A Python component is about 40 MiB.
 const SIZE_LIMIT: u64 = 64 << 20;
 
-static BUILT_INS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
+/// A name, a hash and a component.
+type Embedded = (&'static str, &'static str, &'static [u8]);
+
+static ADAPTERS: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));
+static COMPOSERS: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/composers.rs"));
 
 /// The bytes are kept, so that what is compiled is what was hashed and trusted.
 #[derive(Clone)]
@@ -26,7 +30,16 @@ pub struct Component {
 
 impl Component {
     pub fn built_ins() -> impl Iterator<Item = Self> {
-        BUILT_INS.iter().map(|&(hash, bytes)| Self { bytes: Arc::new(bytes.into()), hash: hash.to_owned() })
+        ADAPTERS.iter().map(Self::embedded)
+    }
+
+    /// Each with its name.
+    pub fn built_in_composers() -> impl Iterator<Item = (&'static str, Self)> {
+        COMPOSERS.iter().map(|embedded| (embedded.0, Self::embedded(embedded)))
+    }
+
+    fn embedded(&(_, hash, bytes): &Embedded) -> Self {
+        Self { bytes: Arc::new(bytes.into()), hash: hash.to_owned() }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

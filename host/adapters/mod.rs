@@ -3,6 +3,7 @@
 mod backoff;
 mod catalog;
 pub mod component;
+pub mod composer;
 mod contract;
 mod database;
 mod files;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::console::Console;
 use super::progress::Bar;
 use super::{Global, notices, warnings};
-use crate::config::{Environment, Settings};
+use crate::config::{Config, Environment, Settings};
 use crate::query::Host;
 
 pub struct Context {
@@ -30,12 +30,17 @@ impl Context {
 
     /// `config.toml` and the global flags.
     pub fn settings(&self) -> Result<Arc<Settings>> {
-        let mut settings = Settings::load(self.env.clone())?;
+        Ok(self.settings_with(Config::load(&self.env)?))
+    }
+
+    /// The global flags, with `config` in place of `config.toml`.
+    pub fn settings_with(&self, config: Config) -> Arc<Settings> {
+        let mut settings = Settings::new(self.env.clone(), config);
         for (agent, path) in &self.global.dir {
             settings.dirs.entry(agent.clone()).or_default().push(self.env.expand(path));
         }
         settings.extra_adapters = self.global.adapter.iter().map(|path| self.env.expand(path)).collect();
-        Ok(Arc::new(settings))
+        Arc::new(settings)
     }
 
     /// The host, which is opened on first use. Its warnings are printed when the command ends.

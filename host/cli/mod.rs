@@ -11,6 +11,7 @@ mod follow;
 mod hook;
 mod list;
 mod notices;
+mod observe;
 mod pager;
 mod progress;
 mod projects;
@@ -69,6 +70,8 @@ enum Command {
     Hook(hook::Args),
     /// Serve the web viewer and its API, to this machine only
     Serve(serve::Args),
+    /// Stand between an editor and an ACP agent, and show its sessions in `ps`
+    Observe(observe::Args),
     /// Manage and write adapters
     #[command(subcommand)]
     Adapter(adapter::Command),
@@ -139,6 +142,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Watch(args)) => watch::run(args, context),
         Some(Command::Hook(args)) => hook::run(args, context),
         Some(Command::Serve(args)) => serve::run(args, context),
+        Some(Command::Observe(args)) => observe::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),

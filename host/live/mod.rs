@@ -2,6 +2,7 @@
 
 mod focus;
 pub mod hooks;
+pub mod observers;
 mod panes;
 mod processes;
 mod programs;
@@ -30,10 +31,14 @@ use crate::model::warning::Warning;
 /// A sighting whose process is alive.
 #[derive(Clone, Debug)]
 pub struct Running {
-    pub adapter: Arc<Adapter>,
+    pub agent: String,
+    /// None for an observed agent that has none.
+    pub adapter: Option<Arc<Adapter>>,
     pub sighting: Sighting,
     /// When its process started.
     pub started_at: Time,
+    /// Its session may be in files that nobody has named.
+    pub needs_search: bool,
 }
 
 /// The running sessions of these adapters, each with its `instance_id`.
@@ -43,18 +48,24 @@ pub fn running(
     index: &Index,
     warnings: &mut impl Extend<Warning>,
 ) -> Result<Vec<Running>> {
-    // Every kind of sighting is gathered here, before the instances are named.
     let mut running = survey.ask(adapters, index, warnings)?;
     name_instances(&mut running, survey.processes);
+    observers::merge(survey, adapters, &mut running);
     Ok(running)
+}
+
+/// The agent's id, and six characters made of `bits`.
+pub fn instance_id(agent: &str, bits: u64) -> String {
+    const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let digits = (0..6).map(|place| char::from(DIGITS[(bits >> (5 * place)) as usize % 32]));
+    format!("{agent}-{}", String::from_iter(digits))
 }
 
 /// An instance is a process, so its id outlasts `/clear`. Where one process serves several sessions, each is one.
 fn name_instances(running: &mut [Running], processes: &Processes) {
-    const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
     let pids: Vec<_> = running.iter().map(|it| it.sighting.live.pid).collect();
     let mut taken = std::collections::HashSet::new();
-    for Running { adapter, sighting, .. } in running {
+    for Running { agent, sighting, .. } in running {
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
         processes.get(sighting.live.pid).map(system::Entry::identity).hash(&mut hasher);
         if pids.iter().filter(|&&pid| pid == sighting.live.pid).count() > 1 {
@@ -62,8 +73,7 @@ fn name_instances(running: &mut [Running], processes: &Processes) {
         }
         let mut next = || {
             hasher.write_u8(0);
-            let digits = (0..6).map(|place| char::from(DIGITS[(hasher.finish() >> (5 * place)) as usize % 32]));
-            Some(format!("{}-{}", adapter.id(), String::from_iter(digits)))
+            Some(instance_id(agent, hasher.finish()))
         };
         sighting.live.instance_id =
             std::iter::from_fn(&mut next).find(|id| taken.insert(id.clone())).unwrap_or_default();

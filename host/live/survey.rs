@@ -65,7 +65,8 @@ impl<'a> Survey<'a> {
             let mut running = Vec::new();
             for (adapter, call) in calls {
                 match call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                    Ok(sightings) => running.extend(sightings.into_iter().filter_map(|it| self.place(adapter, it))),
+                    Ok(sightings) => running
+                        .extend(sightings.into_iter().filter_map(|it| self.place(adapter.id(), Some(adapter), it))),
                     Err(failure) => warnings.extend([adapter.warning(failure.to_string())]),
                 }
             }
@@ -74,7 +75,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds what the host knows of a sighting's process. None if that is not running.
-    pub(super) fn place(&self, adapter: &Arc<Adapter>, mut sighting: Sighting) -> Option<Running> {
+    pub(super) fn place(&self, agent: &str, adapter: Option<&Arc<Adapter>>, mut sighting: Sighting) -> Option<Running> {
         let entry = self.processes.get(sighting.live.pid)?;
         sighting.cwd = sighting.cwd.or_else(|| self.processes.system.cwd(entry.pid).as_deref().map(portable));
         if let Some((_, place)) = self.place_of(entry) {
@@ -82,7 +83,13 @@ impl<'a> Survey<'a> {
             sighting.live.tmux_socket = Some(portable(&place.socket));
             sighting.live.guess |= place.stranger == Some(entry.pid);
         }
-        Some(Running { adapter: adapter.clone(), sighting, started_at: entry.started_at })
+        Some(Running {
+            agent: agent.to_owned(),
+            adapter: adapter.cloned(),
+            sighting,
+            started_at: entry.started_at,
+            needs_search: false,
+        })
     }
 
     /// None if the agent has no process.

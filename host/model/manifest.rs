@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 /// The custom section of a component that holds its manifest.
@@ -118,16 +119,42 @@ pub struct Acp {
     pub command: Vec<String>,
     /// How the agent is put in each mode that it can honour.
     #[serde(default)]
-    pub modes: BTreeMap<String, AcpMode>,
+    pub modes: BTreeMap<Mode, AcpMode>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+/// How much an agent may do without asking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, ValueEnum)]
+#[serde(rename_all = "camelCase")]
+#[value(rename_all = "camelCase")]
+pub enum Mode {
+    /// Read, and ask before anything else
+    Default,
+    /// Read and plan, without changing files
+    Plan,
+    /// Edit the project's files without asking
+    #[value(aliases = ["accept-edits", "accept_edits"])]
+    AcceptEdits,
+    /// Never ask
+    #[value(aliases = ["bypass-permissions", "bypass_permissions"])]
+    BypassPermissions,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AcpMode {
+    /// The agent's own mode, which each session is put in with `session/set_mode`.
+    pub session_mode: Option<String>,
+    /// Added to the command.
     #[serde(default)]
     pub arguments: Vec<String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.to_possible_value().unwrap_or_default().get_name())
+    }
 }
 
 impl Manifest {

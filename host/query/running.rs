@@ -43,7 +43,10 @@ impl Host {
         let wanted: Vec<_> = wanted.map(Arc::clone).collect();
         let (mut finder, mut warnings) = (std::mem::take(&mut self.panes), Vec::new());
         let survey = Survey::new(&self.settings.env, all, self.processes(), &mut finder);
-        let running = live::running(&survey, &wanted, &self.index, &mut warnings)?;
+        let mut running = live::running(&survey, &wanted, &self.index, &mut warnings)?;
+        running.retain(|it| {
+            it.adapter.is_some() || agents.is_empty() && !self.settings.config.disabled.contains(&it.agent)
+        });
         self.warnings.extend(warnings.into_iter().chain(finder.warnings()));
         self.panes = finder;
 
@@ -74,8 +77,11 @@ impl Host {
     }
 
     /// Indexes a live session's own sources.
-    fn fresh_row(&mut self, Running { adapter, sighting, .. }: &Running) -> Result<Option<Row>> {
-        let Some(session_id) = &sighting.session_id else { return Ok(None) };
+    fn fresh_row(&mut self, Running { adapter, sighting, needs_search, .. }: &Running) -> Result<Option<Row>> {
+        let (Some(adapter), Some(session_id)) = (adapter, &sighting.session_id) else { return Ok(None) };
+        if *needs_search && sighting.sources.is_empty() && self.index.row(adapter.id(), session_id)?.is_none() {
+            self.refresh(&[adapter.id().to_owned()], sighting.cwd.as_deref())?;
+        }
         let mut paths = BTreeSet::from_iter(sighting.sources.iter().cloned());
         let folders = sighting.cwd.iter().filter(|_| adapter.grants.reads_projects());
         let mut projects: Vec<_> = folders.flat_map(|cwd| Survey::projects(&self.settings.env, cwd)).collect();
@@ -91,11 +97,11 @@ impl Host {
 }
 
 /// A running agent that has written no session yet.
-fn unindexed(Running { adapter, sighting, started_at }: &Running) -> Session {
+fn unindexed(Running { agent, adapter, sighting, started_at, .. }: &Running) -> Session {
     Session {
-        id: full_id(adapter.id(), sighting.session_id.as_ref().unwrap_or(&sighting.live.instance_id)),
-        agent: adapter.id().to_owned(),
-        agent_name: adapter.manifest.name.clone(),
+        id: full_id(agent, sighting.session_id.as_ref().unwrap_or(&sighting.live.instance_id)),
+        agent: agent.clone(),
+        agent_name: adapter.as_ref().map_or(agent, |adapter| &adapter.manifest.name).clone(),
         session_id: sighting.session_id.clone(),
         started_at: Some(*started_at),
         updated_at: sighting.live.since.max(Some(*started_at)),

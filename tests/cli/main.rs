@@ -21,6 +21,8 @@ mod hostile;
 mod list;
 #[cfg(target_os = "linux")]
 mod live;
+#[cfg(target_os = "linux")]
+mod observe;
 mod resume;
 mod search;
 mod twins;

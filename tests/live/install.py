@@ -29,6 +29,12 @@ PACKAGES = {
     "aider": Package("pypi", "aider-chat", "0.86.2"),
 }
 
+# The makers' ACP adapters, for the agents that do not speak the protocol themselves.
+ACP_ADAPTERS = {
+    "claude": Package("npm", "@agentclientprotocol/claude-agent-acp", "0.101.0"),
+    "codex": Package("npm", "@agentclientprotocol/codex-acp", "2.13.0"),
+}
+
 
 def install(package: Package, folder: Path, *, newest: bool = False) -> Path:
     """Return the folder of the package's programs. A pinned version is installed once, the newest every time."""

@@ -50,9 +50,8 @@ pub fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
         for (name, mode) in &acp.modes {
             let variables: Vec<_> = mode.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
             wishes.push(format!(
-                "  adding in the mode {}: {}",
-                words([name]),
-                words(variables.iter().chain(&mode.arguments))
+                "  adding in the mode {name}: {}",
+                words(variables.iter().chain(&mode.arguments).chain(&mode.session_mode))
             ));
         }
     }

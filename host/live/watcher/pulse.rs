@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::live::panes::{self, PaneFinder};
-use crate::live::{Processes, Survey};
+use crate::live::{Processes, Survey, observers};
 
 /// Every so many polls all processes are read again, which finds an old shell that has become an agent.
 const POLLS_TO_A_SCAN: usize = 25;
@@ -58,7 +58,9 @@ impl Pulse {
         let processes = &self.processes;
         let children = |pid| Vec::from_iter(processes.children(pid).map(|child| &child.name));
         let agents = processes.agents().map(|(_, it)| (it.identity(), it.is_foreground, children(it.pid)));
-        self.seen.0 = digest(agents.collect::<BTreeSet<_>>());
+        // An observer that is killed leaves its record as it was.
+        let observers = observers::alive(env, processes).into_iter().map(|record| record.identity);
+        self.seen.0 = digest((BTreeSet::from_iter(agents), BTreeSet::from_iter(observers)));
         // Running tmux costs more than all the rest, and a screen changes only when its program writes.
         let in_panes = panes::candidates(processes).into_iter();
         let written: Vec<_> = in_panes.map(|entry| (entry.pid, processes.system.written(entry.pid))).collect();

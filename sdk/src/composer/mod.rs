@@ -184,7 +184,7 @@ macro_rules! export_composer {
         #[cfg(target_family = "wasm")]
         const _: () = {
             type Exported = $crate::composer::guest::Guest<$composer>;
-            $crate::composer::guest::bindings::export_hooks!(Exported with_types_in $crate::composer::guest::bindings);
+    $crate::composer::guest::bindings::export_hooks!(Exported with_types_in $crate::composer::guest::bindings);
         };
 
         // Keeps the composer from being dead code in a native build.

@@ -1,0 +1,153 @@
+//! The record that each `agents observe` keeps of its sessions, and how those join what adapters see.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::system::System;
+use super::{Processes, Running, Survey};
+use crate::adapters::Adapter;
+use crate::config::{Environment, store};
+use crate::model::live::{Evidence, Live, Sighting};
+
+/// The writer of a record, which removes it when it is dropped.
+pub struct Observer {
+    path: PathBuf,
+    record: Record,
+    published_at: Option<Instant>,
+    has_failed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    /// The observer's pid and start. A record counts only while that very process runs.
+    pub identity: (u32, u64),
+    agent: String,
+    /// What the agent calls itself.
+    agent_name: Option<String>,
+    instance_id: String,
+    pid: u32,
+    port: Option<u16>,
+    sessions: Vec<Observed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub sighting: Sighting,
+    /// It is new and has had no prompt, so its files are not worth looking for.
+    pub is_blank: bool,
+}
+
+impl Observer {
+    /// `pid` is the agent's.
+    pub fn new(env: &Environment, agent: &str, instance_id: &str, pid: u32, port: Option<u16>) -> Self {
+        let identity = System::new().entry(std::process::id()).map(|entry| entry.identity()).unwrap_or_default();
+        let (agent, instance_id) = (agent.to_owned(), instance_id.to_owned());
+        Self {
+            path: folder(env).join(format!("{}-{}.json", identity.0, identity.1)),
+            record: Record { identity, agent, agent_name: None, instance_id, pid, port, sessions: Vec::new() },
+            published_at: None,
+            has_failed: false,
+        }
+    }
+
+    pub fn agent(&self) -> &str {
+        &self.record.agent
+    }
+
+    pub fn instance_id(&self) -> &str {
+        &self.record.instance_id
+    }
+
+    pub fn published_at(&self) -> Instant {
+        self.published_at.unwrap_or_else(Instant::now)
+    }
+
+    /// Writes the record if it has changed. Only the first of a run of failures is an error.
+    pub fn publish(&mut self, agent_name: Option<&str>, sessions: Vec<Observed>) -> Result<()> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        if self.published_at.replace(Instant::now()).is_none() {
+            // An observer that was killed could not remove its own.
+            records(folder).filter(|(_, it)| !it.is_alive()).for_each(|(path, _)| drop(std::fs::remove_file(path)));
+        }
+        if self.record.sessions == sessions && self.record.agent_name.as_deref() == agent_name && !self.has_failed {
+            return Ok(());
+        }
+        (self.record.agent_name, self.record.sessions) = (agent_name.map(str::to_owned), sessions);
+        let written = store::write(&self.path, &serde_json::to_vec(&self.record)?);
+        match std::mem::replace(&mut self.has_failed, written.is_err()) {
+            true => Ok(()),
+            false => written.with_context(|| format!("cannot write to {}", folder.display())),
+        }
+    }
+}
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        std::fs::remove_file(&self.path).ok();
+    }
+}
+
+/// The records of the observers that run and are in sight.
+pub(super) fn alive(env: &Environment, processes: &Processes) -> Vec<Record> {
+    let records = records(&folder(env)).map(|(_, record)| record);
+    records.filter(|record| processes.get(record.identity.0).is_some() && record.is_alive()).collect()
+}
+
+/// Puts the observed sessions in place of what adapters made of the same agents.
+pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Vec<Running>) {
+    let mut observed = Vec::new();
+    for record in alive(survey.env, survey.processes) {
+        let adapter = record.adapter(adapters, running);
+        let agent = adapter.as_ref().map_or(&*record.agent, |adapter| adapter.id());
+        let is_same = |it: &mut Running| {
+            it.agent == agent && (survey.processes.descends(it.sighting.live.pid, record.identity.0) || record.has(it))
+        };
+        let replaced: Vec<_> = running.extract_if(.., is_same).map(|it| it.sighting).collect();
+        for Observed { mut sighting, is_blank } in record.sessions.iter().cloned() {
+            let twins = replaced.iter().filter(|it| it.session_id == sighting.session_id);
+            sighting.sources = twins.flat_map(|twin| twin.sources.clone()).collect();
+            let (instance_id, pid, port) = (record.instance_id.clone(), record.pid, record.port);
+            sighting.live = Live { instance_id, pid, port, evidence: Evidence::Acp, ..sighting.live };
+            let placed = survey.place(agent, adapter.as_ref(), sighting);
+            observed.extend(placed.map(|placed| Running { needs_search: !is_blank, ..placed }));
+        }
+    }
+    running.append(&mut observed);
+}
+
+impl Record {
+    fn is_alive(&self) -> bool {
+        System::new().entry(self.identity.0).is_some_and(|entry| entry.identity() == self.identity)
+    }
+
+    fn has(&self, other: &Running) -> bool {
+        let id = &other.sighting.session_id;
+        id.is_some() && self.sessions.iter().any(|session| session.sighting.session_id == *id)
+    }
+
+    /// A wrapper script hides which agent it starts. Then the agent's own word tells, or what an adapter has seen.
+    fn adapter(&self, adapters: &[Arc<Adapter>], running: &[Running]) -> Option<Arc<Adapter>> {
+        let name = self.agent_name.as_deref().unwrap_or_default().to_lowercase();
+        let first_word = name.rsplit('/').next().and_then(|name| name.split([' ', '-', '_']).next());
+        let by_id = |id: &str| adapters.iter().find(|adapter| adapter.id() == id).cloned();
+        let seen = || running.iter().find(|it| it.sighting.live.pid == self.pid || self.has(it))?.adapter.clone();
+        by_id(&self.agent).or_else(|| by_id(first_word?)).or_else(seen)
+    }
+}
+
+fn folder(env: &Environment) -> PathBuf {
+    env.state_dir().join("observers")
+}
+
+fn records(folder: &std::path::Path) -> impl Iterator<Item = (PathBuf, Record)> + use<> {
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|end| end == "json")).filter_map(|path| {
+        let record = serde_json::from_slice(&std::fs::read(&path).ok()?);
+        let record = record.inspect_err(|error| tracing::debug!("{} is no record: {error}", path.display())).ok()?;
+        Some((path, record))
+    })
+}
