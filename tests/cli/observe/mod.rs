@@ -18,7 +18,7 @@ use crate::stage::eventually;
 use crate::world::{World, checkout};
 
 /// An agent that hands both of its ends to the test.
-const PUPPET: &str = "#!/bin/sh\nexec 3<~/said\ncat <&3 & exec cat >~/heard\n";
+const PUPPET: &str = "#!/bin/sh\nexec 3<~/said\ncat <&3 2>&- & exec cat >~/heard\n";
 
 /// One end of a conversation.
 pub struct Party {

@@ -46,7 +46,7 @@ fn an_observed_agent_is_one_row_with_what_its_files_say() {
     scene.down(permission(1, "make \x1b[31mall"));
     let row = scene.row_when(|row| row["state"] == "waiting");
     assert_eq!([&row["id"], &row["live"]["question"]], ["claude::s", "make all"]);
-    assert_eq!(row["prompts"], 1);
+    assert_eq!(row["prompts"], 2);
     assert_eq!(scene.world.sessions(), [row]);
     assert!(scene.world.rows(&["ps", "--agent", "codex"]).is_empty());
 }
