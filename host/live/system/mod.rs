@@ -11,9 +11,9 @@ use std::process::Command;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-pub(super) use linux::System;
+pub use linux::System;
 #[cfg(not(target_os = "linux"))]
-pub(super) use other::System;
+pub use other::System;
 
 use crate::model::time::Time;
 
