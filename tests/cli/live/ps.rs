@@ -16,7 +16,7 @@ fn a_state_file_gives_the_state_and_a_kill_ends_it() {
     assert_eq!([&row["session_id"], &row["detail"]], [CLAUDE, "permission prompt"]);
     assert_eq!([&row["title"], &row["working_on"]], ["Help me tidy the checkout", "Bash: mkdir build && sleep 6"]);
     assert_eq!(row["live"]["pid"], claude.pid);
-    assert_eq!(stage.world.rows(&["list"]), [row.clone()]);
+    assert_eq!(stage.world.rows(&["list"]), std::slice::from_ref(&row));
     assert_eq!(stage.world.rows(&["search", "tidy"])[0]["state"], "waiting");
     assert_eq!(stage.world.rows(&["projects"])[0]["state"], "waiting");
     for id in [CLAUDE, row["live"]["instance_id"].as_str().unwrap()] {
