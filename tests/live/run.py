@@ -19,7 +19,7 @@ PLACES = ["tmux", "outside", "hooked"]
 HOOK_FILES = {"codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
 
 # Steps that leave no trace outside tmux. docs/live-evidence.md gives the reasons.
-UNKNOWABLE: dict[str, set[str]] = {}
+UNKNOWABLE = {"opencode": {"/clear"}, "pi": {"first turn", "/clear"}}
 
 
 def add_hooks(rig: Rig, agents: list[str]) -> None:

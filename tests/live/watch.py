@@ -42,11 +42,12 @@ class Watch:
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
-        rows: dict[str, Json] = {}
+        rows: list[Json] = []
         for line in self.process.stdout or ():
             row = json.loads(line)
-            rows[row["instance_id"]] = row
-            self.views.append(View(time.monotonic(), [row for row in rows.values() if row["state"] != "idle"]))
+            rows = [old for old in rows if old["id"] != row["id"] and old["instance_id"] != row["instance_id"]]
+            rows += [] if row["state"] == "idle" else [row]
+            self.views.append(View(time.monotonic(), rows))
 
     def since(self, start: float) -> list[View]:
         """The view at `start`, and the view after each later change."""
