@@ -176,9 +176,10 @@ class Gemini(Cli):
             "telemetry": {"enabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},
-            "tools": {"allowed": ["run_shell_command(cat)"]},
         }
         write(home / ".gemini/settings.json", settings)
+        rule = 'toolName = "run_shell_command"\ncommandPrefix = "cat"\ndecision = "allow"\npriority = 100\n'
+        write(home / ".gemini/policies/cat.toml", f"[[rule]]\n{rule}")
         return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def aside(self, request: Request) -> Reply | None:

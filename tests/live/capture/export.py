@@ -14,6 +14,7 @@ from wire import Json
 HOME = "/home/dev"
 MACHINE = {
     r'/[^\s"]*/node_modules/': f"{HOME}/.npm-global/lib/node_modules/",
+    r"/\S*/bin/aider": f"{HOME}/.local/bin/aider",
     r"linux:[0-9a-f]{32}:": f"linux:{'0' * 32}:",
     r"Linux \d+\.\d+[\w.-]*": "Linux 6.1.0",
 }
