@@ -74,7 +74,9 @@ fn transitions(before: Option<&[Session]>, now: &[Session]) -> Vec<Transition> {
     let (mut ended, mut changed) = (Vec::from_iter(before), Vec::new());
     for session in now {
         let earlier = ended.iter().position(|earlier| carries_on(earlier, session)).map(|at| ended.remove(at));
-        if earlier.is_none_or(|earlier| earlier.state != session.state || earlier.id != session.id) {
+        // An instance gets another id when its process takes on a second session, or is left with one.
+        let told = |it: &Session| (it.state, it.id.clone(), live::fact(it, "instance_id"));
+        if earlier.is_none_or(|earlier| told(earlier) != told(session)) {
             changed.push(transition(Some(earlier.map_or(State::Idle, |earlier| earlier.state)), session));
         }
     }

@@ -19,8 +19,15 @@ const DEBOUNCE: Duration = Duration::from_millis(40);
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// Some states come with time alone, such as a tool call that has not ended, and an agent can come and go between
-/// two polls. So a change is reported again after each of these delays, the last of which repeats.
-const ECHOES: [Duration; 3] = [Duration::from_millis(800), Duration::from_secs(5), Duration::from_secs(30)];
+/// two polls. So a change is reported again after each of these delays, the last of which repeats. The short ones
+/// catch a call that counts as waiting 750 ms after it was written, whichever later write the delays count from.
+const ECHOES: [Duration; 5] = [
+    Duration::from_millis(500),
+    Duration::from_millis(130),
+    Duration::from_millis(130),
+    Duration::from_secs(5),
+    Duration::from_secs(30),
+];
 
 /// What may have changed. Live state always may have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,7 +99,7 @@ impl Watcher {
         // Without file events, only asking again finds what has changed.
         let delay = match self.files.is_blind() {
             true if self.pulse.has_agents() => POLL,
-            true => ECHOES[self.echoes.min(1)],
+            true => ECHOES[self.echoes.min(ECHOES.len() - 2)],
             false => ECHOES[self.echoes.min(ECHOES.len() - 1)],
         };
         self.reported_at + delay
