@@ -23,8 +23,10 @@ pub fn read<T: DeserializeOwned>(path: &str) -> Result<Option<T>> {
 
 /// Parses JSON from elsewhere, such as a database column, as forgivingly as [`read`].
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    serde_json::from_slice(bytes)
-        .or_else(|_| serde_json::from_str(&repair::valid_text(bytes)))
+    // Only ever as text, since each kind of input costs a copy of the parser in the component.
+    let strict = str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(text).ok());
+    strict
+        .map_or_else(|| serde_json::from_str(&repair::valid_text(bytes)), Ok)
         .map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
 }
 
@@ -36,12 +38,13 @@ pub struct Lazy(Option<Box<RawValue>>);
 impl Lazy {
     /// The field as a `T`. One that is missing reads as `null`.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        parse(self.0.as_deref().map_or("null", RawValue::get).as_bytes())
+        let json = self.0.as_deref().map_or("null", RawValue::get);
+        serde_json::from_str(json).or_else(|_| parse(json.as_bytes()))
     }
 
     /// The field as any JSON.
     pub fn value(&self) -> Value {
-        self.parse().unwrap_or_default()
+        self.0.as_ref().and_then(|_| self.parse().ok()).unwrap_or_default()
     }
 
     /// The field if it is a string, and else nothing.

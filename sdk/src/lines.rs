@@ -40,6 +40,8 @@ impl Input<'_> {
 /// A line without its newline.
 pub(crate) struct RawLine<'a> {
     pub bytes: &'a [u8],
+    /// `bytes`, then perhaps the newline and what follows it, so that they can be read in blocks to their end.
+    pub padded: &'a [u8],
     /// What it takes up in the file.
     pub length: u64,
     /// It was over the limit, and `bytes` is what [`Shortener`] left.
@@ -59,7 +61,13 @@ pub(crate) fn split(mut input: Input, mut each: impl FnMut(RawLine) -> Result<()
         for end in memchr::memchr_iter(b'\n', &chunk) {
             let bytes = &chunk[start..end];
             if partial.length == 0 {
-                each(RawLine { bytes, length: bytes.len() as u64, shortened: false, ended: true })?;
+                each(RawLine {
+                    bytes,
+                    padded: &chunk[start..],
+                    length: bytes.len() as u64,
+                    shortened: false,
+                    ended: true,
+                })?;
             } else {
                 partial.push(bytes);
                 each(partial.line(true))?;
@@ -93,7 +101,13 @@ impl Partial {
     }
 
     fn line(&self, ended: bool) -> RawLine<'_> {
-        RawLine { bytes: &self.bytes, length: self.length, shortened: self.shortener.is_some(), ended }
+        RawLine {
+            bytes: &self.bytes,
+            padded: &self.bytes,
+            length: self.length,
+            shortened: self.shortener.is_some(),
+            ended,
+        }
     }
 
     fn clear(&mut self) {

@@ -326,15 +326,22 @@ impl Recorder {
             return;
         }
         let key = key.map(|key| if is_shared { key } else { format!("{}/{key}", self.context.session_id) });
-        let (time, model) = (self.context.time, self.context.model.clone().filter(|_| !is_model_unknown));
-        let Some(fragment) = self.counted() else { return };
-        let call = scanner::Call { key, time, model, tokens, cost_usd, approximate };
-        // Blocks of one reply repeat their call, so most repeats can be settled before they cross to the host.
-        match fragment.calls.last_mut().filter(|last| last.key.is_some() && last.key == call.key) {
-            Some(last) if last.tokens.output > tokens.output => {}
-            Some(last) => *last = call,
-            None => fragment.calls.push(call),
+        if self.counted().is_none() {
+            return;
         }
+        let (Context { time, model, .. }, Some(fragment)) = (&self.context, self.fragments.last_mut()) else { return };
+        // Blocks of one reply repeat their call, so most repeats can be settled before they cross to the host.
+        let mut call = scanner::Call { key, time: *time, model: None, tokens, cost_usd, approximate };
+        match fragment.calls.last().filter(|last| call.key.as_deref().is_some_and(|key| holds(&last.key, key))) {
+            Some(last) if last.tokens.output > tokens.output => return,
+            Some(_) => call.model = fragment.calls.pop().and_then(|last| last.model),
+            None => {}
+        }
+        match model.as_deref().filter(|_| !is_model_unknown) {
+            Some(model) => set(&mut call.model, model),
+            None => call.model = None,
+        }
+        fragment.calls.push(call);
     }
 
     /// Tells the user, for as long as scans keep saying it, that something is wrong with the source.
@@ -486,9 +493,16 @@ impl Recorder {
 }
 
 fn set(slot: &mut Option<String>, value: &str) {
-    if slot.as_deref() != Some(value) {
+    if !holds(slot, value) {
         *slot = Some(value.to_owned());
     }
+}
+
+/// Compares a word at a time, where the `memcmp` of WebAssembly takes each byte in turn.
+fn holds(slot: &Option<String>, value: &str) -> bool {
+    let Some(held) = slot.as_deref().filter(|held| held.len() == value.len()) else { return false };
+    let ((held_words, held_rest), (words, rest)) = (held.as_bytes().as_chunks(), value.as_bytes().as_chunks());
+    held_words.iter().zip(words).all(|(&a, &b)| u64::from_ne_bytes(a) == u64::from_ne_bytes(b)) && held_rest == rest
 }
 
 fn prompt_start(text: &str) -> String {

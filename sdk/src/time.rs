@@ -53,6 +53,12 @@ fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
     let [b':', a, b, rest @ ..] = text else { return Some((0, text)) };
     let whole = two(*a, *b).filter(|&seconds| seconds <= 60)?.min(59) * 1000;
     let [b'.' | b',', rest @ ..] = rest else { return Some((whole, rest)) };
+    // Nearly every agent writes milliseconds in UTC.
+    if let &[a, b, c, b'Z'] = rest
+        && let Some((tens, units)) = two(a, b).zip(two(b'0', c))
+    {
+        return Some((whole + tens * 10 + units, &rest[3..]));
+    }
     let (digits, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
     let fraction: i64 = digits.iter().zip([100, 10, 1]).map(|(digit, unit)| i64::from(digit - b'0') * unit).sum();
     (!digits.is_empty()).then_some((whole + fraction, rest))

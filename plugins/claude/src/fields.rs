@@ -2,22 +2,23 @@
 
 use agents_sdk::jsonl::Fields;
 
-/// For a scan that knows the session's id and folder. The few records that need more are parsed again, whole.
-pub static ROUTINE: Fields = Fields::new(&[COUNTED]);
-pub static OPENING: Fields = Fields::new(&[COUNTED, PLACE]);
-pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, PLACE, SHOWN]);
+/// The few records that need more are parsed again, whole.
+pub static SCAN: Fields = Fields::new(&[COUNTED, BILL]);
+pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, BILL, SHOWN]);
 pub static MODEL_CALL: Fields = Fields::new(&[&["type", "timestamp", "attachment.sent.model", "attachment.came"]]);
 
 #[rustfmt::skip]
 const COUNTED: &[&str] = &[
-    "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "costUSD",
-    "customTitle", "aiTitle", "summary", "attachment.type",
+    "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId",
+    "customTitle", "aiTitle", "summary", "attachment.type", "sessionId", "cwd",
     "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
-    "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
-    "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
 ];
 
-const PLACE: &[&str] = &["sessionId", "cwd"];
+#[rustfmt::skip]
+pub const BILL: &[&str] = &[
+    "costUSD", "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
+    "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
+];
 
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[

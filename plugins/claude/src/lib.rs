@@ -5,6 +5,7 @@ mod lineage;
 mod live;
 mod model_calls;
 mod records;
+mod routine;
 mod session;
 #[cfg(test)]
 mod tests;

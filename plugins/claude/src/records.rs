@@ -140,6 +140,7 @@ struct CacheCreation {
 
 impl<'a> Record<'a> {
     /// A record of a kind that is not read may give these names to other shapes, so only its kind is kept.
+    #[inline(never)]
     pub fn parse(sieve: &'a mut Sieve, line: Line<'a>, fields: &Fields) -> Result<Self> {
         #[derive(Deserialize)]
         struct Tagged {

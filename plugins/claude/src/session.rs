@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use agents_sdk::jsonl::{self, Sieve};
-use agents_sdk::{Call, Recorder, Relation, Result, Source, time};
+use agents_sdk::{Call, Error, Recorder, Relation, Result, Source, time};
 
-use crate::fields;
 use crate::lineage::Lineage;
 use crate::records::{Attachment, Content, Kind, Record, text_of};
 use crate::tools::Tools;
 use crate::user_text::{self, Author, UserText};
+use crate::{fields, routine};
 
 pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     let subagent = source.stem().strip_prefix("agent-");
@@ -18,22 +18,14 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     let mut sieve = Sieve::default();
     out.session(id);
     jsonl::read(source, out, |lineage: &mut Lineage, line, out| {
-        let fields = match out.wanted() {
-            Some(_) => &fields::TRANSCRIPT,
-            None if session.has_cwd && lineage.is_placed => &fields::ROUTINE,
-            None => &fields::OPENING,
-        };
-        let record = Record::parse(&mut sieve, line, fields)?;
-        match record.kind {
-            Kind::User | Kind::Assistant | Kind::System | Kind::Attachment => session.event(&record, lineage, out),
-            Kind::Progress => crate::tools::progress(&record, out),
-            Kind::CustomTitle => out.user_title(&record.custom_title),
-            Kind::AiTitle => out.agent_title(&record.ai_title),
-            Kind::Summary => out.agent_title(&record.summary.text()),
-            Kind::Bookkeeping => {}
-            Kind::Unknown => return line.unknown(),
+        if out.wanted().is_none() && session.has_cwd && lineage.is_placed {
+            let mut record = Record::default();
+            if routine::read(&mut sieve, line, &mut record).is_some() {
+                return session.record(&record, lineage, out);
+            }
         }
-        Ok(())
+        let fields = if out.wanted().is_some() { &fields::TRANSCRIPT } else { &fields::SCAN };
+        session.record(&Record::parse(&mut sieve, line, fields)?, lineage, out)
     })?;
     session.show_shell("", out);
     Ok(())
@@ -53,6 +45,19 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
+    fn record(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) -> Result<()> {
+        match record.kind {
+            Kind::User | Kind::Assistant | Kind::System | Kind::Attachment => self.event(record, lineage, out),
+            Kind::Progress => crate::tools::progress(record, out),
+            Kind::CustomTitle => out.user_title(&record.custom_title),
+            Kind::AiTitle => out.agent_title(&record.ai_title),
+            Kind::Summary => out.agent_title(&record.summary.text()),
+            Kind::Bookkeeping => {}
+            Kind::Unknown => return Err(Error::UnknownRecord),
+        }
+        Ok(())
+    }
+
     fn event(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) {
         if !self.is_subagent {
             lineage.place(self.id, record, out);

@@ -2,10 +2,8 @@
 
 use agents_sdk::jsonl::Fields;
 
-/// For a scan that is past any copied history, in a file that has usage records.
-pub static ROUTINE: Fields = Fields::new(&[COUNTED]);
-pub static OPENING: Fields = Fields::new(&[COUNTED, COPIES, TOTALS]);
-pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, COPIES, TOTALS, SHOWN]);
+pub static SCAN: Fields = Fields::new(&[COUNTED, BILL, COPIES, TOTALS]);
+pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, BILL, COPIES, TOTALS, SHOWN]);
 
 #[rustfmt::skip]
 pub static META: Fields = Fields::new(&[&[
@@ -17,8 +15,12 @@ pub static META: Fields = Fields::new(&[&[
 const COUNTED: &[&str] = &[
     "timestamp", "type", "payload.type", "payload.cwd", "payload.model", "payload.message", "payload.thread_name",
     "payload.role", "payload.call_id", "payload.name", "payload.namespace",
-    "payload.item.type", "payload.item.content", "payload.item.server",
-    "payload.response_id", "payload.usage.input_tokens", "payload.usage.cached_input_tokens",
+    "payload.item.type", "payload.item.content", "payload.item.server", "payload.response_id",
+];
+
+#[rustfmt::skip]
+pub const BILL: &[&str] = &[
+    "payload.usage.input_tokens", "payload.usage.cached_input_tokens",
     "payload.usage.cache_write_input_tokens", "payload.usage.output_tokens",
 ];
 

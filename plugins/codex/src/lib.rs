@@ -7,6 +7,7 @@ mod file_name;
 mod live;
 mod records;
 mod rollout;
+mod routine;
 mod script;
 #[cfg(test)]
 mod tests;

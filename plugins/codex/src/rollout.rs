@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use crate::copied::Copied;
 use crate::dialogue::{Channel, Dialogue};
-use crate::fields;
 use crate::file_name::FileName;
 use crate::records::{Kind, Meta, Payload, PayloadKind, Record, json_in, text_of};
 use crate::tools::Tools;
 use crate::usage::Meter;
 use crate::zstd::Frames;
+use crate::{fields, routine};
 
 /// The files that a fork's history may point into.
 type Ancestors<'a> = &'a [(FileName<'a>, &'a Source)];
@@ -52,11 +52,13 @@ impl Rollout<'_> {
         }
         let mut sieve = Sieve::default();
         let each = |state: &mut State, line: Line, out: &mut Recorder| {
-            let fields = match (out.wanted(), state.copied) {
-                (Some(_), _) => &fields::TRANSCRIPT,
-                (None, Copied::Nothing) if state.meter.has_records => &fields::ROUTINE,
-                _ => &fields::OPENING,
-            };
+            if out.wanted().is_none() && matches!(state.copied, Copied::Nothing) && state.meter.has_records {
+                let mut record = Record::default();
+                if routine::read(&mut sieve, line, &mut record).is_some() {
+                    return self.record(state, &record, line, out);
+                }
+            }
+            let fields = if out.wanted().is_some() { &fields::TRANSCRIPT } else { &fields::SCAN };
             self.record(state, &Record::parse(&mut sieve, line, fields)?, line, out)
         };
         if source.path.ends_with(".zst") {

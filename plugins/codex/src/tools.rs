@@ -1,5 +1,7 @@
 //! Tool calls. The model's view has every call; items, where there are any, tell better what came of it.
 
+use std::borrow::Cow;
+
 use agents_sdk::{FileDiff, McpView, Recorder, ShellView, ToolCall, ToolStatus, View, files};
 use serde_json::Value;
 
@@ -22,7 +24,7 @@ pub struct Outcome {
 impl Tools {
     pub fn call(&mut self, payload: &Payload, out: &mut Recorder) {
         let Some(name) = name(payload) else { return };
-        let input = match payload.arguments.value() {
+        let input = match if out.wanted().is_some() { payload.arguments.value() } else { Value::Null } {
             Value::String(text) if payload.kind == PayloadKind::FunctionCall => json_in(&text).unwrap_or(text.into()),
             input => input,
         };
@@ -78,15 +80,15 @@ impl Tools {
     }
 }
 
-fn name(payload: &Payload) -> Option<String> {
+fn name<'a>(payload: &'a Payload) -> Option<Cow<'a, str>> {
     Some(match payload.kind {
         PayloadKind::FunctionCall | PayloadKind::CustomToolCall if payload.namespace.starts_with("mcp__") => {
-            [payload.namespace.trim_end_matches('_'), payload.name.trim_start_matches('_')].join("__")
+            [payload.namespace.trim_end_matches('_'), payload.name.trim_start_matches('_')].join("__").into()
         }
-        PayloadKind::FunctionCall | PayloadKind::CustomToolCall => payload.name.to_string(),
-        PayloadKind::LocalShellCall => "shell".to_owned(),
-        PayloadKind::WebSearchCall => "web_search".to_owned(),
-        PayloadKind::ToolSearchCall => "tool_search".to_owned(),
+        PayloadKind::FunctionCall | PayloadKind::CustomToolCall => Cow::Borrowed(&*payload.name),
+        PayloadKind::LocalShellCall => "shell".into(),
+        PayloadKind::WebSearchCall => "web_search".into(),
+        PayloadKind::ToolSearchCall => "tool_search".into(),
         _ => return None,
     })
 }

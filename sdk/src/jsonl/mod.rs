@@ -17,16 +17,22 @@ use serde::{Deserialize, Serialize};
 use crate::lines::{self, Input, RawLine};
 use crate::{Error, Recorder, Result, Source, repair};
 use damage::Damage;
-pub use sieve::{Fields, Sieve};
+pub use sieve::{Fields, Labels, Sieve};
 pub use values::{Content, Text};
 
 /// One record.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     bytes: &'a [u8],
+    /// See [`RawLine::padded`].
+    padded: &'a [u8],
 }
 
 impl<'a> Line<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, padded: bytes }
+    }
+
     /// Parses the record. Do this before recording anything: after an error the line is mended and offered again.
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
         // Checked at once, which is faster than string by string.
@@ -108,7 +114,7 @@ impl Reader {
         if line.shortened {
             self.damage.shortened(self.lines + 1, out);
         }
-        let outcome = line.bytes.starts_with(b"{").then(|| each(Line { bytes: line.bytes }, out));
+        let outcome = line.bytes.starts_with(b"{").then(|| each(Line { bytes: line.bytes, padded: line.padded }, out));
         match outcome {
             None | Some(Err(Error::Json(_))) => {
                 let (records, is_damaged) = repair::salvage(line.bytes);
@@ -145,7 +151,7 @@ impl Reader {
 
     fn mended(&mut self, records: &[&[u8]], out: &mut Recorder, each: &mut Each) {
         for record in records {
-            let outcome = each(Line { bytes: repair::valid_text(record).as_bytes() }, out);
+            let outcome = each(Line::new(repair::valid_text(record).as_bytes()), out);
             self.damage.record(self.lines + 1, record, outcome, out);
         }
     }

@@ -4,12 +4,13 @@ use fastrand::Rng;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::tree::Tree;
-use super::walk::sift;
+use super::{Fields, Labels, Line, Sieve};
 
 const PATHS: &[&str] = &["a", "b.a", "b.c.long_key_one", "long_key_two.b", "long_key_one.a"];
-const KEYS: &[&str] = &["a", "b", "c", "d", "", "ab", "long_key_one", "long_key_two", r"\u0061", r#"a\""#, "é"];
-const SCALARS: &[&str] = &["null", "true", "false", "0", "-0", "12", "-3.25", "1e9", "2.5E-3"];
+const KEYS: &[&str] =
+    &["a", "b", "c", "d", "", "ab", "long_key_one", "long_key_two", r"\u0061", r#"a\""#, "é", LONG_KEY];
+const LONG_KEY: &str = "a_key_that_is_longer_than_the_blocks_in_which_gaps_are_compared";
+const SCALARS: &[&str] = &["null", "true", "false", "0", "-0", "12", "-3.25", "1e9", "1234567", "12345678", "2.5E-3"];
 const PIECES: &[&str] = &[
     r"\n",
     r"\t",
@@ -81,35 +82,105 @@ fn picked(value: &Value, paths: &[&str]) -> Value {
     }
 }
 
+fn sift(line: &[u8], fields: &Fields) -> Option<Vec<u8>> {
+    let mut kept = Default::default();
+    fields.sift(Line::new(line), &mut kept, &mut []).map(|()| kept.line().bytes.to_vec())
+}
+
+/// The strings that `path` names in `value`.
+fn named<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
+    let (key, below) = path.split_once('.').unwrap_or((path, ""));
+    match value {
+        Value::String(text) if path.is_empty() => vec![text],
+        Value::Object(members) => members.get(key).map(|member| named(member, below)).unwrap_or_default(),
+        Value::Array(items) => items.iter().flat_map(|item| named(item, path)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Each record is followed by damaged copies, so that those meet the gaps that it has taught the sieve.
+fn for_each_line(mut each: impl FnMut(Line, String)) {
+    let (mut rng, mut record) = (Rng::with_seed(1), Vec::new());
+    for case in 0..18_000 {
+        if case % 6 == 0 {
+            record = json(&mut rng, 0).into_bytes();
+        }
+        let mut bytes = record.clone();
+        if case % 6 > 1 {
+            damage(&mut rng, &mut bytes);
+        }
+        let padded = if rng.bool() { [&bytes[..], b"\n", &record.repeat(2)].concat() } else { bytes.clone() };
+        each(Line { bytes: &bytes, padded: &padded }, bytes.escape_ascii().to_string());
+    }
+}
+
+fn is_json(line: Line) -> bool {
+    serde_json::from_slice::<IgnoredAny>(line.bytes).is_ok()
+}
+
 #[test]
 fn it_accepts_what_serde_json_does_and_keeps_the_wanted_fields() {
-    let (mut rng, tree, mut buffer, mut refused) = (Rng::with_seed(1), Tree::new(&[PATHS]), Vec::new(), 0);
-    for case in 0..6000 {
-        let mut line = json(&mut rng, 0).into_bytes();
-        if case % 3 > 0 {
-            damage(&mut rng, &mut line);
+    let (fields, mut kept, mut refused) = (Fields::new(&[PATHS]), Default::default(), 0);
+    for_each_line(|line, shown| {
+        assert_eq!(fields.sift(line, &mut kept, &mut []).is_some(), is_json(line), "{shown}");
+        refused += usize::from(!is_json(line));
+        if let Ok(whole) = line.parse() {
+            assert_eq!(picked(&kept.line().parse().unwrap(), PATHS), picked(&whole, PATHS), "{shown}");
         }
-        let (kept, shown) = (sift(&line, &tree, &mut buffer), String::from_utf8_lossy(&line));
-        assert_eq!(kept.is_some(), serde_json::from_slice::<IgnoredAny>(&line).is_ok(), "{shown}");
-        refused += usize::from(kept.is_none());
-        if let Ok(whole) = serde_json::from_slice::<Value>(&line) {
-            let kept = serde_json::from_slice(kept.unwrap()).unwrap();
-            assert_eq!(picked(&kept, PATHS), picked(&whole, PATHS), "{shown}");
+    });
+    assert!((3000..12_000).contains(&refused), "{refused} lines were refused");
+}
+
+#[test]
+fn labels_are_the_strings_that_serde_json_finds() {
+    const LABELS: [&str; 4] = ["c", "d", "b.b", "ab.a"];
+    let (paths, mut sieve, mut found) = (Labels::new(&LABELS, &[PATHS]), Sieve::default(), 0);
+    for_each_line(|line, shown| {
+        let Some((labels, rest)) = sieve.labels(line, &paths) else { return };
+        assert!(is_json(line), "{shown}");
+        let Ok(whole) = line.parse() else { return };
+        assert_eq!(picked(&rest.parse().unwrap(), PATHS), picked(&whole, PATHS), "{shown}");
+        for (path, label) in LABELS.into_iter().zip(labels) {
+            // Of a repeated key, a `Value` has only the last.
+            if path.split('.').all(|key| shown.matches(&format!(r#"\"{key}\""#)).count() < 2) {
+                assert_eq!(named(&whole, path).concat(), label, "{shown}");
+                found += usize::from(!label.is_empty());
+            }
         }
-    }
-    assert!((1000..4000).contains(&refused), "{refused} lines were refused");
+    });
+    assert!(found > 30, "{found} labels were found");
 }
 
 #[test]
 fn other_fields_are_left_out() {
-    let (line, mut buffer) = (br#"{"d":1, "b":[{"a":[1],"d":2},"x"], "a":{"d":3}, "ab":4}"#, Vec::new());
-    assert_eq!(sift(line, &Tree::new(&[PATHS]), &mut buffer).unwrap(), br#"{"b":[{"a":[1]},"x"],"a":{"d":3}}"#);
+    let line = br#"{"d":1, "b":[{"a":[1],"d":2},"x"], "a":{"d":3}, "ab":4, "b.a":5}"#;
+    assert_eq!(sift(line, &Fields::new(&[PATHS])).unwrap(), br#"{"b":[{"a":[1]},"x"],"a":{"d":3}}"#);
 }
 
 #[test]
-fn a_deep_line_is_left_to_the_parser() {
-    for key in ["b", "d"] {
-        let line = format!("{{\"{key}\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000));
-        assert_eq!(sift(line.as_bytes(), &Tree::new(&[PATHS]), &mut Vec::new()), None);
+fn labels_must_be_plain() {
+    let (paths, mut sieve) = (Labels::new(&["a", "b.a"], &[]), Sieve::default());
+    let mut labels = |line: &[u8]| {
+        let padded = [line, &[b'\n'; 64]].concat();
+        sieve.labels(Line { bytes: line, padded: &padded }, &paths).map(|(labels, _)| labels.join("/"))
+    };
+    assert_eq!(labels(r#"{"d":1,"a":null,"b":[{"a":"é"}]}"#.as_bytes()).as_deref(), Some("/é"));
+    assert_eq!(labels(b"{\"a\":\"\xff\"}"), None);
+    for member in [r#""a":1"#, r#""a":"\n""#, r#""b":[{"a":"x"},{"a":"y"}]"#, r#""a":["x"]"#, r#""\u0061":"x""#] {
+        assert_eq!(labels(format!("{{{member}}}").as_bytes()), None, "{member}");
+    }
+}
+
+#[test]
+fn keys_that_never_repeat_are_sifted_too() {
+    let members: String = (0..5000).map(|key| format!(r#""{key}":[{key}],"#)).collect();
+    let line = format!(r#"{{"b":{{{members}"a":1}}}}"#);
+    assert_eq!(sift(line.as_bytes(), &Fields::new(&[PATHS])).unwrap(), br#"{"b":{"a":1}}"#);
+}
+
+#[test]
+fn a_deep_line_or_a_long_gap_is_left_to_the_parser() {
+    for value in [["[".repeat(100_000), "]".repeat(100_000)].concat(), format!("[{}1]", "null,".repeat(100_000))] {
+        assert_eq!(sift(format!(r#"{{"b":{value}}}"#).as_bytes(), &Fields::new(&[PATHS])), None);
     }
 }
