@@ -105,7 +105,7 @@ class Tour:
         release(reply)
         time.sleep(STEADY)
         reply = Reply("It totals a cart.", hold="end")
-        yield Step("working", self.ask("What does this do?", reply), "working")
+        yield Step("working", self.ask("Describe the project", reply), "working")
         yield Step("ready", release(reply), "ready", lambda row: row["first_prompt"] == prompt)
 
     def slow_tool(self) -> Iterator[Step]:

@@ -89,7 +89,7 @@ class Claude(Capture):
             self.command("/compact", see="Compacted")
             self.say(cleared, "Now explain discounts", "Discounts come first.")
             self.command("/branch")
-            self.say(branch, "What if tax came first?", "Totals would be higher.")
+            self.say(branch, "Put the tax first", "Totals would be higher.")
 
     def subagent(self) -> None:
         parent = self.session("parent of a sub-agent")
