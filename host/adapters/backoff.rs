@@ -20,6 +20,8 @@ struct Hang {
     at: i64,
     pause: i64,
     cause: String,
+    /// The sources that it has hung on.
+    sources: Vec<String>,
 }
 
 /// Why the adapter must not be called yet, if it must not.
@@ -37,12 +39,31 @@ pub fn record(adapter: &Adapter, cause: &str) -> String {
     }
     let at = Time::now().millis();
     let earlier = last_hang(adapter).filter(|hang| at - hang.at < FORGOTTEN_AFTER);
-    let pause = earlier.map_or(FIRST_PAUSE, |hang| hang.pause.saturating_mul(2).min(LONGEST_PAUSE));
-    let bytes = serde_json::to_vec(&Hang { at, pause, cause: cause.to_owned() }).unwrap_or_default();
-    if let Err(error) = store::write(&path(adapter), &bytes) {
+    let pause = earlier.as_ref().map_or(FIRST_PAUSE, |hang| hang.pause.saturating_mul(2).min(LONGEST_PAUSE));
+    let sources = earlier.map(|hang| hang.sources).unwrap_or_default();
+    save(adapter, &Hang { at, pause, cause: cause.to_owned(), sources });
+    explain(cause, pause)
+}
+
+/// Notes the source that the adapter has just hung on.
+pub fn blame(adapter: &Adapter, source: &str) {
+    if let Some(mut hang) = last_hang(adapter).filter(|hang| !hang.sources.iter().any(|known| known == source)) {
+        hang.sources.push(source.to_owned());
+        save(adapter, &hang);
+    }
+}
+
+impl Adapter {
+    /// The sources that it has hung on. They are best tried last, so that they do not keep the others waiting for good.
+    pub fn suspect_sources(&self) -> Vec<String> {
+        last_hang(self).map(|hang| hang.sources).unwrap_or_default()
+    }
+}
+
+fn save(adapter: &Adapter, hang: &Hang) {
+    if let Err(error) = store::write(&path(adapter), &serde_json::to_vec(hang).unwrap_or_default()) {
         tracing::debug!("cannot remember that {} hung: {error}", adapter.id());
     }
-    explain(cause, pause)
 }
 
 fn explain(cause: &str, millis: i64) -> String {

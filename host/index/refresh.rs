@@ -171,6 +171,10 @@ impl Index {
         }
         // By adapter, so that a thread keeps its guest; the largest first, so that the threads end together.
         jobs.sort_by_key(|job| (job.scope, std::cmp::Reverse(job.source.stamp.size)));
+        for jobs in jobs.chunk_by_mut(|a, b| a.scope == b.scope) {
+            let suspects = self.scopes[&jobs[0].scope].suspect_sources();
+            jobs.sort_by_key(|job| suspects.contains(&job.source.path));
+        }
         let overtaken = self.scan_and_store(&jobs, progress, &mut warnings)?;
         // Another process stored these first. A scan from the start does not depend on what it stored.
         self.scan_and_store(&overtaken, progress, &mut warnings)?;

@@ -40,6 +40,6 @@ impl std::ops::AddAssign for Usage {
         self.output = self.output.saturating_add(other.output);
         self.cache_read = self.cache_read.saturating_add(other.cache_read);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
-        self.approximate |= other.approximate;
+        self.approximate = self.approximate || other.approximate;
     }
 }
