@@ -23,6 +23,7 @@ mod list;
 mod live;
 #[cfg(target_os = "linux")]
 mod observe;
+mod reference;
 mod resume;
 mod search;
 mod twins;

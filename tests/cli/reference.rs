@@ -1,0 +1,51 @@
+//! docs/commands.md is written from the program's own help.
+
+use clap::{Command, CommandFactory};
+
+use crate::world::checkout;
+
+const INTRODUCTION: &str = "# Commands
+
+<!-- Written by tests/cli/reference.rs; `make docs` brings it up to date. -->
+
+An ID is `agent::session_id`, or any start of the session id that is unique; tables show one that is.
+
+Data goes to stdout; warnings, progress and tracing go to stderr. A warning names its file and repeats for as long as it
+holds. `--json` output is complete unless `--limit` is given, while a table on a terminal may stop early and say so.
+`NO_COLOR` and `PAGER` are honoured, and `COLUMNS` sets the width of a table in a pipe.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Success, also with nothing to report |
+| 1 | A failure, or an ID that names no session or several |
+| 2 | Wrong usage |
+| 3 | There were warnings, under `--strict` |
+";
+
+fn section(command: &Command, path: &str) -> String {
+    let is_top = !path.contains(' ');
+    // The global options are given once, at the top.
+    let shown = command
+        .clone()
+        .mut_args(|argument| if argument.is_global_set() && !is_top { argument.hide(true) } else { argument });
+    let help = shown.bin_name(path).term_width(100).disable_help_flag(!is_top).render_help().to_string();
+    let help: Vec<_> = help.lines().map(str::trim_end).collect();
+    let subcommands =
+        command.get_subcommands().map(|subcommand| section(subcommand, &format!("{path} {}", subcommand.get_name())));
+    format!("\n## {path}\n\n```text\n{}\n```\n{}", help.join("\n").trim_end(), subcommands.collect::<String>())
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let (path, reference) = (
+        checkout().join("docs/commands.md"),
+        INTRODUCTION.to_owned() + &section(&agents::cli::Cli::command(), "agents"),
+    );
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &reference).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).is_ok_and(|stored| stored == reference),
+        "docs/commands.md is out of date; run `make docs`"
+    );
+}
