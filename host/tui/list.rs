@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::query::Query;
+use crate::model::live::State;
 use crate::model::session::Session;
 use crate::render::words;
 
@@ -67,6 +68,11 @@ impl Entry {
         let label = format!("{}\n{}", words::title(&session), words::project_name(&session)).to_lowercase();
         Self { session, label }
     }
+
+    /// The session as it will be once it has ended.
+    pub fn idle(session: Session) -> Self {
+        Self::new(Session { state: State::Idle, detail: None, working_on: None, live: None, ..session })
+    }
 }
 
 impl Filters {
@@ -92,6 +98,17 @@ impl List {
     /// Every session once, the live ones first.
     pub fn sessions(&self) -> impl Iterator<Item = &Session> {
         self.entries().map(|(_, _, entry)| &entry.session).filter(|session| !session.is_subagent())
+    }
+
+    /// A session that has ended goes into the history at once, which is listed less often.
+    pub fn set_live(&mut self, live: Vec<Entry>) {
+        for Entry { session, .. } in std::mem::replace(&mut self.live, live) {
+            if !is_fresh(&session) && self.live.iter().all(|entry| entry.session.id != session.id) {
+                self.history.retain(|entry| entry.session.id != session.id);
+                let place = self.history.partition_point(|entry| entry.session.updated_at > session.updated_at);
+                self.history.insert(place, Entry::idle(session));
+            }
+        }
     }
 
     pub fn step(&mut self, rows: isize) {
@@ -146,6 +163,11 @@ impl List {
     }
 }
 
+/// Whether it is a running agent in which nothing has been said.
+pub fn is_fresh(session: &Session) -> bool {
+    session.live.is_some() && session.title.is_none() && session.prompts == 0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -169,6 +191,14 @@ mod tests {
         assert_eq!((ids(&list), list.selected), (vec!["c", "a", "b"], 2));
         list.update(|list| list.history = entries(&["a"]));
         assert_eq!(list.selected_session().unwrap().id, "a");
+    }
+
+    #[test]
+    fn a_session_that_ends_stays_listed_and_selected() {
+        let mut list = List::default();
+        list.update(|list| list.set_live(entries(&["ends", "goes on"])));
+        list.update(|list| list.set_live(entries(&["goes on"])));
+        assert_eq!((ids(&list), list.selected), (vec!["goes on", "ends"], 1));
     }
 
     #[test]

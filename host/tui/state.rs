@@ -1,15 +1,15 @@
 //! All that the dashboard knows, and what it wants of its workers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::document::Reading;
-use super::list::List;
+use super::list::{List, is_fresh};
 use super::picker::Picker;
 use super::preview::Preview;
 use super::query::Query;
-use super::workers::{News, Search};
+use super::workers::{News, Search, Worker};
 use crate::config::Environment;
-use crate::model::session::{Session, full_id};
+use crate::model::session::full_id;
 
 /// How many sessions a search finds at first. More are looked for as the selection nears the last.
 const FIRST_HITS: usize = 40;
@@ -26,10 +26,11 @@ pub struct Dashboard {
     pub overlay: Option<Overlay>,
     /// How much of the history has been read, in percent, until all has.
     pub loading: Option<u64>,
+    knows_live: bool,
     /// What the hits answer.
     searched: Option<Search>,
     search_limit: usize,
-    pub warnings: BTreeSet<String>,
+    warnings: BTreeMap<Worker, Vec<String>>,
     /// Said in place of the keys, until the next is pressed.
     pub message: Option<String>,
     /// A worker is finding the way back into a session.
@@ -66,9 +67,10 @@ impl Dashboard {
             folds: true,
             overlay: None,
             loading: Some(0),
+            knows_live: false,
             searched: None,
             search_limit: FIRST_HITS,
-            warnings: BTreeSet::new(),
+            warnings: BTreeMap::new(),
             message: None,
             is_resuming: false,
         }
@@ -77,16 +79,19 @@ impl Dashboard {
     pub fn learn(&mut self, news: News) {
         match news {
             News::Progress(percent) => self.loading = self.loading.and(Some(percent)),
-            News::Live(live) => self.list.update(|list| list.live = live),
+            // The history may come first, but the dashboard opens on the most urgent session.
+            News::Live(live) if !std::mem::replace(&mut self.knows_live, true) && self.list.selected == 0 => {
+                self.list.narrow(|list| list.set_live(live));
+            }
+            News::Live(live) => self.list.update(|list| list.set_live(live)),
             News::History(history) => {
                 self.loading = None;
                 self.list.update(|list| list.history = history);
             }
-            News::Warnings(warnings) => self.warnings = warnings.into_iter().collect(),
-            News::Found(search, hits, warnings) if Some(&search) == self.wanted_search().as_ref() => {
+            News::Warnings(worker, warnings) => drop(self.warnings.insert(worker, warnings)),
+            News::Found(search, hits) if Some(&search) == self.wanted_search().as_ref() => {
                 self.list.has_more = hits.as_ref().is_ok_and(|hits| hits.len() >= search.limit);
                 self.searched = Some(search);
-                self.warnings.extend(warnings);
                 self.message = hits.as_ref().err().cloned().or(self.message.take());
                 self.list.update(|list| list.hits = hits.unwrap_or_default());
             }
@@ -98,6 +103,10 @@ impl Dashboard {
         }
     }
 
+    pub fn warnings(&self) -> BTreeSet<&String> {
+        self.warnings.values().flatten().collect()
+    }
+
     /// The old hits stay until the new ones come, so that the list does not flicker with each key.
     pub fn ask(&mut self, query: Query) {
         if query == self.list.query {
@@ -106,6 +115,7 @@ impl Dashboard {
         if query.is_empty() {
             self.list.hits.clear();
             self.searched = None;
+            self.warnings.remove(&Worker::Searcher);
         }
         (self.search_limit, self.list.has_more) = (FIRST_HITS, false);
         self.list.narrow(|list| list.query = query);
@@ -169,9 +179,4 @@ impl Dashboard {
         }
         None
     }
-}
-
-/// Whether it is a running agent in which nothing has been said.
-pub fn is_fresh(session: &Session) -> bool {
-    session.live.is_some() && session.title.is_none() && session.prompts == 0
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::chat::Chat;
-use crate::stage::Feed;
+use crate::stage::{Feed, Stage};
 use crate::world::World;
 
 /// A session whose last record is the result of a tool call, saved without that record.
@@ -77,4 +77,16 @@ fn json_lines_add_up_to_the_transcript() {
     read(2);
     fs::rename(world.write("shorter", Chat::new("abc").ask("build it").text()), world.path(chat.path())).unwrap();
     read(1);
+}
+
+#[test]
+fn an_agent_can_be_followed_before_it_has_saved_anything() {
+    let stage = Stage::new(World::new());
+    let claude = stage.start("claude", "work/shop");
+    claude.replay("claude/fresh");
+    let running = stage.world.rows(&["ps"]).remove(0);
+    let feed = Feed::of(stage.world.command(&["show", running["live"]["instance_id"].as_str().unwrap(), "--follow"]));
+    through(&feed, "0 prompts");
+    Chat::new(running["session_id"].as_str().unwrap()).ask("at last").save(&stage.world);
+    assert!(through(&feed, "at last").contains(&"#1 You · 10:00".to_owned()));
 }

@@ -55,7 +55,7 @@ pub fn footer(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
         None if dashboard.is_searching() => " searching… ".to_owned(),
         None => String::new(),
     };
-    let warnings = match dashboard.warnings.len() {
+    let warnings = match dashboard.warnings().len() {
         0 => String::new(),
         count => format!(" ! {} ", counted(count, "warning")),
     };

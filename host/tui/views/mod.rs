@@ -68,10 +68,13 @@ mod tests {
         let typed = "本語の長い題名".chars().map(|letter| KeyEvent::from(KeyCode::Char(letter)));
         for key in codes.map(KeyEvent::from).into_iter().chain(typed).chain([project]) {
             keys::handle(&mut dashboard, Event::Key(key));
-            for (width, height) in [(0, 0), (1, 1), (2, 30), (7, 3), (20, 5), (40, 14), (120, 2), (120, 4), (80, 24)] {
+            for (width, height) in
+                [(0, 0), (1, 1), (2, 30), (7, 3), (20, 5), (40, 14), (120, 3), (9, 2), (120, 4), (80, 24)]
+            {
                 let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
                 terminal.draw(|frame| draw(frame, &mut dashboard)).unwrap();
-                assert_eq!(terminal.backend().to_string().contains("1 waiting"), width >= 40 && height > 0);
+                let drawn: String = terminal.backend().buffer().content.iter().map(|cell| cell.symbol()).collect();
+                assert_eq!(drawn.contains("1 waiting"), width >= 40, "{width} by {height}");
             }
         }
     }

@@ -20,22 +20,20 @@ const WARNINGS_WIDTH: u16 = 110;
 const PICKER_HEIGHT: usize = 14;
 
 pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
-    match &mut dashboard.overlay {
-        None => {}
-        Some(Overlay::Picker(picker)) => choices(frame, area, picker),
-        Some(Overlay::Page(page, top)) => {
-            let (title, width, lines) = match page {
-                Page::Keys => ("Keys", WIDTH, keys()),
-                Page::Warnings => {
-                    let width = area.width.min(WARNINGS_WIDTH);
-                    ("Warnings", width, warnings(&dashboard.warnings, width.into()))
-                }
-            };
-            let inside = open(frame, area, title, width, lines.len());
-            *top = (*top).min(lines.len().saturating_sub(inside.height.into()));
-            paint::lines(frame, inside, lines.into_iter().skip(*top));
-        }
-    }
+    let (page, top) = match &dashboard.overlay {
+        None => return,
+        Some(Overlay::Picker(picker)) => return choices(frame, area, picker),
+        &Some(Overlay::Page(page, top)) => (page, top),
+    };
+    let wide = area.width.min(WARNINGS_WIDTH);
+    let (title, width, lines) = match page {
+        Page::Keys => ("Keys", WIDTH, keys()),
+        Page::Warnings => ("Warnings", wide, warnings(&dashboard.warnings(), wide.into())),
+    };
+    let inside = open(frame, area, title, width, lines.len());
+    let top = top.min(lines.len().saturating_sub(inside.height.into()));
+    dashboard.overlay = Some(Overlay::Page(page, top));
+    paint::lines(frame, inside, lines.into_iter().skip(top));
 }
 
 /// Draws an empty box for so many `lines`, and gives its inside.
@@ -52,7 +50,7 @@ fn keys() -> Vec<Line> {
     HELP.iter().map(|(key, action)| Line::new(BOLD, format!(" {key:11}")).add(PLAIN, *action)).collect()
 }
 
-fn warnings(warnings: &BTreeSet<String>, width: usize) -> Vec<Line> {
+fn warnings(warnings: &BTreeSet<&String>, width: usize) -> Vec<Line> {
     if warnings.is_empty() {
         return vec![Line::new(DIM, " There are none.")];
     }

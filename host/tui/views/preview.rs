@@ -8,10 +8,11 @@ use super::paint::{self, highlighted, join, rule, wrapped};
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::text::{counted, one_line};
-use crate::render::styled::{BOLD, DIM, Line, PLAIN, RED, YELLOW, agent_style};
+use crate::render::styled::{CYAN, DIM, Line, PLAIN, RED, YELLOW, agent_style};
 use crate::render::words;
+use crate::tui::list::is_fresh;
 use crate::tui::preview::Preview;
-use crate::tui::state::{Dashboard, is_fresh};
+use crate::tui::state::Dashboard;
 
 /// From this many lines on, the facts take two.
 const TALL: u16 = 16;
@@ -31,7 +32,7 @@ pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
     let (preview, wanted) = (&dashboard.preview, dashboard.wanted_reading());
     let shown = preview.reading.as_ref().filter(|shown| wanted.is_some_and(|wanted| wanted.id == shown.id));
     let note = shown.map(|shown| position(preview, shown.id != session.id)).unwrap_or_default();
-    let title = rule(Line::new(BOLD, words::title(session)), &note, width);
+    let title = rule(Line::new(CYAN.bold(), words::title(session)), &note, width);
     paint::lines(frame, top, std::iter::once(title).chain(facts));
     let lines = match (shown, &preview.error) {
         (Some(_), Some(error)) => {

@@ -1,12 +1,13 @@
 //! The threads that scan, search and read, each with a host of its own so that none waits for another.
 
-mod lister;
+mod history;
+mod live;
 mod reader;
 mod searcher;
 mod slot;
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use anyhow::Result;
@@ -17,7 +18,9 @@ use super::Event;
 use super::document::{Document, Reading};
 use super::list::{Entry, Hits};
 use crate::config::Settings;
+use crate::model::warning::Warning;
 use crate::query::{Host, Way};
+use crate::render::words;
 use slot::Slot;
 
 pub enum News {
@@ -25,13 +28,19 @@ pub enum News {
     Progress(u64),
     Live(Vec<Entry>),
     History(Vec<Entry>),
-    /// All that hold.
-    Warnings(Vec<String>),
-    /// With the warnings that the search gave.
-    Found(Search, Result<Hits, String>, Vec<String>),
+    /// They replace that worker's last.
+    Warnings(Worker, Vec<String>),
+    Found(Search, Result<Hits, String>),
     Read(Reading, Result<Document, String>),
     /// Resuming is over and the dashboard stays, with the reason if it failed.
     Stayed(Option<String>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worker {
+    Live,
+    History,
+    Searcher,
 }
 
 pub struct Workers {
@@ -50,7 +59,9 @@ impl Workers {
         let (settings, outbox) = (host.settings.clone(), Outbox(events));
         let workers = Self { settings, outbox, search: Arc::default(), reading: Arc::default() };
         let (search, reading) = (workers.search.clone(), workers.reading.clone());
-        workers.spawn(move |_, outbox| lister::run(host, outbox));
+        let (changed, changes) = mpsc::channel();
+        workers.spawn(move |_, outbox| live::run(host, &changed, &outbox));
+        workers.spawn(move |settings, outbox| history::run(settings, &changes, &outbox));
         workers.spawn(move |settings, outbox| searcher::run(settings, &search, &outbox));
         workers.spawn(move |settings, outbox| reader::run(settings, &reading, &outbox));
         workers
@@ -94,5 +105,12 @@ impl Outbox {
     /// It fails only once the dashboard has closed.
     fn send(&self, news: News) {
         self.0.send(Event::News(news)).ok();
+    }
+
+    /// Sends what went wrong in a worker's last question.
+    fn warn(&self, worker: Worker, host: &mut Host, failure: Option<&anyhow::Error>) {
+        let failure = failure.map(|error| Warning::general(format!("cannot list sessions: {error:#}")));
+        let all = host.take_warnings().into_iter().chain(host.catalog.warnings()).chain(failure);
+        self.send(News::Warnings(worker, all.map(|warning| words::warning(&warning, &host.settings.env)).collect()));
     }
 }

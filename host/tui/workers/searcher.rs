@@ -1,16 +1,16 @@
 //! Searching what was said, for whatever was typed last.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::slot::Slot;
-use super::{News, Outbox};
+use super::{News, Outbox, Worker};
 use crate::config::Settings;
 use crate::query::search::{self, Pattern};
 use crate::query::{Filter, Host};
-use crate::render::words;
 use crate::tui::list::{Filters, Hit, Hits};
 use crate::tui::query::Query;
 
@@ -38,15 +38,15 @@ pub fn run(settings: Arc<Settings>, slot: &Slot<Search>, outbox: &Outbox) {
         let host = host.get_or_insert_with(|| Host::open(settings.clone()));
         host.reload();
         // A search that was given up has only some of the hits, even if it is wanted again by the time that it ends.
-        let was_given_up = std::sync::OnceLock::new();
-        let hits = find(host, &search, &|| slot.holds(&search) || was_given_up.get_or_init(|| false).to_owned());
-        let warnings = host.take_warnings().iter().map(|warning| words::warning(warning, &settings.env)).collect();
-        if was_given_up.get().is_none() {
-            outbox.send(News::Found(
-                search.clone(),
-                hits.map_err(|error| format!("Cannot search: {error:#}")),
-                warnings,
-            ));
+        let is_whole = AtomicBool::new(true);
+        let is_wanted = || {
+            is_whole.fetch_and(slot.holds(&search), Ordering::Relaxed);
+            is_whole.load(Ordering::Relaxed)
+        };
+        let hits = find(host, &search, &is_wanted);
+        if is_wanted() {
+            outbox.warn(Worker::Searcher, host, None);
+            outbox.send(News::Found(search.clone(), hits.map_err(|error| format!("Cannot search: {error:#}"))));
             answered = Some(search);
         }
     }

@@ -49,6 +49,30 @@ fn the_waiting_come_first_and_enter_goes_to_the_pane() {
 }
 
 #[test]
+fn in_a_popup_it_closes_on_going_to_the_pane() {
+    let stage = stage();
+    let (_claude, pane) = hidden_claude(&stage);
+    let client =
+        Screen::run(&stage, &format!("TMUX= tmux -S '{}' new-session sh", stage.world.tmux_socket().display()));
+    eventually(|| Some(stage.tmux(&["list-clients"])).filter(|clients| !clients.is_empty()));
+    stage.tmux(&[
+        "bind-key",
+        "-n",
+        "F5",
+        "display-popup",
+        "-E",
+        "-w",
+        "90%",
+        "-h",
+        "90%",
+        &format!("'{}'", super::AGENTS),
+    ]);
+    client.press(&["F5"]).shows(&["1 waiting", "go to pane"]);
+    client.press(&["Enter"]).until(|text| !text.contains("go to pane"));
+    client_shows(&stage, &pane);
+}
+
+#[test]
 fn resume_attaches_from_outside_and_only_selects_without_a_terminal() {
     let stage = stage();
     let (_claude, pane) = hidden_claude(&stage);
