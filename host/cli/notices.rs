@@ -25,14 +25,10 @@ fn mark(adapter: &Adapter, env: &Environment) -> std::path::PathBuf {
 }
 
 fn notice(adapter: &Adapter, env: &Environment) -> String {
-    let (id, manifest) = (adapter.id(), &adapter.manifest);
+    let id = adapter.id();
     let subject = format!("the adapter `{id}` ({})", env.abbreviate(adapter.origin()));
     let granted: Vec<_> = adapter.grants.describe().iter().map(|grant| env.abbreviate(grant)).collect();
-    let wants_more = !adapter.grants.refused.is_empty()
-        || manifest.live.is_some()
-        || manifest.resume.is_some()
-        || manifest.acp.is_some();
-    match (granted.is_empty(), wants_more) {
+    match (granted.is_empty(), wants_more(adapter)) {
         (true, _) => format!("{subject} may read nothing until you run `agents adapter trust {id}`"),
         (false, true) => format!(
             "{subject} may read {}; `agents adapter trust {id}` shows what else it asks for",
@@ -40,4 +36,9 @@ fn notice(adapter: &Adapter, env: &Environment) -> String {
         ),
         (false, false) => format!("{subject} may read {}", granted.join(", ")),
     }
+}
+
+/// Whether trust would make a difference to it on this machine.
+pub fn wants_more(Adapter { grants, manifest, .. }: &Adapter) -> bool {
+    !grants.refused.is_empty() || manifest.live.is_some() || manifest.resume.is_some() || manifest.acp.is_some()
 }

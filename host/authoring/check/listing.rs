@@ -60,12 +60,10 @@ pub fn speed(subject: &Subject) -> Outcome {
     let (mut instance, start) = (Instance::new(subject.adapter.clone()), Instant::now());
     let bytes: u64 = subject.sources.iter().map(|source| instance.scan(source, None).source.stamp.size).sum();
     let (time, megabytes) = (start.elapsed(), bytes as f64 / 1e6);
-    let rate = if megabytes < 1.0 {
-        "too little for a rate".to_owned()
-    } else {
-        format!("{:.0} MB/s", megabytes / time.as_secs_f64())
-    };
-    Ok((!subject.sources.is_empty()).then(|| format!("{megabytes:.2} MB in {time:.1?} on one thread, {rate}")))
+    Ok((!subject.sources.is_empty()).then(|| match megabytes < 1.0 {
+        true => format!("{bytes} bytes in {time:.1?}; a rate needs a megabyte of data"),
+        false => format!("{:.0} MB/s on one thread ({megabytes:.1} MB in {time:.1?})", megabytes / time.as_secs_f64()),
+    }))
 }
 
 fn indexed(subject: &Subject) -> Result<(Index, Vec<Warning>)> {

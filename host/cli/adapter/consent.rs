@@ -22,7 +22,7 @@ pub fn show(adapter: &Adapter, heading: &str, env: &Environment) {
 }
 
 /// All that it asks for which needs trust.
-pub fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
+fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
     let manifest = &adapter.manifest;
     let mut wishes = Vec::new();
     if Component::is_built_in(&manifest.id) {

@@ -54,7 +54,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     consent::record(&id, is_trusted.then_some(hash), env)?;
     notices::remember(&adapter, env);
     let mut words = format!("Installed {}", env.abbreviate(&path));
-    if !is_trusted && !consent::wishes(&adapter, env).is_empty() {
+    if !is_trusted && (notices::wants_more(&adapter) || Component::is_built_in(&id)) {
         words += &format!("\nTo allow the rest of what it asks for: agents adapter trust {id}");
     }
     super::report(context, Some(&id), &path, &words)
