@@ -9,7 +9,8 @@ pub struct Turns {
     turns: Vec<Turn>,
     /// The turn that takes the next block.
     current: Option<usize>,
-    by_key: HashMap<(bool, String), usize>,
+    /// The turns of others, and the replies.
+    by_key: [HashMap<String, usize>; 2],
     /// The turn and block of each tool call.
     tool_calls: HashMap<String, (usize, usize)>,
     latest_tool_call: Option<(usize, usize)>,
@@ -23,7 +24,7 @@ impl Turns {
     pub fn open(&mut self, key: Option<&str>, turn: Turn) {
         let next = self.turns.len();
         let is_reply = turn.role == Role::Agent;
-        let index = key.map_or(next, |key| *self.by_key.entry((is_reply, key.to_owned())).or_insert(next));
+        let index = key.map_or(next, |key| index_of(&mut self.by_key[usize::from(is_reply)], key.to_owned(), next));
         if index == next {
             self.turns.push(turn);
         }
@@ -102,7 +103,7 @@ impl Turns {
             return;
         };
         let next = self.calls.len();
-        match self.calls.get_mut(key.map_or(next, |key| *self.calls_by_key.entry(key).or_insert(next))) {
+        match self.calls.get_mut(key.map_or(next, |key| index_of(&mut self.calls_by_key, key, next))) {
             Some((_, known)) if known.output > tokens.output => {}
             Some((_, known)) => *known = tokens,
             None => self.calls.push((turn, tokens)),
@@ -132,6 +133,12 @@ impl Turns {
         });
         self.turns
     }
+}
+
+/// The index that `key` has, which is `next` if it had none.
+#[inline(never)]
+fn index_of(indexes: &mut HashMap<String, usize>, key: String, next: usize) -> usize {
+    *indexes.entry(key).or_insert(next)
 }
 
 fn is_gap(block: &Block) -> bool {

@@ -30,5 +30,9 @@ const TOTALS: &[&str] = &["payload.info.total_token_usage", "payload.info.last_t
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[
     "payload.text", "payload.content", "payload.summary", "payload.arguments", "payload.input", "payload.action",
-    "payload.output", "payload.error", "payload.item",
+    "payload.output", "payload.error",
+    "payload.item.id", "payload.item.summary_text", "payload.item.text", "payload.item.aggregated_output",
+    "payload.item.status", "payload.item.source", "payload.item.exit_code", "payload.item.tool", "payload.item.path",
+    "payload.item.agent_thread_id", "payload.item.receiver_thread_ids", "payload.item.command",
+    "payload.item.changes", "payload.item.result",
 ];

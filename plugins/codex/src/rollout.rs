@@ -52,9 +52,9 @@ impl Rollout<'_> {
         }
         let mut sieve = Sieve::default();
         let each = |state: &mut State, line: Line, out: &mut Recorder| {
-            if out.wanted().is_none() && matches!(state.copied, Copied::Nothing) && state.meter.has_records {
+            if matches!(state.copied, Copied::Nothing) && state.meter.has_records && self.base_end.is_none() {
                 let mut record = Record::default();
-                if routine::read(&mut sieve, line, &mut record).is_some() {
+                if routine::read(&mut sieve, line, &mut record).is_some() && !has_texts(&record, state, out) {
                     return self.record(state, &record, line, out);
                 }
             }
@@ -211,6 +211,17 @@ impl Rollout<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a transcript is being read that may show texts of this record.
+fn has_texts(record: &Record, state: &State, out: &mut Recorder) -> bool {
+    out.wanted().is_some()
+        && match (record.kind, record.payload.kind) {
+            (Kind::TokenUsageRecord, _) | (Kind::EventMsg, PayloadKind::TokenCount) => false,
+            (Kind::ResponseItem, PayloadKind::Reasoning) => !state.dialogue.has_items,
+            (Kind::ResponseItem, PayloadKind::ToolOutput) => Tools::awaiting(&record.payload, out).is_some(),
+            _ => true,
+        }
 }
 
 fn own_meta(state: &mut State, meta: &Meta, out: &mut Recorder) {

@@ -1,4 +1,4 @@
-//! A scan's short cut: of most records it needs a few labels, and of a usage record also the counts.
+//! A short cut: of most records a scan needs a few labels, and of a usage record also the counts.
 
 use agents_sdk::jsonl::{Labels, Line, Sieve};
 use serde::Deserialize;
@@ -27,7 +27,7 @@ struct Billed {
     usage: Option<Usage>,
 }
 
-/// Fills in an empty `record`, unless the line needs a closer look.
+/// Fills in an empty `record`, without its texts, unless the line needs a closer look.
 ///
 /// It is for a file that has usage records, once any copied history is past.
 pub fn read<'a>(sieve: &mut Sieve, line: Line<'a>, record: &mut Record<'a>) -> Option<()> {

@@ -24,7 +24,7 @@ pub struct Outcome {
 impl Tools {
     pub fn call(&mut self, payload: &Payload, out: &mut Recorder) {
         let Some(name) = name(payload) else { return };
-        let input = match if out.wanted().is_some() { payload.arguments.value() } else { Value::Null } {
+        let input = match payload.arguments.value() {
             Value::String(text) if payload.kind == PayloadKind::FunctionCall => json_in(&text).unwrap_or(text.into()),
             input => input,
         };
@@ -64,11 +64,14 @@ impl Tools {
         }
     }
 
+    /// The call that an output belongs to, unless an item has told all of it.
+    pub fn awaiting<'a>(payload: &Payload, out: &'a mut Recorder) -> Option<&'a mut ToolCall> {
+        let call = out.find_tool_call(&payload.call_id);
+        call.filter(|call| call.output.is_none() || call.name == "exec" || !matches!(call.view, View::Shell(_)))
+    }
+
     pub fn output(&mut self, payload: &Payload, out: &mut Recorder) {
-        let Some(call) = out.find_tool_call(&payload.call_id) else { return };
-        if call.output.is_some() && call.name != "exec" && matches!(call.view, View::Shell(_)) {
-            return;
-        }
+        let Some(call) = Self::awaiting(payload, out) else { return };
         let output = payload.output.value();
         let blocks = output.as_array().map_or(&[][..], Vec::as_slice);
         call.images = blocks.iter().filter_map(|block| image_of(block["image_url"].as_str()?)).collect();
