@@ -85,7 +85,7 @@ def main() -> int:
                     outcomes.update(tour(rig, agents, place))
             except (TimeoutError, ChildProcessError):
                 traceback.print_exc()
-                failures.append(f"{agent}, {place}: the CLI could not be driven to the end")
+                failures.append(f"{agent}, {place}: stopped before the end")
             for step, outcome in outcomes.items():
                 if outcome and (outcome.fault or (options.within and outcome.seconds > options.within)):
                     failures.append(f"{agent}, {place}, {step}: {outcome.fault or 'too slow'}")

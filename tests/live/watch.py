@@ -51,6 +51,8 @@ class Watch:
 
     def since(self, start: float) -> list[View]:
         """The view at `start`, and the view after each later change."""
+        if self.process.poll() is not None:
+            raise ChildProcessError(f"agents watch exited with {self.process.returncode}")
         views = list(self.views)
         lasting = [view for view, after in pairwise(views) if after.at - view.at > BURST] + views[-1:]
         return [view for view in lasting if view.at <= start][-1:] + [view for view in lasting if view.at > start]
