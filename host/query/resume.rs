@@ -43,12 +43,12 @@ impl Host {
         })
     }
 
-    /// The `line` of a session that can be resumed, to show beside its transcript. The warnings stay as they are.
-    pub fn resume_line(&mut self, id: &str) -> Option<String> {
-        let warnings = self.take_warnings();
-        let resumption = self.resumption(id).ok();
-        self.warnings = warnings.into_iter().collect();
-        resumption.map(|resumption| resumption.line)
+    /// The `line` of a session that has just been read, if it can be resumed. No file is looked at again.
+    pub fn resume_line(&mut self, session: &Session) -> Option<String> {
+        let row = self.index.row(&session.agent, session.session_id.as_ref()?).ok()??;
+        let ancestors = self.index.ancestors(&row).ok()?;
+        let resumed = std::iter::once(row).chain(ancestors).find(|row| !row.is_subagent());
+        self.resumption_of(resumed, session).ok().map(|resumption| resumption.line)
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.

@@ -15,7 +15,7 @@ use crate::render::words;
 /// Injected text is left out unless `injected`.
 pub fn export(host: &mut Host, transcript: &Transcript, injected: bool) -> Result<String> {
     let Transcript { session, turns } = transcript;
-    let resume = host.resume_line(&session.id);
+    let resume = host.resume_line(session);
     let renderer = Renderer::new(session, Medium::File, &host.settings.env);
     let policy = format!(
         "default-src 'none'; style-src 'sha256-{}'; img-src data:; form-action 'none'; base-uri 'none'",

@@ -24,7 +24,7 @@ const LEAD_IN: usize = 15;
 pub fn page(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Page> {
     let chosen = parameters.number("turn")?;
     let Transcript { session, turns } = transcript(host, id)?;
-    let (resume, relatives) = (host.resume_line(&session.id), host.relatives(&session)?);
+    let (resume, relatives) = (host.resume_line(&session), host.relatives(&session)?);
     let usual = match chosen {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
         None if session.live.is_some() || parameters.flag("end")? => turns.len().saturating_sub(STRETCH),
