@@ -61,7 +61,7 @@ pub fn observe(env: &Environment, options: Options) -> Result<ExitStatus> {
     let port = listener.as_ref().map(|listener| listener.local_addr()).transpose()?.map(|address| address.port());
     let feed = listener.map(|listener| Feed::serve(listener, &instance_id));
 
-    let (agent, input, output) = Agent::start(&launch)?;
+    let (mut agent, input, output) = Agent::start(&launch)?;
     let (tap, traffic) = tap::new();
     let wire = Arc::new(Wire::new(input, process::take_stdout()?, tap));
     let must_intercept = !composers.is_empty() || launch.session_mode.is_some() || idle_timeout.is_some();
@@ -79,7 +79,7 @@ pub fn observe(env: &Environment, options: Options) -> Result<ExitStatus> {
 
     let delivery = relay::start(&wire, interceptor.clone(), output);
     let status = agent.wait(|| wire.abandoned_for(), warn);
-    delivery.join().ok();
+    agent.finish(|| delivery.is_finished());
     interceptor.inspect(|interceptor| interceptor.finish());
     wire.tap.close();
     bookkeeper.finish();

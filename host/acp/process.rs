@@ -19,6 +19,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// How long it then has before it is killed.
 pub const GRACE: Duration = Duration::from_secs(2);
 
+const POLL: Duration = Duration::from_millis(5);
+
 pub struct Agent {
     child: Child,
     watch: system::Watch,
@@ -47,7 +49,7 @@ pub fn end(child: &mut Child) -> io::Result<ExitStatus> {
 pub fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) {
     let deadline = Instant::now() + limit;
     while !is_done() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep(POLL);
     }
 }
 
@@ -65,7 +67,7 @@ impl Agent {
     }
 
     /// Hands signals on until it ends. `abandoned_for` says how long it has been both silent and without an editor.
-    pub fn wait(mut self, abandoned_for: impl Fn() -> Duration, warn: Warn) -> io::Result<ExitStatus> {
+    pub fn wait(&mut self, abandoned_for: impl Fn() -> Duration, warn: Warn) -> io::Result<ExitStatus> {
         loop {
             if let Some(status) = self.child.try_wait()? {
                 return Ok(status);
@@ -76,5 +78,14 @@ impl Agent {
             }
             self.watch.forward_signals(&self.child);
         }
+    }
+
+    /// Waits for what it wrote to be delivered. An editor that has sent a signal to end it may never read that.
+    pub fn finish(self, is_delivered: impl Fn() -> bool) {
+        let is_told_to_end = self.watch.end();
+        while !is_delivered() && !is_told_to_end() {
+            std::thread::sleep(POLL);
+        }
+        wait_until(GRACE, is_delivered);
     }
 }

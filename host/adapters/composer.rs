@@ -123,7 +123,7 @@ impl Running {
         &mut self,
         hook: Hook,
         context: &Context,
-        payload: &String,
+        payload: &hooks::Json,
     ) -> wasmtime::Result<Result<Option<Action>, String>> {
         let (hooks, store) = (self.exports.agents_composer_hooks(), &mut self.store);
         let context = hooks::Context {

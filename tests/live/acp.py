@@ -63,7 +63,9 @@ class Editor:
 
     def listen(self) -> None:
         for message in map(json.loads, self.observer.stdout or ()):
-            if "id" in message:
+            if message.get("method") == "fs/write_text_file":
+                self.send(id=message["id"], result={})  # OpenCode announces what it writes itself
+            elif "id" in message:
                 self.incoming.put(message)
         self.incoming.put({"error": "the observer has ended"})
 
@@ -95,6 +97,7 @@ class Editor:
     def refuse_all(self, text: str, *replies: Reply | str) -> None:
         self.prompt(text, *replies)
         while "method" in (message := self.receive()):
+            print(f"{self.rig.cli.id}, refused: {message['params']['toolCall'].get('title')}", flush=True)
             self.answer(message, "reject_once")
 
     def rows(self) -> list[Json]:
@@ -131,6 +134,14 @@ def is_running(pid: int) -> bool:
 
 def edit(rig: Rig) -> list[Reply]:
     return [Reply(tools=[tool]) for tool in EDITS[rig.cli.id](str(rig.shop / "cart.py"))]
+
+
+def command(rig: Rig, mode: str) -> Tool:
+    """Makes a file named after the mode, outside the project and its sandbox."""
+    line = f"truncate -s 0 {rig.home / mode}"
+    # Where nothing is asked, Codex rejects a call that asks.
+    is_plain = rig.cli.id == "codex" and mode == "bypassPermissions"
+    return Codex.script(exec_command={"cmd": line}) if is_plain else rig.cli.shell(line)
 
 
 def is_edited(rig: Rig) -> bool:
@@ -183,9 +194,9 @@ def modes(rig: Rig, binary: Path) -> None:
             continue
         rig.run("git", "checkout", "cart.py", cwd=rig.shop)
         editor.refuse_all(f"Mend it in {mode}", *edit(rig), "Done.")
-        editor.refuse_all(f"Run it in {mode}", rig.cli.propose(f"git init -q {mode}"), "Done.")
+        editor.refuse_all(f"Run it in {mode}", Reply(tools=[command(rig, mode)]), "Done.")
         editor.close()
-        found = is_edited(rig), (rig.shop / mode).exists()
+        found = is_edited(rig), (rig.home / mode).exists()
         print(f"{rig.cli.id}, {mode}: edited {found[0]}, ran {found[1]}", flush=True)
         assert found == wanted
 

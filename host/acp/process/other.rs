@@ -14,6 +14,10 @@ impl Watch {
         Ok((Self, stdout))
     }
 
+    pub fn end(self) -> impl Fn() -> bool {
+        || false
+    }
+
     pub fn forward_signals(&self, _: &Child) {
         std::thread::sleep(Duration::from_millis(50));
     }

@@ -5,6 +5,8 @@ use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -21,10 +23,10 @@ const FORWARDED: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
 /// The `si_code` of a signal that Linux itself sends.
 const SI_KERNEL: i32 = 0x80;
 
-/// Dropping it tells the [`Output`] that the agent has ended.
 pub struct Watch {
     signals: Receiver<i32>,
-    _alive: PipeWriter,
+    is_told_to_end: Arc<AtomicBool>,
+    alive: PipeWriter,
 }
 
 pub struct Output {
@@ -47,8 +49,18 @@ impl Watch {
                 .filter(|it| !from_key(it.si_signo, it.si_code))
                 .try_for_each(|it| sender.send(it.si_signo))
         });
+        let is_told_to_end = Arc::new(AtomicBool::new(false));
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+            signal_hook::flag::register(signal, is_told_to_end.clone())?;
+        }
         let (alive, writer) = io::pipe()?;
-        Ok((Self { signals, _alive: writer }, Output { stdout, alive }))
+        Ok((Self { signals, is_told_to_end, alive: writer }, Output { stdout, alive }))
+    }
+
+    /// Tells the [`Output`] that the agent has ended. What it returns says whether a signal has told us to end too.
+    pub fn end(self) -> impl Fn() -> bool {
+        drop(self.alive);
+        move || self.is_told_to_end.load(Ordering::Relaxed)
     }
 
     /// Returns after one signal, which may be that the child has ended, or after a second.

@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use agent_client_protocol_schema::v1::{
     AGENT_METHOD_NAMES as AGENT, CLIENT_METHOD_NAMES as CLIENT, CancelRequestNotification, CompactionStatus,
-    CreateElicitationRequest, PROTOCOL_LEVEL_METHOD_NAMES, PromptRequest, Request, RequestId, RequestPermissionRequest,
-    SessionId, SessionUpdate, StateUpdate, TerminalOutputResponse, ToolCallUpdate, UsageUpdate,
+    PROTOCOL_LEVEL_METHOD_NAMES, PromptRequest, Request, RequestId, SessionId, SessionUpdate, StateUpdate,
+    TerminalOutputResponse, ToolCallUpdate, UsageUpdate,
 };
 use serde_json::Value;
 
@@ -151,21 +151,30 @@ impl Tracker {
         let id = session_id(&params);
         self.hear(id.as_ref());
         if *method == *CLIENT.session_request_permission {
-            let request: RequestPermissionRequest = typed(params)?;
-            let call_id = request.tool_call.tool_call_id.clone();
-            self.questioned(id.as_ref())?;
-            self.call(&request.session_id, request.tool_call);
-            let session = self.questioned(id.as_ref())?;
-            let choices = request.options.into_iter().map(|option| option.name).collect();
-            session.questions.push(Question::permission(request_id, session.title_of(&call_id), choices));
+            self.ask_permission(request_id, &id?, params);
         } else if *method == *CLIENT.elicitation_create {
-            let request: CreateElicitationRequest = typed(params)?;
-            self.questioned(id.as_ref())?.questions.push(Question::open(request_id, request.message));
+            let text = params["message"].as_str().map(str::to_owned);
+            self.questioned(id.as_ref())?.questions.push(Question::open(request_id, text));
         } else if *method == *CLIENT.terminal_output {
             self.pending.insert((Direction::AgentToClient, request_id), Pending::TerminalOutput(id?));
         } else {
             self.access(&id?, accesses::of_file_request(&method, &params));
         }
+        Some(())
+    }
+
+    /// The user is asked even if we understand only part of the request, so it is read piece by piece.
+    fn ask_permission(&mut self, request_id: RequestId, id: &SessionId, params: Value) -> Option<()> {
+        let id = self.questioned(Some(id))?.id.clone();
+        let call_id = typed::<ToolCallUpdate>(params["toolCall"].clone()).map(|call| {
+            let call_id = call.tool_call_id.clone();
+            self.call(&id, call);
+            call_id
+        });
+        let options = params["options"].as_array().into_iter().flatten();
+        let choices = options.filter_map(|option| option["name"].as_str()).map(str::to_owned).collect();
+        let session = self.session(&id)?;
+        session.questions.push(Question::permission(request_id, call_id.and_then(|it| session.title_of(&it)), choices));
         Some(())
     }
 

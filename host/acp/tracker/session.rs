@@ -51,8 +51,8 @@ impl Question {
         Self { id, detail: "permission prompt", text: title, choices }
     }
 
-    pub fn open(id: RequestId, text: String) -> Self {
-        Self { id, detail: "question", text: Some(text), choices: Vec::new() }
+    pub fn open(id: RequestId, text: Option<String>) -> Self {
+        Self { id, detail: "question", text, choices: Vec::new() }
     }
 }
 

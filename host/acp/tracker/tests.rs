@@ -22,7 +22,7 @@ fn prompt(tracker: &mut Tracker, id: u32, session: &str, blocks: Value) -> Vec<(
 }
 
 fn ask(tracker: &mut Tracker, id: u32, session: &str) {
-    let params = json!({"sessionId": session, "toolCall": {"toolCallId": "t"}, "options": []});
+    let params = json!({"sessionId": session, "toolCall": {"toolCallId": "t"}, "options": [{"kind": "new"}]});
     say(tracker, Agent, json!({"id": id, "method": "session/request_permission", "params": params}));
 }
 

@@ -127,3 +127,17 @@ fn a_composer_sees_nothing_and_cannot_garble_a_prompt() {
     scene.editor.say(prompt(3, "look"));
     assert_eq!(scene.chunk(), "false 0");
 }
+
+#[test]
+fn the_composer_built_for_1_0_still_works() {
+    let world = World::new();
+    world.copy(checkout().join("fixtures/frozen/1.0/composer.wasm"), "frozen.wasm");
+    world.write("frozen.toml", TEMPLATES);
+    let mut scene = Scene::start(world, "puppet", &["--compose", "frozen.wasm", "--", "puppet"]);
+    scene.editor.say(prompt(1, "/fix it"));
+    assert_eq!(scene.agent.hear(), prompt(1, "Fix it."));
+    scene.down(update(json!({"sessionUpdate": "plan", "entries": []})));
+    scene.down(permission(1, "make"));
+    assert!(scene.close().success());
+    assert_eq!(scene.stderr.input.recv().ok(), None);
+}

@@ -91,6 +91,17 @@ fn an_agent_that_dies_by_a_signal_takes_the_observer_with_it() {
 }
 
 #[test]
+fn a_signal_ends_both_although_the_editor_reads_nothing() {
+    let world = World::new();
+    let mut observer = spawn(&world, &[], "head -c 100000 /dev/zero; echo full >&2; exec sleep 100");
+    let _editor = observer.stdin.take();
+    observer.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    observer.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    signal(&world, "TERM", observer.id());
+    assert_eq!(observer.wait().unwrap().signal(), Some(15));
+}
+
+#[test]
 fn killing_the_observer_kills_the_agent() {
     let world = World::new();
     let mut observer = spawn(&world, &[], "echo $$; exec sleep 100");
