@@ -6,6 +6,7 @@ import os
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable
@@ -136,9 +137,8 @@ def edit(rig: Rig) -> list[Reply]:
     return [Reply(tools=[tool]) for tool in EDITS[rig.cli.id](str(rig.shop / "cart.py"))]
 
 
-def command(rig: Rig, mode: str) -> Tool:
-    """Makes a file named after the mode, outside the project and its sandbox."""
-    line = f"truncate -s 0 {rig.home / mode}"
+def command(rig: Rig, mode: str, file: Path) -> Tool:
+    line = f"truncate -s 0 {file}"
     # Where nothing is asked, Codex rejects a call that asks.
     is_plain = rig.cli.id == "codex" and mode == "bypassPermissions"
     return Codex.script(exec_command={"cmd": line}) if is_plain else rig.cli.shell(line)
@@ -194,9 +194,12 @@ def modes(rig: Rig, binary: Path) -> None:
             continue
         rig.run("git", "checkout", "cart.py", cwd=rig.shop)
         editor.refuse_all(f"Mend it in {mode}", *edit(rig), "Done.")
-        editor.refuse_all(f"Run it in {mode}", Reply(tools=[command(rig, mode)]), "Done.")
-        editor.close()
-        found = is_edited(rig), (rig.home / mode).exists()
+        # Not in /tmp, which Codex's sandbox counts as part of the project.
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
+            file = Path(outside, "made")
+            editor.refuse_all(f"Run it in {mode}", Reply(tools=[command(rig, mode, file)]), "Done.")
+            editor.close()
+            found = is_edited(rig), file.exists()
         print(f"{rig.cli.id}, {mode}: edited {found[0]}, ran {found[1]}", flush=True)
         assert found == wanted
 

@@ -11,9 +11,9 @@ use std::process::Command;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-pub use linux::System;
+pub(crate) use linux::System;
 #[cfg(not(target_os = "linux"))]
-pub use other::System;
+pub(crate) use other::System;
 
 use crate::model::time::Time;
 
