@@ -77,6 +77,8 @@ impl<'a> Survey<'a> {
     /// Adds what the host knows of a sighting's process. None if that is not running.
     pub(super) fn place(&self, agent: &str, adapter: Option<&Arc<Adapter>>, mut sighting: Sighting) -> Option<Running> {
         let entry = self.processes.get(sighting.live.pid)?;
+        // One that has ended since the scan had no folder left to show, and so looks like an agent with no session.
+        self.processes.system.entry(entry.pid)?;
         sighting.cwd = sighting.cwd.or_else(|| self.processes.system.cwd(entry.pid).as_deref().map(portable));
         if let Some((_, place)) = self.place_of(entry) {
             sighting.live.pane = Some(place.pane.id.clone());

@@ -13,8 +13,9 @@ use crate::model::time::Time;
 /// How much of a file in `/proc` is read. Only a command line that holds a long prompt is longer.
 const READ_LIMIT: usize = 8 << 10;
 
-/// The flag of a kernel thread, in field 9 of `stat`.
+/// Flags in field 9 of `stat`. A process that is exiting loses its folder and arguments before it becomes a zombie.
 const KERNEL_THREAD: u64 = 0x0020_0000;
+const EXITING: u64 = 0x4;
 
 /// The major device number of `/dev/pts/*`.
 const PSEUDO_TERMINAL: u32 = 136;
@@ -49,7 +50,7 @@ impl System {
         let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
         let fields: Vec<_> = rest.split(' ').take(20).collect();
         let number = |field: usize| fields.get(field - 3)?.parse::<u64>().ok();
-        if matches!(fields[0], "Z" | "X") || number(9)? & KERNEL_THREAD != 0 {
+        if matches!(fields[0], "Z" | "X") || number(9)? & (KERNEL_THREAD | EXITING) != 0 {
             return None;
         }
         let ticks = number(22)?;
@@ -126,6 +127,7 @@ mod tests {
         assert_eq!((&*entry.name, entry.parent_pid, entry.start_ticks), ("a) S 1 (b", 5, Some(1234)));
         assert!(entry.is_foreground && entry.terminal == Some(34817));
         assert!(System::new().parse_stat(7, &stat("Z")).is_none());
+        assert!(System::new().parse_stat(7, &stat("R").replace("4194304", "4194308")).is_none());
         assert!(System::new().parse_stat(7, "7 (a) S 5").is_none());
     }
 }
