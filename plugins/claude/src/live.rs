@@ -50,7 +50,8 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
         .filter_map(|process| Some(from_state_file(observation, process, StateFile::of(process, &observation.roots)?)));
     let mut reports: Vec<_> = described.collect();
     let mut others = observation.agents(HELPERS);
-    others.retain(|process| reports.iter().all(|report| report.process().pid != process.pid));
+    // A child that was a session would have a state file like its parent. It is a helper, or about to become one.
+    others.retain(|it| reports.iter().all(|report| ![it.pid, it.parent_pid].contains(&report.process().pid)));
     if !others.is_empty() {
         let mut sessions = transcript::recent(observation, &others);
         sessions.retain(|session| reports.iter().all(|report| report.session_id() != Some(&session.session_id)));

@@ -161,3 +161,14 @@ fn the_huds_later_layout_is_read() {
     assert_eq!(scene.states::<Claude>(), "working hook");
     assert_eq!(scene.only::<Claude>().detail.as_deref(), Some("compacting"));
 }
+
+#[test]
+fn a_fork_that_is_about_to_become_a_tool_is_no_row() {
+    let mut scene = scene("fresh");
+    let alone = scene.states::<Claude>();
+    let mut fork = scene.observation.processes[0].clone();
+    (fork.parent_pid, fork.pid, fork.started_at) = (fork.pid, fork.pid + 1000, fork.started_at + 900);
+    scene.observation.processes.push(fork);
+    assert_eq!(scene.states::<Claude>(), alone);
+    assert_eq!(scene.live::<Claude>().len(), 1);
+}
