@@ -48,8 +48,11 @@ struct ToolCall {
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let agents = observation.agents(HELPERS);
-    let is_launcher =
-        |report: &Report| report.session_id().is_none() && observation.now - report.process().started_at < LAUNCH_TIME;
+    let is_launcher = |report: &Report| {
+        let process = report.process();
+        let is_launched = observation.processes.iter().any(|parent| parent.pid == process.parent_pid);
+        report.session_id().is_none() && !is_launched && observation.now - process.started_at < LAUNCH_TIME
+    };
     let finish = |report: Report| {
         let status = observation.pane(report.process()).and_then(|pane| title_status(&pane.title));
         let mut seen = HashSet::new();

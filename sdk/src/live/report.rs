@@ -178,7 +178,9 @@ impl<'a> Report<'a> {
             }
             (Evidence::Hook, Evidence::Title | Evidence::Screen) => !other.guess,
             // These say ready for want of a mark, and a dialog that is no part of a turn has none.
-            (Evidence::Lock | Evidence::Title, Evidence::Screen) => !other.guess && status.state == State::Ready,
+            (Evidence::Lock | Evidence::Title, Evidence::Screen) | (Evidence::Lock, Evidence::Title) => {
+                !other.guess && status.state == State::Ready
+            }
             _ => false,
         }
     }

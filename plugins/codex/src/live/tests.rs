@@ -135,3 +135,10 @@ fn a_version_without_locks_or_turn_records_is_read() {
         assert_eq!(scene.states::<Codex>(), state);
     }
 }
+
+#[test]
+fn a_first_turn_shows_in_the_title_before_there_is_a_rollout() {
+    let mut scene = scene("fresh");
+    scene.observation.panes[0].title = "⠙ shop".into();
+    assert_eq!(scene.states::<Codex>(), "working title");
+}

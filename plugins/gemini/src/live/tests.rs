@@ -92,3 +92,11 @@ fn a_torn_list_of_projects_costs_nothing() {
     scene.write("~/.gemini/tmp/shop/.project_root", &json!("/home/dev/work/shop"));
     assert_eq!(ids(&scene), [SESSION]);
 }
+
+#[test]
+fn the_process_that_a_launcher_has_just_started_is_a_row() {
+    let launcher = json!({"pid": 7, "arguments": ["node", "/bin/gemini"], "started_at": 0});
+    let agent = json!({"pid": 8, "parent_pid": 7, "arguments": ["node", "/bin/gemini"], "started_at": 6000});
+    let scene = Scene::new(json!({"now": 6100, "roots": ["~"], "processes": [launcher, agent]}));
+    assert_eq!(scene.only::<Gemini>().pid, 8);
+}
