@@ -15,6 +15,7 @@ mod dashboard;
 mod database;
 mod faults;
 mod fixtures;
+mod frozen;
 #[cfg(target_os = "linux")]
 mod follow;
 mod hostile;
