@@ -2,8 +2,11 @@
 
 mod live;
 mod record;
+mod relatives;
 #[cfg(test)]
 mod tests;
+
+use std::collections::BTreeMap;
 
 use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Blocks, Call, Recorder, Relation, Result, Source, TranscriptRequest};
@@ -70,8 +73,9 @@ fn read_records(source: &Source, out: &mut Recorder) -> Result<()> {
             ("message", Some(message)) => {
                 if !std::mem::replace(&mut state.has_begun, true) {
                     out.cwd(&source.cwd_of_neighbours(|cwd| cwd.replace(['/', '\\'], "-")).unwrap_or_default());
+                    state.authors = record.id.as_ref().map(|id| relatives::authors(source, id)).unwrap_or_default();
                 }
-                let is_inherited = state.ends_history(&record, message, out);
+                let is_inherited = state.is_copy(&record, out) || state.ends_history(&record, message, out);
                 out.at(record.timestamp.as_deref().and_then(time::parse));
                 state.message(record.id.as_deref(), message, out);
                 if is_inherited {
@@ -94,6 +98,8 @@ struct State {
     forked_at: Option<String>,
     /// It has, and nothing of the fork's own has come yet.
     is_at_fork: bool,
+    /// Where the header is lost: who wrote each message that may be a copy, until one is not.
+    authors: BTreeMap<String, String>,
 }
 
 impl State {
@@ -113,6 +119,16 @@ impl State {
             out.parent(parent, Relation::Fork);
         }
         self.forked_at.clone_from(&header.forked_at_message_id);
+    }
+
+    /// The author of the last copied message is the parent.
+    fn is_copy(&mut self, record: &Record, out: &mut Recorder) -> bool {
+        let Some(author) = record.id.as_ref().and_then(|id| self.authors.get(id)) else {
+            self.authors.clear();
+            return false;
+        };
+        out.parent(author, Relation::Fork);
+        true
     }
 
     /// Whether the parent's history reaches at least to this message.

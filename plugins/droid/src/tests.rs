@@ -64,3 +64,38 @@ fn settings_alone_are_no_session() {
     let sample = Sample::new(&[("sessions/s.settings.json", r#"{"tokenUsage":{"outputTokens":1}}"#)]);
     assert_eq!(testing::check::<Droid>(&sample.sources).sessions, []);
 }
+
+#[test]
+fn a_torn_header_leaves_each_of_a_line_of_forks_its_parent_and_its_own_prompt() {
+    let message =
+        |id: char| format!(r#"{{"type":"message","id":"{id}","message":{{"role":"user","content":"{id}"}}}}"#) + "\n";
+    let family = [
+        ("sessions/a.jsonl", "a", None),
+        ("sessions/b.jsonl", "ab", Some("a")),
+        ("sessions/c.jsonl", "abc", Some("b")),
+    ];
+    for (torn, (_, ids, parent)) in family.into_iter().enumerate() {
+        let mut texts = family.map(|(_, ids, parent)| {
+            let header = serde_json::json!({"type": "session_start", "parent": parent});
+            format!("{header}\n{}", ids.chars().map(message).collect::<String>())
+        });
+        texts[torn].replace_range(1..3, "");
+        let sample = Sample::new(&[0, 1, 2].map(|at| (family[at].0, &*texts[at])));
+        let session = &testing::check::<Droid>(&sample.sources[torn..=torn]).sessions[0];
+        assert_eq!((session.prompts, session.first_prompt.as_deref()), (1, Some(&ids[torn..])));
+        assert_eq!(session.parent, parent.map(|parent| (parent.to_owned(), Relation::Fork)));
+    }
+}
+
+#[test]
+fn a_compaction_is_shown_and_is_no_prompt() {
+    let lines = r#"{"type":"session_start","cwd":"/w"}
+{"type":"message","message":{"role":"user","content":"before"}}
+{"type":"compaction_state","summaryText":"so far"}
+{"type":"message","message":{"role":"user","content":"after"}}
+"#;
+    let sample = Sample::new(&[("sessions/s.jsonl", lines)]);
+    assert_eq!(testing::check::<Droid>(&sample.sources).sessions[0].prompts, 2);
+    let expected = ["User: before", "Notice: Compacted\n\nso far", "User: after"];
+    assert_eq!(testing::outline(&testing::transcript::<Droid>("s", &sample.sources)), expected);
+}
