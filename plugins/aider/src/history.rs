@@ -100,7 +100,8 @@ impl History {
             }
             let is_unfinished_header = !line.ended && (HEADER.starts_with(line.text) || line.text.starts_with(HEADER));
             if !is_unfinished_header && start_time(line.text).is_none() {
-                text.lines.push(line.text.replace('\0', ""));
+                // A cut takes with it the two spaces that end Aider's own lines.
+                text.lines.push(line.text.replace('\0', "") + if line.cut { "… [cut]  " } else { "" });
                 text.is_ended = line.ended;
             }
             Ok(())

@@ -103,3 +103,11 @@ fn damage_is_reported_and_costs_only_itself() {
     let scan = scan(&format!("ted at 2026\n\n#### Before␣\n{START}\0\0\0\n#### After␣\n").replace('␣', "  "));
     assert_eq!((scan.sessions.iter().map(|session| session.prompts).sum::<usize>(), scan.warnings.len()), (2, 2));
 }
+
+#[test]
+fn a_prompt_over_the_line_limit_still_counts() {
+    let history = format!("{START}\n#### {}␣\n\nA reply\n", "x".repeat(32 << 20)).replace('␣', "  ");
+    let sample = Sample::new(&[(HISTORY, &history)]);
+    let scan = testing::scan::<Aider>(&sample.sources[0]);
+    assert_eq!((scan.sessions[0].prompts, scan.warnings.len()), (1, 1));
+}
