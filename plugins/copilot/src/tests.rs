@@ -90,3 +90,15 @@ fn only_typed_messages_are_prompts_and_only_the_agents_calls_count() {
         ["User: look", "User: [image/png]", "Injected: how to", "Injected: go on", "Notice: bash(pwd) Done: /w"];
     assert_eq!(testing::outline(&testing::transcript::<Copilot>("s", &sample.sources)), expected);
 }
+
+#[test]
+fn a_compaction_or_its_failure_is_shown_and_is_no_prompt() {
+    let events = r#"{"type":"user.message","data":{"content":"before"}}
+{"type":"session.compaction_complete","data":{"success":false,"error":"too long"}}
+{"type":"session.compaction_complete","data":{"success":true,"summaryContent":"so far"}}
+"#;
+    let sample = Sample::new(&[("session-state/s.jsonl", events)]);
+    assert_eq!(testing::check::<Copilot>(&sample.sources).sessions[0].prompts, 1);
+    let expected = ["User: before", "Notice: too long", "Notice: Compacted\n\nso far"];
+    assert_eq!(testing::outline(&testing::transcript::<Copilot>("s", &sample.sources)), expected);
+}
