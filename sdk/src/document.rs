@@ -5,14 +5,32 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Error, Result, files, repair};
+use crate::files::WHOLE_FILE_LIMIT;
+use crate::lines::LINE_LIMIT;
+use crate::{Error, Recorder, Result, Source, files, lines, repair};
 
-/// Parses a whole file, forgiving a byte-order mark, bad UTF-8 and halves of surrogate pairs.
+/// Parses a whole file, forgiving a byte-order mark, bad UTF-8, halves of surrogate pairs and `5.0` for `5`.
 ///
 /// An empty file gives `None`. One that stops early gives [`Error::Unfinished`]; return that from
 /// [`Adapter::read`](crate::Adapter::read), and the host keeps the last good result.
 pub fn read<T: DeserializeOwned>(path: &str) -> Result<Option<T>> {
-    let bytes = files::read(path)?;
+    parse_file(&files::read(path)?)
+}
+
+/// As [`read`], for a whole conversation: in one of over 32 MiB the long texts are cut, and `out` is warned.
+pub fn read_source<T: DeserializeOwned>(source: &Source, out: &mut Recorder) -> Result<Option<T>> {
+    if files::stat(&source.path)?.size <= LINE_LIMIT as u64 {
+        return read(&source.path);
+    }
+    let (bytes, is_cut) = lines::shortened(&source.path, WHOLE_FILE_LIMIT as usize)?
+        .ok_or_else(|| format!("over the limit of {} MiB, even with its long texts cut", WHOLE_FILE_LIMIT >> 20))?;
+    if is_cut {
+        out.warn(&format!("over the limit of {} MiB; its long texts were cut", LINE_LIMIT >> 20));
+    }
+    parse_file(&bytes)
+}
+
+fn parse_file<T: DeserializeOwned>(bytes: &[u8]) -> Result<Option<T>> {
     // A crash can leave NULs where the rest of the file should be.
     let written = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
     if repair::is_blank(written) {
@@ -25,9 +43,12 @@ pub fn read<T: DeserializeOwned>(path: &str) -> Result<Option<T>> {
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // Only ever as text, since each kind of input costs a copy of the parser in the component.
     let strict = str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(text).ok());
-    strict
-        .map_or_else(|| serde_json::from_str(&repair::valid_text(bytes)), Ok)
-        .map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
+    let mended = || {
+        let text = repair::valid_text(bytes);
+        serde_json::from_str(&text)
+            .or_else(|error| repair::whole_numbers(&text).map_or(Err(error), |text| serde_json::from_str(&text)))
+    };
+    strict.map_or_else(mended, Ok).map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
 }
 
 /// A field of any shape that is decoded only when asked for, so that a scan does not pay for texts.
@@ -52,5 +73,20 @@ impl Lazy {
         // Looking first is cheaper than the parser's error.
         let string = self.0.as_deref().map(RawValue::get).filter(|json| json.starts_with('"'));
         string.and_then(|json| parse(json.as_bytes()).ok()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sample;
+
+    #[test]
+    fn a_huge_text_is_cut_and_the_counts_after_it_are_kept() {
+        let sample = Sample::new(&[("chat.json", &format!(r#"["{}", 5.0]"#, "x".repeat(LINE_LIMIT)))]);
+        let mut out = Recorder::default();
+        let (text, count): (String, u64) = read_source(&sample.sources[0], &mut out).unwrap().unwrap();
+        assert_eq!((text.trim_start_matches('x'), count), ("… [cut]", 5));
+        assert_eq!(out.into_scan_result().warnings, ["over the limit of 1 MiB; its long texts were cut"]);
     }
 }

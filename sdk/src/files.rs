@@ -13,7 +13,7 @@ use crate::bindings::agents::adapter::files as host;
 use crate::testing::disk as host;
 
 /// The largest file that is read whole. Parsing takes a few times as much of the sandbox's memory.
-const WHOLE_FILE_LIMIT: u64 = 128 << 20;
+pub(crate) const WHOLE_FILE_LIMIT: u64 = 128 << 20;
 
 /// The size, kind and modification time of a file or folder.
 pub fn stat(path: &str) -> Result<Metadata> {

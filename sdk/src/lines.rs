@@ -13,6 +13,9 @@ const CHUNK: u32 = 128 << 10;
 /// How much of each string, and of a line of plain text, is kept when the line is over the limit.
 const KEPT: usize = 64 << 10;
 
+/// From this length on, a line gets room up to the limit. Growing by steps would leave a copy behind at each.
+const LONG: usize = LINE_LIMIT / 8;
+
 /// Where bytes come from.
 pub(crate) enum Input<'a> {
     File { path: &'a str, offset: u64 },
@@ -92,11 +95,16 @@ impl Partial {
         self.length += more.len() as u64;
         if self.shortener.is_none() && self.length > LINE_LIMIT as u64 {
             let whole = std::mem::take(&mut self.bytes);
-            self.shortener.insert(Shortener::default()).push(&whole, &mut self.bytes);
+            self.shortener.insert(Shortener::default()).push(&whole, &mut self.bytes, LINE_LIMIT / 2);
         }
         match &mut self.shortener {
-            Some(shortener) => shortener.push(more, &mut self.bytes),
-            None => self.bytes.extend_from_slice(more),
+            Some(shortener) => shortener.push(more, &mut self.bytes, LINE_LIMIT / 2),
+            None => {
+                if self.bytes.len() > LONG {
+                    self.bytes.reserve_exact(LINE_LIMIT - self.bytes.len());
+                }
+                self.bytes.extend_from_slice(more);
+            }
         }
     }
 
@@ -129,9 +137,9 @@ struct Shortener {
 }
 
 impl Shortener {
-    fn push(&mut self, bytes: &[u8], kept: &mut Vec<u8>) {
+    fn push(&mut self, bytes: &[u8], kept: &mut Vec<u8>, limit: usize) {
         for &byte in bytes {
-            if kept.len() >= LINE_LIMIT / 2 {
+            if kept.len() >= limit {
                 return;
             }
             match self.string {
@@ -155,6 +163,22 @@ impl Shortener {
             }
         }
     }
+}
+
+/// A JSON file with its long strings cut, and whether it had any. `None` if it still reaches `limit` bytes.
+pub(crate) fn shortened(path: &str, limit: usize) -> Result<Option<(Vec<u8>, bool)>> {
+    let (mut input, mut shortener) = (Input::File { path, offset: 0 }, Shortener::default());
+    let (mut kept, mut length) = (Vec::new(), 0);
+    while kept.len() < limit {
+        let chunk = input.next_chunk()?;
+        if chunk.is_empty() {
+            let is_cut = kept.len() as u64 != length;
+            return Ok(Some((kept, is_cut)));
+        }
+        length += chunk.len() as u64;
+        shortener.push(&chunk, &mut kept, limit);
+    }
+    Ok(None)
 }
 
 /// One line of a text file.

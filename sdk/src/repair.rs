@@ -30,6 +30,28 @@ fn code_unit(text: &str, at: usize) -> Option<u16> {
     u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
 }
 
+/// JSON text in which numbers such as `5.0` have become integers, if it has any.
+pub fn whole_numbers(json: &str) -> Option<String> {
+    let (bytes, mut mended) = (json.as_bytes(), String::new());
+    let (mut at, mut copied, mut in_string) = (0, 0, false);
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'\\' => at += 1,
+            b'"' => in_string = !in_string,
+            b'.' if !in_string => {
+                let end = at + 1 + bytes[at + 1..].iter().take_while(|&&digit| digit == b'0').count();
+                if !bytes.get(end).is_some_and(u8::is_ascii_alphanumeric) {
+                    mended += &json[copied..at];
+                    copied = end;
+                }
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    (copied > 0).then(|| mended + &json[copied..])
+}
+
 /// The whole objects at the start of `bytes`, and what follows them.
 pub fn leading_objects(bytes: &[u8]) -> (Vec<&[u8]>, &[u8]) {
     let (mut objects, mut rest) = (Vec::new(), bytes);
@@ -107,6 +129,13 @@ mod tests {
     fn only_lone_surrogates_are_replaced() {
         let mended = valid_text(br#""\ud83d \ud83d\ude00 \\ud83d \ude00""#);
         assert_eq!(mended, r#""\ufffd \ud83d\ude00 \\ud83d \ufffd""#);
+    }
+
+    #[test]
+    fn only_whole_numbers_lose_their_fraction() {
+        let mended = whole_numbers(r#"[5.0, 10.00,1.05,1.0e3,"\" 2.0 \\",3.0]"#);
+        assert_eq!(mended.unwrap(), r#"[5, 10,1.05,1.0e3,"\" 2.0 \\",3]"#);
+        assert_eq!(whole_numbers("[0.5]"), None);
     }
 
     #[test]

@@ -16,7 +16,7 @@ struct Amp;
 
 impl Adapter for Amp {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-        let Some(thread) = document::read::<Thread>(&source.path)? else { return Ok(()) };
+        let Some(thread) = document::read_source::<Thread>(source, out)? else { return Ok(()) };
         if thread.created.is_none() && thread.messages.is_none() {
             return Err("not understood (it has neither `created` nor `messages`)".into());
         }

@@ -70,6 +70,7 @@ pub struct LedgerEvent {
 
 impl LedgerEvent {
     pub fn tokens(&self) -> Tokens {
-        Tokens::new(self.tokens["input"].as_u64(), self.tokens["output"].as_u64(), None, None)
+        let count = |key| self.tokens[key].as_f64().map(|count| count as u64);
+        Tokens::new(count("input"), count("output"), None, None)
     }
 }

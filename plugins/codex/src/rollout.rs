@@ -199,7 +199,7 @@ impl Rollout<'_> {
 
     /// The first releases wrote one `{session, items}` document.
     fn document(&mut self, out: &mut Recorder) -> Result<()> {
-        let Some(document) = document::read::<Value>(&self.source.path)? else { return Ok(()) };
+        let Some(document) = document::read_source::<Value>(self.source, out)? else { return Ok(()) };
         let items = document["items"].as_array().ok_or("not understood (it has no list of `items`)")?;
         bare_header(&document["session"], out);
         let mut state = State::default();

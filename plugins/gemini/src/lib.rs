@@ -26,7 +26,7 @@ impl Adapter for Gemini {
         if source.path.ends_with(".jsonl") {
             return jsonl::read(source, out, |chat: &mut Chat, line, out| chat.record(line.parse()?, &project, out));
         }
-        match document::read(&source.path)? {
+        match document::read_source(source, out)? {
             Some(record) => Chat::default().record(record, &project, out),
             None => Ok(()),
         }

@@ -151,7 +151,13 @@ impl Reader {
 
     fn mended(&mut self, records: &[&[u8]], out: &mut Recorder, each: &mut Each) {
         for record in records {
-            let outcome = each(Line::new(repair::valid_text(record).as_bytes()), out);
+            let text = repair::valid_text(record);
+            let mut outcome = each(Line::new(text.as_bytes()), out);
+            if let Err(Error::Json(_)) = outcome
+                && let Some(text) = repair::whole_numbers(&text)
+            {
+                outcome = each(Line::new(text.as_bytes()), out);
+            }
             self.damage.record(self.lines + 1, record, outcome, out);
         }
     }

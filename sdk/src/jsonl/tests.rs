@@ -115,3 +115,8 @@ fn a_record_after_a_torn_one_of_many_objects_is_kept() {
     let file = format!("{{\"a\":[{}{{\"b{{\"id\":1}}\n", r#"{"b":1},"#.repeat(5000));
     assert_eq!(scan(file.as_bytes(), &[]).0, [1]);
 }
+
+#[test]
+fn a_whole_number_may_be_written_as_a_float() {
+    assert_eq!(scan(b"{\"id\":5.0}\n", &[]), (vec![5], vec![]));
+}
