@@ -99,6 +99,15 @@ fn text_is_found_however_it_is_stored_and_keys_are_not() {
 }
 
 #[test]
+fn output_that_was_saved_beside_the_session_is_found() {
+    let world = World::new();
+    let preview = "<persisted-output>\nFull output saved to: /moved/b1.txt\n\nPreview:\nhay\n</persisted-output>";
+    Chat::new("a").ask("List it").run("ls", preview).save(&world);
+    world.write(".claude/projects/-work-app/a/tool-results/b1.txt", "hay\nneedle\n");
+    assert_eq!(found(&world, &["needle"]), BTreeSet::from(["claude::a".to_owned()]));
+}
+
+#[test]
 fn a_hit_in_a_sub_agent_leads_to_its_parent() {
     let world = World::new();
     Chat::short("parent").save(&world);

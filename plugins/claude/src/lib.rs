@@ -6,6 +6,7 @@ mod live;
 mod model_calls;
 mod records;
 mod routine;
+mod saved_output;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,14 @@ struct Claude;
 
 impl Adapter for Claude {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-        if source.name().ends_with(".record") { model_calls::read(source, out) } else { session::read(source, out) }
+        match source.name().rsplit('.').next() {
+            Some("record") => model_calls::read(source, out),
+            Some("txt") => {
+                saved_output::attach(source, out);
+                Ok(())
+            }
+            _ => session::read(source, out),
+        }
     }
 
     fn live(observation: &Observation) -> Result<Vec<LiveSession>> {

@@ -9,12 +9,15 @@ use crate::lineage::Lineage;
 use crate::records::{Attachment, Content, Kind, Record, text_of};
 use crate::tools::Tools;
 use crate::user_text::{self, Author, UserText};
-use crate::{fields, routine};
+use crate::{fields, routine, saved_output};
 
 pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     let subagent = source.stem().strip_prefix("agent-");
     let id = subagent.unwrap_or(source.stem());
     let mut session = Session { id, is_subagent: subagent.is_some(), ..Session::default() };
+    if out.wanted().is_some() {
+        session.tools.saved_outputs = Some(saved_output::folder(source));
+    }
     let mut sieve = Sieve::default();
     out.session(id);
     jsonl::read(source, out, |lineage: &mut Lineage, line, out| {

@@ -184,3 +184,9 @@ fn other_kinds_of_record_may_have_any_shape() {
     let (session, _) = read(&[summary, json!({"type": "new", "message": "hello", "cwd": 1}), user("hi")]);
     assert_eq!((session.title.as_deref(), session.prompts), (Some("Old title"), 1));
 }
+
+#[test]
+fn a_saved_output_takes_the_place_of_its_preview() {
+    let calls = captured_calls("05ee21cd");
+    assert!(calls.iter().any(|call| call.output.as_ref().is_some_and(|output| output.contains("\n6999\n"))));
+}

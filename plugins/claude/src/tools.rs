@@ -4,12 +4,15 @@ use agents_sdk::{FileDiff, Image, Recorder, Todo, TodoStatus, ToolCall, ToolStat
 use serde_json::Value;
 
 use crate::records::{Block, Record, text_of};
+use crate::saved_output;
 use crate::user_text::element;
 
 #[derive(Default)]
 pub struct Tools {
     /// The to-do list that `TaskCreate` and `TaskUpdate` have built, by task id.
     todos: Vec<(String, Todo)>,
+    /// For a transcript, the folder of the outputs that were too large for their records.
+    pub saved_outputs: Option<String>,
 }
 
 impl Tools {
@@ -39,6 +42,8 @@ impl Tools {
 
     pub fn result(&mut self, block: &Block, record: &Record, out: &mut Recorder) {
         let output = text_of(&block.content);
+        let saved = self.saved_outputs.as_ref().and_then(|folder| saved_output::read(folder, &output));
+        let output = saved.map_or(output, Into::into);
         let details = record.tool_use_result.as_deref().unwrap_or(&Value::Null);
         let status = status(block, record, &output, details);
         let output =
