@@ -157,7 +157,13 @@ fn state(path: &Path) -> (Option<Stamp>, bool) {
 fn connect(path: &Path, mode: &str) -> rusqlite::Result<Connection> {
     let uri = format!("file:{}?mode=ro&{mode}", utf8_percent_encode(&portable(path), NON_ALPHANUMERIC));
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(uri, flags)?;
+    let connection = Connection::open_with_flags(uri, flags).map_err(|error| match error.sqlite_error() {
+        // SQLite's own words are mostly the URI.
+        Some(&code) if code.code == ErrorCode::CannotOpen => {
+            rusqlite::Error::SqliteFailure(code, Some("cannot be opened; check that you may read it".into()))
+        }
+        _ => error,
+    })?;
     connection.busy_timeout(Duration::from_millis(500))?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
