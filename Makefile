@@ -15,16 +15,18 @@ demo: build
 install: toolchain
 	cargo install --locked --path . --target-dir target
 
+## The guests are tested apart: together, their macros' features would make cargo build wasmtime once more.
 test: toolchain
 	@scripts/install-test-tools
-	cargo test --locked --workspace
+	cargo test --locked
+	cargo test --locked --workspace --exclude agents --target-dir target/guests
 
 lint: toolchain
 	scripts/lint
 
 ## Rewrites docs/commands.md from the program's help.
 docs: toolchain
-	UPDATE_DOCS=1 cargo test --locked --workspace --test cli reference
+	UPDATE_DOCS=1 cargo test --locked --test cli reference
 
 bench: build
 	python3 bench/run.py --binary target/release/agents
