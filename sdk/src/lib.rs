@@ -50,7 +50,6 @@ pub mod sqlite;
 pub mod testing;
 pub mod time;
 mod tool_call;
-mod turns;
 
 #[doc(hidden)]
 #[allow(missing_docs)]

@@ -1,0 +1,41 @@
+//! Billed requests: counted in a scan, and shown on their turns in a transcript.
+
+use super::{Context, Recorder, holds, set};
+use crate::bindings::exports::agents::adapter::scanner;
+use crate::{Call, Tokens};
+
+/// What it cost.
+impl Recorder {
+    /// A billed request. Its tokens are shown on the agent's latest turn.
+    pub fn call(&mut self, call: Call) {
+        let Call { key, is_shared, tokens, cost_usd, approximate, is_model_unknown } = call;
+        // A failed request is often recorded with zeros, and would only get its model named as unpriced.
+        if tokens == Tokens::default() && cost_usd.is_none() {
+            return;
+        }
+        if self.transcript.is_some() {
+            let is_supplement = self.context.is_supplement;
+            if let Some(turns) = self.turns().filter(|_| !is_supplement) {
+                turns.bill(key, tokens);
+            }
+            return;
+        }
+        let key = key.map(|key| if is_shared { key } else { format!("{}/{key}", self.context.session_id) });
+        if self.counted().is_none() {
+            return;
+        }
+        let (Context { time, model, .. }, Some(fragment)) = (&self.context, self.fragments.last_mut()) else { return };
+        // Blocks of one reply repeat their call, so most repeats can be settled before they cross to the host.
+        let mut call = scanner::Call { key, time: *time, model: None, tokens, cost_usd, approximate };
+        match fragment.calls.last().filter(|last| call.key.as_deref().is_some_and(|key| holds(&last.key, key))) {
+            Some(last) if last.tokens.output > tokens.output => return,
+            Some(_) => call.model = fragment.calls.pop().and_then(|last| last.model),
+            None => {}
+        }
+        match model.as_deref().filter(|_| !is_model_unknown) {
+            Some(model) => set(&mut call.model, model),
+            None => call.model = None,
+        }
+        fragment.calls.push(call);
+    }
+}

@@ -1,0 +1,61 @@
+//! What is true of a session as a whole.
+
+use super::{Recorder, set};
+use crate::Relation;
+use crate::bindings::exports::agents::adapter::scanner::{LinkKey, Parent};
+
+/// Facts about the session.
+impl Recorder {
+    /// The title that the user gave it.
+    pub fn user_title(&mut self, title: &str) {
+        self.fragment().user_title = Some(title.to_owned());
+    }
+
+    /// The title that the agent gave it.
+    pub fn agent_title(&mut self, title: &str) {
+        if !title.is_empty() {
+            self.fragment().agent_title = Some(title.to_owned());
+        }
+    }
+
+    /// The folder in which it started. The first one given stays.
+    pub fn cwd(&mut self, cwd: &str) {
+        if !cwd.is_empty() {
+            self.primary().cwd.get_or_insert_with(|| cwd.to_owned());
+        }
+    }
+
+    /// The git branch. The last one given stays.
+    pub fn git_branch(&mut self, branch: &str) {
+        if !branch.is_empty() {
+            set(&mut self.fragment().git_branch, branch);
+        }
+    }
+
+    /// The model that the session is set to, for a supplement that knows it. Others just name the [model](Self::model).
+    pub fn selected_model(&mut self, model: &str) {
+        self.model(model);
+        self.fragment().model = self.context.model.clone();
+    }
+
+    /// The session that it was forked from or started by.
+    pub fn parent(&mut self, session_id: &str, relation: Relation) {
+        self.fragment().parent = Some(Parent { session_id: session_id.to_owned(), relation });
+    }
+
+    /// A short label, such as `archived`. MCP servers and skills get theirs from [`tool_call`](Self::tool_call).
+    pub fn badge(&mut self, badge: &str) {
+        if !self.context.is_inherited && !self.fragment().badges.iter().any(|known| known == badge) {
+            self.fragment().badges.push(badge.to_owned());
+        }
+    }
+
+    /// Links it to the sessions that offer `key` in another role. The last role given for a key stays.
+    pub fn link_key(&mut self, key: &str, role: &str) {
+        let link_keys = &mut self.fragment().link_keys;
+        match link_keys.iter_mut().find(|known| known.key == key) {
+            Some(known) => role.clone_into(&mut known.role),
+            None => link_keys.push(LinkKey { key: key.to_owned(), role: role.to_owned() }),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Prompts, replies and the other messages.
+
+use super::Recorder;
+use crate::bindings::exports::agents::adapter::scanner::Prompt;
+use crate::{Block, Image, Role};
+
+/// How much of a prompt the host keeps, in characters.
+const PROMPT_LIMIT: usize = 1000;
+
+/// What was said.
+impl Recorder {
+    /// Something that a person typed. A later prompt with the same `key` replaces it.
+    pub fn prompt(&mut self, key: Option<&str>, text: &str) {
+        if let Some(fragment) = self.counted() {
+            fragment.prompts.push(Prompt { key: key.map(str::to_owned), text: prompt_start(text) });
+        }
+        self.say(Role::User, key, text);
+    }
+
+    /// What another agent asked of this one. It is no prompt, but the first stands in for the first prompt.
+    pub fn task(&mut self, key: Option<&str>, text: &str) {
+        if let Some(fragment) = self.counted() {
+            fragment.task.get_or_insert_with(|| prompt_start(text));
+        }
+        self.say(Role::Task, key, text);
+    }
+
+    /// Text that the agent's program gave the model in the user's name. It is never a title, nor searched.
+    pub fn injected(&mut self, text: &str) {
+        self.say(Role::Injected, None, text);
+    }
+
+    /// Something that happened: an error, an interruption, a compaction, a slash command.
+    pub fn notice(&mut self, text: &str) {
+        self.say(Role::Notice, None, text);
+    }
+
+    /// Starts a reply of the agent's, or with a known `key` goes back to it.
+    ///
+    /// Without this, the agent's blocks gather in one turn until someone else speaks.
+    pub fn reply(&mut self, key: Option<&str>) {
+        self.open(Role::Agent, key);
+    }
+
+    /// As [`reply`](Self::reply), but drops the text and thinking that the reply has so far.
+    pub fn rewrite_reply(&mut self, key: &str) {
+        if let Some(turns) = self.open(Role::Agent, Some(key)) {
+            turns.drop_words();
+        }
+    }
+
+    /// What the agent said, in Markdown.
+    pub fn text(&mut self, text: &str) {
+        if let Some(turns) = self.agent_turn().filter(|_| !text.trim().is_empty()) {
+            turns.push(Block::Text(text.to_owned()));
+        }
+    }
+
+    /// What the agent thought.
+    pub fn thinking(&mut self, text: &str) {
+        if let Some(turns) = self.agent_turn().filter(|_| !text.trim().is_empty()) {
+            turns.push(Block::Thinking(text.to_owned()));
+        }
+    }
+
+    /// Adds an image, in base64, to the latest turn.
+    pub fn image(&mut self, media_type: &str, data: &str) {
+        if let Some(turns) = self.turns() {
+            turns.push(Block::Image(Image { media_type: media_type.to_owned(), data: data.to_owned() }));
+        }
+    }
+}
+
+fn prompt_start(text: &str) -> String {
+    let end = (text.len() > PROMPT_LIMIT).then(|| text.char_indices().nth(PROMPT_LIMIT)).flatten();
+    text[..end.map_or(text.len(), |(at, _)| at)].to_owned()
+}

@@ -1,0 +1,164 @@
+//! One account of a source, from which come both the fragments of a scan and the turns of a transcript.
+
+mod billing;
+mod context;
+mod damage;
+mod facts;
+mod messages;
+mod state;
+mod tools;
+mod turns;
+
+use serde::{Deserialize, Serialize};
+
+use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge, ScanResult};
+use crate::{Block, Role, Timestamp, Turn};
+use turns::Turns;
+
+/// What events are attributed to. It is saved with the adapter's state.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Context {
+    session_id: String,
+    part: String,
+    rank: u32,
+    is_supplement: bool,
+    is_inherited: bool,
+    time: Option<Timestamp>,
+    model: Option<String>,
+}
+
+/// Takes an adapter's account of a source.
+///
+/// Name the [session](Self::session) first; then report what happened, in order. During a scan only the counts are
+/// kept, and for a transcript only the turns of the session that was asked for.
+#[derive(Default)]
+pub struct Recorder {
+    context: Context,
+    saved: Option<Vec<u8>>,
+    state: Option<Vec<u8>>,
+    more: bool,
+    has_content: bool,
+    fragments: Vec<Fragment>,
+    /// Whether the last fragment belongs to the context.
+    is_open: bool,
+    warnings: Vec<String>,
+    /// The session whose transcript is wanted, and its turns.
+    transcript: Option<(String, Turns)>,
+}
+
+impl Recorder {
+    pub(crate) fn for_scan(saved: Option<Vec<u8>>) -> Self {
+        Self { saved, ..Self::default() }
+    }
+
+    pub(crate) fn for_transcript(session_id: &str) -> Self {
+        let mut recorder = Self { transcript: Some((session_id.to_owned(), Turns::default())), ..Self::default() };
+        recorder.session(session_id);
+        recorder
+    }
+
+    pub(crate) fn into_scan_result(mut self) -> ScanResult {
+        self.fragments.retain(|fragment| !fragment.session_id.is_empty());
+        let Self { fragments, warnings, state, more, .. } = self;
+        ScanResult { fragments, warnings, state, more, attributes: Vec::new() }
+    }
+
+    pub(crate) fn into_turns(self) -> Vec<Turn> {
+        self.transcript.map(|(_, turns)| turns.finish()).unwrap_or_default()
+    }
+
+    /// Whether there has been any prompt, tool call or call.
+    pub(crate) fn has_content(&self) -> bool {
+        self.has_content
+    }
+
+    fn fragment(&mut self) -> &mut Fragment {
+        if !self.is_open {
+            self.fragments.push(self.empty_fragment(Merge::Update));
+            self.is_open = true;
+        }
+        self.fragments.last_mut().expect("a fragment is open")
+    }
+
+    fn primary(&mut self) -> &mut Fragment {
+        let is_primary = !self.context.is_supplement;
+        let fragment = self.fragment();
+        fragment.primary |= is_primary;
+        fragment
+    }
+
+    /// The fragment in which an event counts, unless it counts nowhere.
+    fn counted(&mut self) -> Option<&mut Fragment> {
+        self.has_content = true;
+        let counts = !self.context.is_inherited && self.transcript.is_none();
+        Some(self.primary()).filter(|_| counts)
+    }
+
+    fn empty_fragment(&self, merge: Merge) -> Fragment {
+        Fragment {
+            session_id: self.context.session_id.clone(),
+            part: self.context.part.clone(),
+            rank: self.context.rank,
+            merge,
+            primary: false,
+            user_title: None,
+            agent_title: None,
+            task: None,
+            cwd: None,
+            git_branch: None,
+            model: None,
+            started_at: None,
+            updated_at: None,
+            parent: None,
+            link_keys: Vec::new(),
+            badges: Vec::new(),
+            prompts: Vec::new(),
+            tool_calls: Vec::new(),
+            calls: Vec::new(),
+            attributes: Vec::new(),
+        }
+    }
+
+    fn turns(&mut self) -> Option<&mut Turns> {
+        let (wanted, turns) = self.transcript.as_mut()?;
+        (*wanted == self.context.session_id).then_some(turns)
+    }
+
+    fn open(&mut self, role: Role, key: Option<&str>) -> Option<&mut Turns> {
+        self.turns()?;
+        let Context { time, is_inherited, .. } = self.context;
+        let model = self.context.model.clone().filter(|_| role == Role::Agent);
+        let turn =
+            Turn { role, time, model, tokens: None, inherited: is_inherited, blocks: vec![], attributes: vec![] };
+        let turns = self.turns()?;
+        turns.open(key, turn);
+        Some(turns)
+    }
+
+    fn agent_turn(&mut self) -> Option<&mut Turns> {
+        let is_inherited = self.context.is_inherited;
+        if self.turns()?.is_in_reply(is_inherited) { self.turns() } else { self.open(Role::Agent, None) }
+    }
+
+    fn say(&mut self, role: Role, key: Option<&str>, text: &str) {
+        if let Some(turns) = self.open(role, key) {
+            turns.drop_words();
+            if !text.is_empty() {
+                turns.push(Block::Text(text.to_owned()));
+            }
+        }
+    }
+}
+
+fn set(slot: &mut Option<String>, value: &str) {
+    if !holds(slot, value) {
+        *slot = Some(value.to_owned());
+    }
+}
+
+/// Compares a word at a time, where the `memcmp` of WebAssembly takes each byte in turn.
+fn holds(slot: &Option<String>, value: &str) -> bool {
+    let Some(held) = slot.as_deref().filter(|held| held.len() == value.len()) else { return false };
+    let ((held_words, held_rest), (words, rest)) = (held.as_bytes().as_chunks(), value.as_bytes().as_chunks());
+    held_words.iter().zip(words).all(|(&a, &b)| u64::from_ne_bytes(a) == u64::from_ne_bytes(b)) && held_rest == rest
+}

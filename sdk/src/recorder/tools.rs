@@ -1,0 +1,75 @@
+//! Tool calls and their results.
+
+use serde_json::Value;
+
+use super::Recorder;
+use crate::{Block, Role, ToolCall, ToolStatus, tool_call};
+
+/// What was run.
+impl Recorder {
+    /// A tool call, which is pending until its [result](Self::tool_result). A repeated `key` replaces the call.
+    ///
+    /// [`ToolCall::new`] picks its view and summary. In a transcript the call is returned, to be corrected at will.
+    pub fn tool_call(&mut self, key: Option<&str>, name: &str, input: &Value) -> Option<&mut ToolCall> {
+        if let Some(badge) = tool_call::badge(name, input) {
+            self.badge(&badge);
+        }
+        if let Some(fragment) = self.counted() {
+            fragment.tool_calls.push(key.map(str::to_owned));
+        }
+        self.agent_turn()?.add_tool_call(key, ToolCall::new(name, input))
+    }
+
+    /// As [`tool_call`](Self::tool_call), where `id` is the model's and may come again in another `reply`.
+    ///
+    /// Some providers number the calls of every reply from zero. A result goes to the latest call with its `id`.
+    pub fn tool_call_in(&mut self, reply: Option<&str>, id: &str, name: &str, input: &Value) -> Option<&mut ToolCall> {
+        let key = reply.filter(|_| !id.is_empty()).map(|reply| format!("{reply}/{id}"));
+        self.tool_call(key.as_deref(), name, input)?;
+        self.turns()?.name_latest_tool_call(id)
+    }
+
+    /// The outcome of the tool call with this `key`. In a transcript the call is returned.
+    pub fn tool_result(&mut self, key: &str, status: ToolStatus, output: &str) -> Option<&mut ToolCall> {
+        let call = self.find_tool_call(key)?;
+        (call.status, call.output) = (status, Some(output.to_owned()));
+        Some(call)
+    }
+
+    /// Says that none of the tool calls that are still pending will get a result, as after an interruption.
+    pub fn cancel_pending_tool_calls(&mut self) {
+        if let Some(turns) = self.turns() {
+            turns.cancel_pending();
+        }
+    }
+
+    /// Says that the tool call with this `key`, if it is still pending, will get no result.
+    pub fn cancel_tool_call(&mut self, key: &str) {
+        if let Some(call) = self.find_tool_call(key).filter(|call| call.status == ToolStatus::Pending) {
+            call.status = ToolStatus::Cancelled;
+        }
+    }
+
+    /// In a transcript, the tool call with this `key`.
+    pub fn find_tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {
+        self.turns()?.tool_call(key)
+    }
+
+    /// A shell command that the user ran, which is no tool call of the agent's.
+    pub fn user_shell(&mut self, command: &str, output: &str, exit_code: Option<i32>) {
+        self.say(Role::Notice, None, "");
+        if let Some(turns) = self.turns() {
+            let mut call = ToolCall::new("shell", &serde_json::json!({ "command": command }));
+            (call.output, call.status) = (Some(output.to_owned()), ToolStatus::Done);
+            call.set_exit_code(exit_code);
+            turns.push(Block::ToolCall(call));
+        }
+    }
+
+    /// A tool that the user ran, whose [result](Self::tool_result) comes later. It is no tool call of the agent's.
+    pub fn user_tool_call(&mut self, key: &str, name: &str, input: &Value) {
+        if let Some(turns) = self.open(Role::Notice, None) {
+            turns.add_tool_call(Some(key), ToolCall::new(name, input));
+        }
+    }
+}
