@@ -86,7 +86,7 @@ fn message_steps(message: &Message) -> Vec<Step> {
         Some("blocked-on-user") => Step::Asked(result.id.clone()),
         Some("in-progress" | "queued") => Step::Allowed(result.id.clone()),
         Some("cancelled" | "rejected-by-user") => Step::End(None),
-        _ => Step::Result(result.id.clone()),
+        _ => Step::ToolResult(result.id.clone()),
     });
     let steps: Vec<_> = results.collect();
     if steps.is_empty() && message.role == "user" { vec![Step::Prompt(message.content.text())] } else { steps }

@@ -74,9 +74,9 @@ fn steps(event: &Event) -> Vec<Step> {
     let id = data.tool_call_id.text();
     vec![match (event.kind.as_str(), event.agent().is_some()) {
         ("tool.execution_start", _) => {
-            return vec![Step::call(&id, &data.tool_name.text(), &data.arguments.value()), Step::Allowed(id)];
+            return vec![Step::tool_call(&id, &data.tool_name.text(), &data.arguments.value()), Step::Allowed(id)];
         }
-        ("tool.execution_complete", _) => Step::Result(id),
+        ("tool.execution_complete", _) => Step::ToolResult(id),
         ("permission.requested", _) => {
             Step::Asked(data.permission_request.value()["toolCallId"].as_str().unwrap_or_default().to_owned())
         }

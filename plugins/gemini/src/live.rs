@@ -129,7 +129,7 @@ impl Record {
         }
         let step = |call: &ToolCall| match call.status.as_str() {
             "success" | "error" | "cancelled" => Step::Progress,
-            _ => Step::call(&call.id, &call.name, &call.args),
+            _ => Step::tool_call(&call.id, &call.name, &call.args),
         };
         self.tool_calls.iter().map(step).collect()
     }

@@ -50,10 +50,10 @@ fn steps(entry: Entry) -> (Option<Timestamp>, Vec<Step>) {
     let Some(message) = entry.message else { return (time, Vec::new()) };
     let steps = match (message.role.as_str(), message.stop_reason.as_deref()) {
         ("user", _) => vec![Step::Prompt(message.content.text())],
-        ("toolResult", _) => vec![Step::Result(message.tool_call_id)],
+        ("toolResult", _) => vec![Step::ToolResult(message.tool_call_id)],
         ("assistant", Some("toolUse")) => {
             let with_approval = |step: Step| match &step {
-                Step::Call { id, .. } => vec![step.clone(), Step::Allowed(id.clone())],
+                Step::ToolCall { id, .. } => vec![step.clone(), Step::Allowed(id.clone())],
                 _ => vec![step],
             };
             message.content.steps().into_iter().flat_map(with_approval).collect()

@@ -16,7 +16,7 @@ pub enum Step {
     /// A turn began with this text.
     Prompt(String),
     /// The agent asked for a tool.
-    Call {
+    ToolCall {
         /// What later steps call it.
         id: String,
         /// The tool.
@@ -29,7 +29,7 @@ pub enum Step {
     /// The call with this id was allowed, or needs no approval unless a later step asks for it.
     Allowed(String),
     /// The call with this id ended.
-    Result(String),
+    ToolResult(String),
     /// Any other sign that the turn goes on.
     Progress,
     /// The turn ended, perhaps with an error.
@@ -37,9 +37,9 @@ pub enum Step {
 }
 
 impl Step {
-    /// A [`Step::Call`].
-    pub fn call(id: &str, name: &str, input: &Value) -> Self {
-        Self::Call { id: id.to_owned(), name: name.to_owned(), input: input.clone() }
+    /// A [`Step::ToolCall`].
+    pub fn tool_call(id: &str, name: &str, input: &Value) -> Self {
+        Self::ToolCall { id: id.to_owned(), name: name.to_owned(), input: input.clone() }
     }
 }
 
@@ -48,9 +48,9 @@ impl Blocks {
     pub fn steps(&self) -> Vec<Step> {
         let step = |block: &ContentBlock| match block.kind.as_str() {
             "tool_use" | "toolCall" => {
-                Step::call(&block.id, block.name.as_deref().unwrap_or_default(), &block.input.value())
+                Step::tool_call(&block.id, block.name.as_deref().unwrap_or_default(), &block.input.value())
             }
-            "tool_result" => Step::Result(block.id.clone()),
+            "tool_result" => Step::ToolResult(block.id.clone()),
             _ => Step::Progress,
         };
         self.blocks.iter().map(step).collect()
@@ -97,9 +97,9 @@ pub(super) fn read(mut steps: impl Iterator<Item = Timed>, process: &Process, no
 }
 
 fn open_call(step: &Timed, turn: &[Timed], working: &Status, process: &Process, now: Timestamp) -> Option<Tail> {
-    let (time, Step::Call { id, name, input }) = step else { return None };
-    let is_its = |step: &Step| matches!(step, Step::Asked(it) | Step::Allowed(it) | Step::Result(it) if it == id);
-    if turn.iter().any(|(_, step)| matches!(step, Step::Result(_)) && is_its(step)) {
+    let (time, Step::ToolCall { id, name, input }) = step else { return None };
+    let is_its = |step: &Step| matches!(step, Step::Asked(it) | Step::Allowed(it) | Step::ToolResult(it) if it == id);
+    if turn.iter().any(|(_, step)| matches!(step, Step::ToolResult(_)) && is_its(step)) {
         return None;
     }
     let waiting = Status { written_at: working.written_at, ..Status::needs_permission() }.since(*time);

@@ -105,11 +105,13 @@ impl Payload {
                 Step::Prompt(self.item.content.value()[0]["text"].as_str().unwrap_or_default().into())
             }
             ("task_started" | "reasoning" | "agent_message", _) => Step::Progress,
-            ("function_call", _) => {
-                Step::call(&self.call_id, &self.name, &serde_json::from_str(&self.arguments.text()).unwrap_or_default())
-            }
+            ("function_call", _) => Step::tool_call(
+                &self.call_id,
+                &self.name,
+                &serde_json::from_str(&self.arguments.text()).unwrap_or_default(),
+            ),
             ("custom_tool_call", _) => self.custom_call(),
-            ("function_call_output" | "custom_tool_call_output", _) => Step::Result(self.call_id.clone()),
+            ("function_call_output" | "custom_tool_call_output", _) => Step::ToolResult(self.call_id.clone()),
             _ => return None,
         })
     }
@@ -120,17 +122,17 @@ impl Payload {
         let commands: Vec<_> = script.split("tools.exec_command(").skip(1).filter_map(command_in).collect();
         match first_call(&script).filter(|_| self.name == "exec") {
             _ if !commands.is_empty() => {
-                Step::call(&self.call_id, "exec_command", &json!({"cmd": commands.join("; "), "script": script}))
+                Step::tool_call(&self.call_id, "exec_command", &json!({"cmd": commands.join("; "), "script": script}))
             }
-            Some((name, arguments)) => Step::call(&self.call_id, name, &arguments),
-            None => Step::call(&self.call_id, &self.name, &script.into()),
+            Some((name, arguments)) => Step::tool_call(&self.call_id, name, &arguments),
+            None => Step::tool_call(&self.call_id, &self.name, &script.into()),
         }
     }
 }
 
 /// The id of a call that the user is not asked about under this policy.
 fn needs_no_approval(step: &Step, policy: &Value) -> Option<String> {
-    let Step::Call { id, name, input } = step else { return None };
+    let Step::ToolCall { id, name, input } = step else { return None };
     let input = input.to_string();
     let leaves_sandbox = input.contains("require_escalated") || input.contains("with_escalated_permissions");
     let is_command = matches!(name.as_str(), "exec_command" | "shell_command" | "shell");

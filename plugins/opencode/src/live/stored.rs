@@ -154,7 +154,7 @@ fn call_steps(part: &Value, message_time: Option<Timestamp>) -> Steps {
     let allowed = has_started.then(|| Step::Allowed(id.to_owned()));
     allowed
         .into_iter()
-        .chain([Step::call(id, text("tool", "name"), &state["input"])])
+        .chain([Step::tool_call(id, text("tool", "name"), &state["input"])])
         .map(|step| (time, step))
         .collect()
 }
