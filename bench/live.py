@@ -20,6 +20,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from seal import sealed
+
 SCENES = Path(__file__).resolve().parent.parent / "fixtures/live"
 AGENTS = ["claude"] * 6 + ["codex"] * 4
 BYSTANDERS = 200  # other processes of the user, as on a desktop
@@ -60,13 +62,7 @@ class Stage:
         self.binary, self.stack = binary, stack
         self.home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="live"))).resolve()
         self.tmux = ["tmux", "-u", "-f", os.devnull, "-S", str(self.home / "tmux")]
-        self.env = {
-            "HOME": str(self.home),
-            "PATH": f"/usr/local/bin:{os.defpath}",
-            "LANG": "C.UTF-8",
-            "AGENTS_PROCESS_ROOT": str(os.getpid()),
-            "AGENTS_TMUX_SOCKET": str(self.home / "tmux"),
-        }
+        self.env = sealed(self.home, process_root=os.getpid())
         self.servers: list[int] = []
         for agent in set(AGENTS):
             (self.home / agent).symlink_to("/bin/sh")

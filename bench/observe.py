@@ -19,6 +19,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from seal import sealed
+
 SAMPLES = Path(__file__).resolve().parent.parent / "fixtures/acp"
 DELAY_LIMIT = 1.0  # milliseconds added to a message, at the 99th percentile
 LARGE = 50_000_000  # bytes
@@ -29,7 +31,7 @@ class Echo:
     """`cat`, behind whatever `before` starts."""
 
     def __init__(self, stack: ExitStack, home: Path, before: list[str]) -> None:
-        env = {"HOME": str(home), "PATH": os.defpath, "AGENTS_PROCESS_ROOT": str(os.getpid())}
+        env = sealed(home, process_root=os.getpid())
         pipe = subprocess.PIPE
         process = subprocess.Popen([*before, "cat"], cwd=home, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
         stack.enter_context(process)

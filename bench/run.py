@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from seal import sealed
+
 HERE = Path(__file__).resolve().parent
 CCUSAGE = "ccusage@20.0.24"
 SESSIONS = 3000
@@ -42,16 +44,10 @@ class Home:
         return [str(self.path / ".claude"), str(self.path / ".codex")]
 
     def run(self, command: list[str]) -> subprocess.CompletedProcess[bytes]:
-        sealed = {
-            "HOME": str(self.path),
-            "XDG_CACHE_HOME": str(self.cache),
-            "TZ": "<-08>8",
-            "AGENTS_PROCESS_ROOT": str(2**31 - 1),
-            "AGENTS_TMUX_SOCKET": str(self.cache / "tmux"),
-        }
+        env = sealed(self.path) | {"XDG_CACHE_HOME": str(self.cache), "TZ": "<-08>8"}
         # A pipe rather than /dev/null, at which some programs stop after their first match.
         done = subprocess.run(
-            command, env=sealed, cwd=self.path, stdin=subprocess.DEVNULL, capture_output=True, check=False
+            command, env=env, cwd=self.path, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
         if done.returncode:
             sys.exit(f"{command} exited {done.returncode}: {done.stderr.decode()}")

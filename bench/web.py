@@ -23,6 +23,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from seal import sealed
+
 TURNS = 5000
 FIRST_SCREEN_LIMIT_MS = 300
 VISITS = 7
@@ -99,12 +101,7 @@ def make_home(home: Path, corpus: Path) -> dict[str, str]:
     config = home / ".config/agents/config.toml"
     config.parent.mkdir(parents=True)
     config.write_text("roots.claude = ['~/.claude', '~/long']\n")
-    return {
-        "HOME": str(home),
-        "PATH": os.defpath,
-        "AGENTS_PROCESS_ROOT": str(2**31 - 1),
-        "AGENTS_TMUX_SOCKET": str(home / "tmux"),
-    }
+    return sealed(home)
 
 
 @contextmanager
