@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Deserializer};
 
 use super::{Environment, store};
@@ -53,6 +53,13 @@ impl<'de> Deserialize<'de> for Rate {
     }
 }
 
+impl Price {
+    /// A long context shares this type, which lets its keys stand where they would mean nothing.
+    fn is_well_formed(&self) -> bool {
+        self.above == 0 && self.long_context.as_ref().is_none_or(|long| long.above > 0 && long.long_context.is_none())
+    }
+}
+
 impl Config {
     pub fn path(env: &Environment) -> PathBuf {
         env.config_dir().join("config.toml")
@@ -60,6 +67,14 @@ impl Config {
 
     pub fn load(env: &Environment) -> Result<Self> {
         let mut config: Self = store::read_toml(&Self::path(env))?;
+        for (model, price) in &config.prices {
+            let path = Self::path(env);
+            ensure!(
+                price.is_well_formed(),
+                "{}, the price of `{model}`: `above` belongs in one `long_context`, which needs it",
+                path.display()
+            );
+        }
         // Relative to the file, since the current folder is different every time.
         let mut beside_file = env.clone();
         beside_file.cwd = env.config_dir();

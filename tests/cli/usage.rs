@@ -63,3 +63,13 @@ fn a_report_says_when_it_reaches_past_what_the_agent_keeps() {
     assert!(world.run(&["usage"]).stderr.contains("Claude Code deletes sessions after 30 days"));
     assert!(!world.run(&["usage", "--since", "7d"]).stderr.contains("deletes"));
 }
+
+#[test]
+fn a_threshold_that_would_mean_nothing_is_refused() {
+    let world = World::new();
+    for keys in ["above = 1000", "long_context = { input = 2, output = 2 }"] {
+        world.write(".config/agents/config.toml", format!("prices.mine = {{ input = 1, output = 1, {keys} }}"));
+        let outcome = world.run(&["usage"]);
+        assert!(outcome.status == 1 && outcome.stderr.contains("the price of `mine`"), "{outcome:?}");
+    }
+}
