@@ -19,6 +19,7 @@ mod frozen;
 #[cfg(target_os = "linux")]
 mod follow;
 mod hostile;
+mod layers;
 mod list;
 #[cfg(target_os = "linux")]
 mod live;

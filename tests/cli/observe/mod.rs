@@ -7,14 +7,13 @@ mod state;
 mod stream;
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::process::{Child, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
 
-use crate::stage::eventually;
+use crate::stage::{PATIENCE, eventually, lines_of};
 use crate::world::{World, checkout};
 
 /// An agent that hands both of its ends to the test.
@@ -36,11 +35,7 @@ pub struct Scene {
 
 impl Party {
     pub fn new(input: impl Read + Send + 'static, output: impl Write + 'static) -> Self {
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            BufReader::new(input).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
-        });
-        Self { output: Some(Box::new(output)), input: lines }
+        Self { output: Some(Box::new(output)), input: lines_of(input) }
     }
 
     pub fn say(&mut self, line: impl std::fmt::Display) {
@@ -49,7 +44,7 @@ impl Party {
 
     #[track_caller]
     pub fn line(&self) -> String {
-        self.input.recv_timeout(Duration::from_secs(60)).unwrap()
+        self.input.recv_timeout(PATIENCE).unwrap()
     }
 
     #[track_caller]

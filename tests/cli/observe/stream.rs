@@ -1,6 +1,6 @@
 //! With no options, it is as if the observer were not there.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Output, Stdio};
 
