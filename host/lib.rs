@@ -3,19 +3,17 @@
 //! The modules form layers, and each imports only from those below it; see docs/architecture.md.
 
 mod acp;
-pub mod cli;
-pub mod render;
-pub mod tui;
-pub mod web;
+mod adapters;
+mod authoring;
+mod cli;
+mod config;
+mod index;
+mod live;
+mod model;
+mod query;
+mod render;
+mod tui;
+mod web;
 
-pub mod authoring;
-pub mod query;
-
-pub mod live;
-
-pub mod index;
-
-pub mod adapters;
-
-pub mod config;
-pub mod model;
+pub use adapters::Component;
+pub use cli::{Cli, main};

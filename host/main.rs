@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    agents::cli::main()
+    agents::main()
 }

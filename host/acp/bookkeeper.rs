@@ -4,14 +4,17 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+use super::Warn;
 use super::feed::{self, Feed};
 use super::intercept::Interceptor;
 use super::message::{Message, SIZE_LIMIT};
 use super::recording::Recording;
 use super::tap::{Line, Traffic};
 use super::tracker::{Event, Tracker};
-use super::{Warn, notify};
+use crate::live::notify;
 use crate::live::observers::Observer;
+use crate::model::session::full_id;
+use crate::model::text::one_line;
 
 /// The least time between two writes of the observer's record.
 const PUBLISH_PAUSE: Duration = Duration::from_millis(10);
@@ -88,10 +91,24 @@ impl Bookkeeper {
                 if let (Some(command), Event::TurnEnded { stop_reason, cwd }) = (self.notify.clone(), &event) {
                     // The command may well ask `agents ps`.
                     self.publish();
-                    notify::run(&command, &self.observer, &session_id.0, cwd.as_deref(), stop_reason, self.warn);
+                    self.notify_finished(&command, &session_id.0, cwd.as_deref(), stop_reason);
                 }
             }
         }
+    }
+
+    fn notify_finished(&self, command: &str, session_id: &str, cwd: Option<&str>, stop_reason: &str) {
+        let id = full_id(self.observer.agent(), session_id);
+        let facts = [
+            ("event", "finished"),
+            ("id", &id),
+            ("agent", self.observer.agent()),
+            ("instance_id", self.observer.instance_id()),
+            ("session_id", session_id),
+            ("cwd", cwd.unwrap_or_default()),
+            ("stop_reason", stop_reason),
+        ];
+        notify::run(command, facts.map(|(name, value)| (name, one_line(value))), self.warn);
     }
 
     fn publish(&mut self) {

@@ -8,7 +8,6 @@ mod feed;
 mod intercept;
 mod launch;
 mod message;
-mod notify;
 mod process;
 mod recording;
 mod relay;

@@ -1,10 +1,11 @@
-//! What one adapter may read: its manifest's requests, placed on this machine and passed by the policy.
+//! What one adapter may read: its manifest's requests, placed in its roots and passed by the policy.
 
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::policy::Judge;
+use super::roots::{DataRoot, locate};
 use crate::config::Settings;
 use crate::model::glob::Glob;
 use crate::model::manifest::{Manifest, Root, SourceGlob};
@@ -23,15 +24,6 @@ pub struct Grants {
     /// `--dir` was given, so no other project is looked in.
     pub only_project_trees: bool,
     link_targets: Vec<PathBuf>,
-}
-
-#[derive(Clone, Debug)]
-pub struct DataRoot {
-    pub path: PathBuf,
-    /// The user chose it, by `--dir` or in `config.toml`.
-    pub is_named: bool,
-    /// Which of the manifest's roots it is.
-    pub index: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -233,31 +225,6 @@ impl Refusal {
             Self::Io(error) => error.to_string(),
         }
     }
-}
-
-/// Where one of a manifest's roots is on this machine.
-fn locate(root: &Root, index: usize, id: &str, settings: &Settings) -> Vec<DataRoot> {
-    let data_root = |is_named| move |path| DataRoot { path, is_named, index };
-    let env = &settings.env;
-    match settings.dirs.get(id) {
-        _ if root.in_projects => return Vec::new(),
-        Some(dirs) if index == 0 => return dirs.iter().cloned().map(data_root(true)).collect(),
-        Some(_) if !root.sources.is_empty() => return Vec::new(),
-        _ => {}
-    }
-    let configured = settings.config.roots.get(id).filter(|_| index == 0);
-    let mut roots: Vec<_> = configured.into_iter().flatten().cloned().map(data_root(true)).collect();
-    let others: Vec<_> = match root.env.as_ref().and_then(|name| env.variable(name)) {
-        Some(value) => vec![env.expand(Path::new(value).join(root.env_suffix.as_deref().unwrap_or_default()))],
-        None if configured.is_none() => root.paths.iter().map(|path| env.expand(path)).collect(),
-        None => Vec::new(),
-    };
-    for path in others {
-        if !roots.iter().any(|known| known.path == path) {
-            roots.push(data_root(false)(path));
-        }
-    }
-    roots
 }
 
 fn requests(root: &Root, path: &Path) -> impl Iterator<Item = Grant> {

@@ -12,6 +12,7 @@ pub mod grants;
 mod instance;
 mod policy;
 mod prune;
+mod roots;
 mod sandbox;
 pub mod walk;
 

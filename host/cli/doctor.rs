@@ -11,7 +11,7 @@ use crate::adapters::Adapter;
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
-use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, wrapping};
 use crate::render::words;
 
 #[derive(Serialize)]
@@ -102,11 +102,7 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
     ];
     let mut detail = |heading: Option<Line>, style, text: &str| {
         lines.extend(heading);
-        let options =
-            textwrap::Options::new(width.min(100)).initial_indent("    ").subsequent_indent("    ").break_words(false);
-        let options = options
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = wrapping(width.min(100)).initial_indent("    ").subsequent_indent("    ").break_words(false);
         lines.extend(textwrap::wrap(text, options).into_iter().map(|line| Line::new(style, line)));
     };
     for finding in &report.adapters {

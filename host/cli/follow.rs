@@ -1,6 +1,5 @@
 //! `agents show --follow`
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::time::Instant;
 
@@ -10,6 +9,7 @@ use super::console::say_warning;
 use super::{Context, warnings};
 use crate::model::session::Session;
 use crate::model::transcript::{Role, Transcript, Turn};
+use crate::model::warning::Given;
 use crate::query::{Bookmark, Host};
 use crate::render::growth::{self, Addition};
 use crate::render::markdown;
@@ -33,7 +33,7 @@ pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
     printer.heading(&session)?;
     printer.update(&session, turns)?;
     context.report_warnings();
-    let (mut bookmark, mut last_failure, mut warned) = (Bookmark::default(), None, BTreeSet::new());
+    let (mut bookmark, mut last_failure, mut warned) = (Bookmark::default(), None, Given::default());
     loop {
         let (change, host) = (watcher.wait(), context.host()?);
         if change.adapters {
@@ -52,8 +52,8 @@ pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
             printer.update(&session, turns)?;
         }
         let mut found = context.take_warnings();
-        found.retain(|warning| warning.agent.is_none() && warned.insert(warning.clone()));
-        warnings::print(&found, &context.env, false);
+        found.retain(|warning| warning.agent.is_none());
+        warnings::print(&warned.fresh(found), &context.env, false);
         std::thread::sleep(start.elapsed() * REST);
     }
 }

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Context;
-use super::console::say;
 use super::filters::Filters;
+use super::{Context, missing};
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::query::{Filter, Host};
-use crate::render::styled::{DIM, Line, PLAIN, agent_style, state_style};
+use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
-use crate::render::words;
+use crate::render::{live, words};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -41,9 +40,9 @@ pub fn run(Args { path, state, subagents, mut filters }: Args, context: &mut Con
     } else if !sessions.is_empty() {
         let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(sessions.len());
         console.table(table(&sessions[..shown], host))?;
-        say_how_many_more(sessions.len(), shown);
+        missing::say_how_many_more(sessions.len(), shown);
     }
-    if sessions.is_empty() { explain_nothing(context, "No sessions match.") } else { Ok(()) }
+    if sessions.is_empty() { missing::explain_nothing(context, "No sessions match.") } else { Ok(()) }
 }
 
 fn table(sessions: &[Session], host: &Host) -> Table {
@@ -60,11 +59,11 @@ fn table(sessions: &[Session], host: &Host) -> Table {
     ]);
     let now = Time::now();
     for session in sessions {
-        let labels: String = words::labels(session).map(|label| format!(" [{label}]")).collect();
+        let labels = words::bracketed_labels(session);
         table.row([
             Line::new(DIM, host.short_id(session)),
             Line::new(agent_style(&session.agent), &session.agent),
-            Line::new(state_style(session.state), if session.state == State::Idle { "" } else { session.state.name() }),
+            live::state_cell(session.state),
             session.updated_at.map(|time| words::age(time, now)).unwrap_or_default().into(),
             Line::from(words::project_name(session)).cut(24),
             Line::new(if session.title.is_some() { PLAIN } else { DIM }, words::title(session))
@@ -76,34 +75,4 @@ fn table(sessions: &[Session], host: &Host) -> Table {
         ]);
     }
     table
-}
-
-/// Says how many rows a table left out.
-pub fn say_how_many_more(total: usize, shown: usize) {
-    if total > shown {
-        say(&format!("… and {} more; --limit {total} shows them all", total - shown));
-    }
-}
-
-/// Says why a report is empty: `no_match`, or if there is no data at all, where it was looked for.
-pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
-    let (env, json) = (context.env.clone(), context.json);
-    let host = context.host()?;
-    let adapters = host.catalog.adapters.clone();
-    for adapter in &adapters {
-        if host.has_data(adapter)? {
-            if !json {
-                say(no_match);
-            }
-            return Ok(());
-        }
-    }
-    say("No agent's data was found. Looked in:\n");
-    let column = adapters.iter().map(|adapter| adapter.manifest.name.len()).max().unwrap_or(0);
-    for adapter in adapters {
-        say(&format!("  {:column$}  {}", adapter.manifest.name, super::doctor::places(&adapter, &env).join(", ")));
-    }
-    say("\nFor data elsewhere, pass --dir AGENT=PATH; `agents doctor` says more.");
-    say("To try the sample sessions, run this in a checkout of agents:\n\n  make demo");
-    Ok(())
 }

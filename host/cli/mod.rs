@@ -10,6 +10,7 @@ mod filters;
 mod follow;
 mod hook;
 mod list;
+mod missing;
 mod notices;
 mod observe;
 mod pager;

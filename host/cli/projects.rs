@@ -3,12 +3,11 @@
 use anyhow::Result;
 
 use super::filters::Filters;
-use super::{Context, list};
-use crate::model::live::State;
+use super::{Context, missing};
 use crate::model::time::Time;
-use crate::render::styled::{DIM, Line, state_style};
+use crate::render::styled::{DIM, Line};
 use crate::render::table::{Column, Table};
-use crate::render::words;
+use crate::render::{live, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +22,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         context.console.json(&projects)?;
     }
     if projects.is_empty() {
-        return list::explain_nothing(context, "No projects match.");
+        return missing::explain_nothing(context, "No projects match.");
     } else if context.json {
         return Ok(());
     }
@@ -39,7 +38,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     for project in &projects[..shown] {
         table.row([
             project.path.as_ref().map_or(project.name.clone(), |path| context.env.abbreviate(path)).into(),
-            Line::new(state_style(project.state), if project.state == State::Idle { "" } else { project.state.name() }),
+            live::state_cell(project.state),
             project.updated_at.map(|time| words::age(time, now)).unwrap_or_default().into(),
             project.sessions.to_string().into(),
             words::tokens(&project.usage).into(),
@@ -47,6 +46,6 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         ]);
     }
     context.console.table(table)?;
-    list::say_how_many_more(projects.len(), shown);
+    missing::say_how_many_more(projects.len(), shown);
     Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::console::say;
 use super::filters::Filters;
-use super::{Context, list};
+use super::{Context, missing};
 use crate::model::text::counted;
 use crate::model::time::Time;
 use crate::query::search::{Hit, Match, Pattern};
@@ -48,7 +48,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     if hits.len() > shown {
         say("\n… and more; --limit N searches further back");
     }
-    if hits.is_empty() { list::explain_nothing(context, "No session contains that.") } else { Ok(()) }
+    if hits.is_empty() { missing::explain_nothing(context, "No session contains that.") } else { Ok(()) }
 }
 
 fn describe(Hit { session, matches }: &Hit, host: &Host) -> Vec<Line> {

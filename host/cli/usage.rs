@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::console::say_note;
 use super::filters::Filters;
-use super::{Context, list};
+use super::{Context, missing};
 use crate::query::Host;
 use crate::query::usage::{By, Report, UsageRow, prices_date};
 use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
@@ -35,11 +35,11 @@ pub fn run(Args { by, filters }: Args, context: &mut Context) -> Result<()> {
         let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(count);
         let rows = if by.is_period() { &report.rows[count - shown..] } else { &report.rows[..shown] };
         console.table(table(by, rows, &report.total, host))?;
-        list::say_how_many_more(count, shown);
+        missing::say_how_many_more(count, shown);
         say_what_is_unpriced(&report);
     }
     if report.rows.is_empty() {
-        list::explain_nothing(context, "No usage matches.")?;
+        missing::explain_nothing(context, "No usage matches.")?;
     }
     report.notes.iter().for_each(|note| say_note(note));
     Ok(())
@@ -69,9 +69,7 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
         |row: &UsageRow| if total.cost_usd.is_some() { row.cost_usd.unwrap_or(0.0) } else { row.usage.total() as f64 };
     let largest = rows.iter().map(size).fold(f64::MIN_POSITIVE, f64::max);
     let mut add = |label: Line, row: &UsageRow, style, bar: String| {
-        let counts = [row.usage.input, row.usage.output, row.usage.cache_read, row.usage.cache_write];
-        let rough = if row.usage.approximate { "~" } else { "" };
-        let counts = counts.map(|count| Line::new(style, format!("{rough}{}", words::count(count))));
+        let counts = words::counts(&row.usage).map(|count| Line::new(style, count));
         let cost = row.cost_usd.map_or("unpriced".to_owned(), words::dollars);
         let more = if row.cost_usd.is_some() && !row.unpriced_models.is_empty() { "+" } else { " " };
         let more = if total.unpriced_models.is_empty() { "" } else { more };

@@ -1,18 +1,16 @@
 //! `agents watch`
 
-use std::collections::BTreeSet;
 use std::io::Write;
-use std::process::Stdio;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::console::{say, say_warning};
 use super::{Context, ps, warnings};
-use crate::live::system::shell_command;
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
+use crate::model::warning::Given;
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::{live, words};
 
@@ -41,7 +39,7 @@ struct Transition {
 pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
     let filter = scope.resolve(&context.env);
     let mut watcher = context.host()?.watcher();
-    let (mut before, mut warned) = (None::<Vec<Session>>, BTreeSet::new());
+    let (mut before, mut warned) = (None::<Vec<Session>>, Given::default());
     loop {
         let now = context.host()?.running(&filter)?;
         if before.is_none() && now.is_empty() && !context.json {
@@ -53,9 +51,7 @@ pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
                 run_command(command, event, &transition);
             }
         }
-        let mut found = context.take_warnings();
-        found.retain(|warning| warned.insert((warning.path.clone(), warning.kind().1)));
-        warnings::print(&found, &context.env, false);
+        warnings::print(&warned.fresh(context.take_warnings()), &context.env, false);
         before = Some(now);
         if watcher.wait().adapters {
             context.host()?.reload();
@@ -80,10 +76,7 @@ fn transitions(before: Option<&[Session]>, now: &[Session]) -> Vec<Transition> {
             changed.push(transition(Some(earlier.map_or(State::Idle, |earlier| earlier.state)), session));
         }
     }
-    let idle = |last: &Session| Transition {
-        session: Session { state: State::Idle, detail: None, working_on: None, live: None, ..last.clone() },
-        ..transition(Some(last.state), last)
-    };
+    let idle = |last: &Session| Transition { session: last.clone().ended(), ..transition(Some(last.state), last) };
     ended.into_iter().map(idle).chain(changed).collect()
 }
 
@@ -127,16 +120,8 @@ fn print(transition: &Transition, context: &mut Context) -> Result<()> {
     Ok(console.lines([line.cut(console.width)])?)
 }
 
-/// The facts go in variables and never into the command, so that no session's text can run. It is not waited for.
-fn run_command(line: &str, event: &str, transition: &Transition) {
-    let facts =
-        live::FACTS.map(|name| (format!("AGENTS_{}", name.to_uppercase()), live::fact(&transition.session, name)));
-    let mut command = shell_command(line);
-    command.envs(facts).env("AGENTS_EVENT", event).env("AGENTS_INSTANCE_ID", &transition.instance_id);
-    command.stdin(Stdio::null()).stdout(std::io::stderr());
-    std::thread::spawn(move || match command.status() {
-        Ok(status) if status.success() => {}
-        Ok(status) => say_warning(&format!("the --notify command failed ({status})")),
-        Err(error) => say_warning(&format!("cannot start the --notify command: {error}")),
-    });
+fn run_command(line: &str, event: &str, Transition { session, instance_id, .. }: &Transition) {
+    let facts = live::FACTS.map(|name| (name, live::fact(session, name)));
+    let own = [("event", event.to_owned()), ("instance_id", instance_id.clone())];
+    crate::live::notify::run(line, facts.into_iter().chain(own), say_warning);
 }

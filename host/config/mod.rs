@@ -24,11 +24,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Reads `config.toml`.
-    pub fn load(env: Environment) -> anyhow::Result<Self> {
-        Config::load(&env).map(|config| Self::new(env, config))
-    }
-
     pub fn new(env: Environment, config: Config) -> Self {
         Self { config, env, dirs: BTreeMap::new(), extra_adapters: Vec::new() }
     }

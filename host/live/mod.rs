@@ -2,6 +2,7 @@
 
 mod focus;
 pub mod hooks;
+pub mod notify;
 pub mod observers;
 mod panes;
 mod processes;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub const SECTION: &str = "agents:manifest";
 
 /// The newest contract that this host speaks, as major and minor version.
-pub const CONTRACT: (u32, u32) = (1, 0);
+const CONTRACT: (u32, u32) = (1, 0);
 
 /// Far above any real manifest, and small enough to show to a user who is asked to trust it.
 const SIZE_LIMIT: usize = 32 << 10;
@@ -34,7 +34,7 @@ pub struct Manifest {
     pub acp: Option<Acp>,
 }
 
-/// A folder in which the agent keeps data. Its globs are relative to it, and take `*`, `**`, `?` and `[…]`.
+/// A folder in which the agent keeps data. Its globs are relative to it, and take `*`, `**`, `?`, `[…]` and `{a,b}`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Root {

@@ -54,6 +54,11 @@ pub fn full_id(agent: &str, session_id: &str) -> String {
 }
 
 impl Session {
+    /// The session as it is once it no longer runs.
+    pub fn ended(self) -> Self {
+        Self { state: State::Idle, detail: None, working_on: None, live: None, ..self }
+    }
+
     pub fn is_subagent(&self) -> bool {
         self.relation == Some(Relation::Subagent)
     }

@@ -1,5 +1,6 @@
 //! What went wrong without ending the command.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -9,6 +10,18 @@ pub struct Warning {
     pub agent: Option<String>,
     pub path: Option<PathBuf>,
     pub message: String,
+}
+
+/// The warnings that a command which keeps running has given.
+#[derive(Default)]
+pub struct Given(BTreeSet<(Option<PathBuf>, String)>);
+
+impl Given {
+    /// Those of `warnings` whose kind is new for their file. They count as given from now on.
+    pub fn fresh(&mut self, mut warnings: Vec<Warning>) -> Vec<Warning> {
+        warnings.retain(|warning| self.0.insert((warning.path.clone(), warning.kind().1)));
+        warnings
+    }
 }
 
 impl Warning {

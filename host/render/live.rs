@@ -7,8 +7,9 @@ use crate::model::session::Session;
 use crate::model::text::one_line;
 
 /// What can be asked of a live session by name, in templates and by commands that are notified.
-pub const FACTS: [&str; 17] = [
+pub const FACTS: [&str; 18] = [
     "id",
+    "session_id",
     "instance_id",
     "agent",
     "agent_name",
@@ -32,6 +33,7 @@ pub fn fact(session: &Session, name: &str) -> String {
     let live = session.live.as_ref();
     let value = match name {
         "id" => Some(session.id.clone()),
+        "session_id" => session.session_id.clone(),
         "instance_id" => live.map(|live| live.instance_id.clone()),
         "agent" => Some(session.agent.clone()),
         "agent_name" => Some(session.agent_name.clone()),
@@ -60,6 +62,11 @@ pub fn is_guess(session: &Session) -> bool {
 /// Its state, with `?` after a guess.
 pub fn state(session: &Session) -> Line {
     Line::new(state_style(session.state), session.state.name().to_owned() + &fact(session, "guess"))
+}
+
+/// A state in a table's cell, which is empty for what does not run.
+pub fn state_cell(state: State) -> Line {
+    Line::new(state_style(state), if state == State::Idle { "" } else { state.name() })
 }
 
 /// What it waits for or works on, or what stopped it.

@@ -12,7 +12,7 @@ pub const RED: Style = AnsiColor::Red.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const BLUE: Style = AnsiColor::Blue.on_default();
-pub const MAGENTA: Style = AnsiColor::Magenta.on_default();
+const MAGENTA: Style = AnsiColor::Magenta.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Pieces of text, none of which holds a newline.
@@ -84,6 +84,13 @@ pub fn state_style(state: State) -> Style {
 pub fn agent_style(agent: &str) -> Style {
     const STYLES: [Style; 5] = [CYAN, MAGENTA, BLUE, GREEN, YELLOW];
     STYLES[agent.bytes().map(usize::from).sum::<usize>() % STYLES.len()]
+}
+
+/// Wrapping that prefers spaces to hyphens and slashes, so that paths and flags can be copied whole.
+pub fn wrapping(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 #[cfg(test)]

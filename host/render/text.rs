@@ -3,7 +3,7 @@
 use anstyle::Style;
 use jiff::tz::TimeZone;
 
-use super::styled::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, agent_style};
+use super::styled::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, agent_style, wrapping};
 use super::words;
 use crate::model::session::Session;
 use crate::model::text::counted;
@@ -179,9 +179,7 @@ impl Page<'_> {
         match self.layout.width {
             Some(width) => {
                 let room = width.saturating_sub(margin.chars().count()).max(10);
-                let options = textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
-                let options = options.word_separator(textwrap::WordSeparator::AsciiSpace);
-                textwrap::wrap(&text.replace('\t', "    "), options).iter().for_each(|line| push(line));
+                textwrap::wrap(&text.replace('\t', "    "), wrapping(room)).iter().for_each(|line| push(line));
             }
             None => push(text),
         }

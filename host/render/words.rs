@@ -23,7 +23,16 @@ pub fn count(count: u64) -> String {
 
 /// All of a usage's tokens, after `~` if they are approximate.
 pub fn tokens(usage: &Usage) -> String {
-    format!("{}{}", if usage.approximate { "~" } else { "" }, count(usage.total()))
+    marked(usage.total(), usage)
+}
+
+/// Its input, output, cache reads and cache writes, marked in the same way.
+pub fn counts(usage: &Usage) -> [String; 4] {
+    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(|tokens| marked(tokens, usage))
+}
+
+fn marked(tokens: u64, usage: &Usage) -> String {
+    format!("{}{}", if usage.approximate { "~" } else { "" }, count(tokens))
 }
 
 /// Dollars and cents, as in `$1,204.50`.
@@ -65,6 +74,11 @@ pub fn project_name(session: &Session) -> String {
 /// Its relation to its parent, then its badges.
 pub fn labels(session: &Session) -> impl Iterator<Item = &str> {
     session.relation.map(relation).into_iter().chain(session.badges.iter().map(String::as_str))
+}
+
+/// The labels as they follow a title, each as ` [fork]`.
+pub fn bracketed_labels(session: &Session) -> String {
+    labels(session).map(|label| format!(" [{label}]")).collect()
 }
 
 pub fn relation(relation: Relation) -> &'static str {

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use super::query::Query;
-use crate::model::live::State;
 use crate::model::session::Session;
 use crate::render::words;
 
@@ -68,11 +67,6 @@ impl Entry {
         let label = format!("{}\n{}", words::title(&session), words::project_name(&session)).to_lowercase();
         Self { session, label }
     }
-
-    /// The session as it will be once it has ended.
-    pub fn idle(session: Session) -> Self {
-        Self::new(Session { state: State::Idle, detail: None, working_on: None, live: None, ..session })
-    }
 }
 
 impl Filters {
@@ -106,7 +100,7 @@ impl List {
             if !is_fresh(&session) && self.live.iter().all(|entry| entry.session.id != session.id) {
                 self.history.retain(|entry| entry.session.id != session.id);
                 let place = self.history.partition_point(|entry| entry.session.updated_at > session.updated_at);
-                self.history.insert(place, Entry::idle(session));
+                self.history.insert(place, Entry::new(session.ended()));
             }
         }
     }

@@ -1,14 +1,12 @@
 //! A few hosts that requests take turns with, since a host blocks and owns a connection to the index.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use tokio::sync::Semaphore;
 
 use crate::config::Settings;
-use crate::model::warning::Warning;
+use crate::model::warning::{Given, Warning};
 use crate::query::Host;
 
 /// Enough that a slow search does not hold up other pages, and few enough to bound the transcripts in memory.
@@ -22,7 +20,7 @@ pub struct Pool {
     /// Requests queue here rather than for a thread, so that one whose reader has left is never begun.
     places: Arc<Semaphore>,
     warn: Warn,
-    warned: Mutex<BTreeSet<(Option<PathBuf>, String)>>,
+    warned: Mutex<Given>,
 }
 
 impl Pool {
@@ -56,10 +54,8 @@ impl Pool {
     }
 
     /// Passes on the warnings that have not been given before.
-    pub fn report(&self, mut warnings: Vec<Warning>) {
-        let mut warned = lock(&self.warned);
-        warnings.retain(|warning| warned.insert((warning.path.clone(), warning.kind().1)));
-        (self.warn)(&warnings);
+    pub fn report(&self, warnings: Vec<Warning>) {
+        (self.warn)(&lock(&self.warned).fresh(warnings));
     }
 }
 

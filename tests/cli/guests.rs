@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use agents::adapters::Component;
+use agents::Component;
 use serde_json::Value;
 
 use crate::world::{Outcome, World, checkout};

@@ -37,10 +37,8 @@ fn section(command: &Command, path: &str) -> String {
 
 #[test]
 fn the_command_reference_is_current() {
-    let (path, reference) = (
-        checkout().join("docs/commands.md"),
-        INTRODUCTION.to_owned() + &section(&agents::cli::Cli::command(), "agents"),
-    );
+    let (path, reference) =
+        (checkout().join("docs/commands.md"), INTRODUCTION.to_owned() + &section(&agents::Cli::command(), "agents"));
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &reference).unwrap();
     }

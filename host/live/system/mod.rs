@@ -75,11 +75,3 @@ pub fn output_within(mut command: Command, patience: Duration) -> io::Result<Vec
 pub fn output_within(_: Command, _: Duration) -> io::Result<Vec<u8>> {
     Err(io::ErrorKind::Unsupported.into())
 }
-
-/// A command line of the user's own, as their system's shell runs it.
-pub fn shell_command(line: &str) -> Command {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(shell);
-    command.args([flag, line]);
-    command
-}

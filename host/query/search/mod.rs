@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use passages::{Kind, Match};
+pub use passages::Match;
 pub use pattern::Pattern;
 
 use super::{Filter, Host};

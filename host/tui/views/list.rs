@@ -98,7 +98,7 @@ fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
         left = join([left, agent, " ".into(), project, " ".into()]);
     }
     let title = Line::new(if session.title.is_some() { PLAIN } else { DIM }, words::title(session)).cut(width);
-    let labels: String = words::labels(session).map(|label| format!(" [{label}]")).collect();
+    let labels = words::bracketed_labels(session);
     let since = session.live.as_ref().and_then(|live| live.since).or(session.updated_at);
     let age = since.map(|time| words::age(time, now)).unwrap_or_default();
     let state = (state != State::Idle && width >= SPACIOUS).then(|| join([" ".into(), live::state(session)]));

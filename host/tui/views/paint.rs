@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier};
 
 use crate::model::text::one_line;
-use crate::render::styled::{CYAN, DIM, Line, PLAIN, YELLOW};
+use crate::render::styled::{CYAN, DIM, Line, PLAIN, YELLOW, wrapping};
 use crate::tui::query::Query;
 
 /// Inverted, so that it shows without colour too.
@@ -47,8 +47,7 @@ pub fn rule(name: Line, note: &str, width: usize) -> Line {
 
 /// Any text as one paragraph of lines that fit `width`.
 pub fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let options = textwrap::Options::new(width.max(1)).word_separator(textwrap::WordSeparator::AsciiSpace);
-    textwrap::wrap(&one_line(text), options).into_iter().map(String::from).collect()
+    textwrap::wrap(&one_line(text), wrapping(width.max(1))).into_iter().map(String::from).collect()
 }
 
 /// The line with the words of the query marked.

@@ -41,7 +41,7 @@ fn entries(mut sessions: Vec<Session>) -> Vec<Entry> {
     let ids: HashSet<_> = sessions.iter().map(|session| session.id.clone()).collect();
     let has_parent = |session: &Session| session.parent_id.as_ref().is_some_and(|parent| ids.contains(parent));
     sessions.retain(|session| session.session_id.is_some() && !(session.is_subagent() && has_parent(session)));
-    sessions.into_iter().map(Entry::idle).collect()
+    sessions.into_iter().map(Session::ended).map(Entry::new).collect()
 }
 
 /// Tells the dashboard of each new percent.

@@ -117,14 +117,8 @@ fn label(host: &Host, by: By, key: &str) -> Markup {
 }
 
 fn counts(UsageRow { usage, .. }: &UsageRow) -> [(&'static str, String); 4] {
-    let rough = if usage.approximate { "~" } else { "" };
-    [
-        ("Input", usage.input),
-        ("Output", usage.output),
-        ("Cache read", usage.cache_read),
-        ("Cache write", usage.cache_write),
-    ]
-    .map(|(name, count)| (name, format!("{rough}{}", words::count(count))))
+    let [input, output, cache_read, cache_write] = words::counts(usage);
+    [("Input", input), ("Output", output), ("Cache read", cache_read), ("Cache write", cache_write)]
 }
 
 /// With `+` where some of it has no price.

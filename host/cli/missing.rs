@@ -1,0 +1,36 @@
+//! Telling the user what a report does not show: the rows that it left out, or why it is empty.
+
+use anyhow::Result;
+
+use super::Context;
+use super::console::say;
+
+/// Says how many rows a table left out.
+pub fn say_how_many_more(total: usize, shown: usize) {
+    if total > shown {
+        say(&format!("… and {} more; --limit {total} shows them all", total - shown));
+    }
+}
+
+/// Says why a report is empty: `no_match`, or if there is no data at all, where it was looked for.
+pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
+    let (env, json) = (context.env.clone(), context.json);
+    let host = context.host()?;
+    let adapters = host.catalog.adapters.clone();
+    for adapter in &adapters {
+        if host.has_data(adapter)? {
+            if !json {
+                say(no_match);
+            }
+            return Ok(());
+        }
+    }
+    say("No agent's data was found. Looked in:\n");
+    let column = adapters.iter().map(|adapter| adapter.manifest.name.len()).max().unwrap_or(0);
+    for adapter in adapters {
+        say(&format!("  {:column$}  {}", adapter.manifest.name, super::doctor::places(&adapter, &env).join(", ")));
+    }
+    say("\nFor data elsewhere, pass --dir AGENT=PATH; `agents doctor` says more.");
+    say("To try the sample sessions, run this in a checkout of agents:\n\n  make demo");
+    Ok(())
+}
