@@ -15,9 +15,9 @@ mod dashboard;
 mod database;
 mod faults;
 mod fixtures;
-mod frozen;
 #[cfg(target_os = "linux")]
 mod follow;
+mod frozen;
 mod hostile;
 mod layers;
 mod list;
