@@ -85,10 +85,7 @@ fn compile(root: &Path, out: &Path, folder: &str, kind: &str) -> Vec<PathBuf> {
     }
     require_target();
     // Beside the profile folders, so that debug and release builds share it.
-    // Not for `cargo install --git`: cargo takes files in its own checkouts never to change, and would reuse the guests
-    // of another revision.
-    let is_shared = !root.join(".cargo-ok").exists();
-    let target_dir = out.ancestors().nth(4).filter(|_| is_shared).unwrap_or(out).join("guests");
+    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("guests");
     let plugins = entries(&root.join(folder)).into_iter().filter(|folder| folder.join("Cargo.toml").exists());
     let packages: Vec<_> =
         plugins.filter_map(|folder| Some(format!("{kind}-{}", folder.file_name()?.to_str()?))).collect();
