@@ -129,8 +129,6 @@ fn prepare(db: Connection) -> Result<Connection> {
     db.set_prepared_statement_cache_capacity(64);
     // A crash of the machine can cost the file, which is rebuilt; a crash of the program cannot.
     db.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; PRAGMA journal_size_limit = 1000000")?;
-    // A first scan rewrites the same pages again and again; with a longer log, fewer of those versions are copied.
-    db.pragma_update(None, "wal_autocheckpoint", 10_000)?;
     if stored(&db)? == 0 {
         // Changing the journal mode does not wait for a lock as other statements do.
         let set_mode =

@@ -19,11 +19,8 @@ use crate::model::source::{Dependency, Source, Stamp};
 use crate::model::time::from_local;
 use crate::model::warning::Warning;
 
-/// How many scans a batch has, at least and at most. That bounds memory, and what a kill can lose.
-const BATCH: (usize, usize) = (300, 1200);
-
-/// A batch is written sooner when it is this old.
-const BATCH_AGE: Duration = Duration::from_secs(1);
+/// A batch is written when it has this many scans, or is this old. That bounds memory, and what a kill can lose.
+const BATCH: (usize, Duration) = (250, Duration::from_millis(500));
 
 /// More threads than this only wait for the one that writes.
 const THREAD_LIMIT: usize = 8;
@@ -205,14 +202,12 @@ impl Index {
             })
         };
         let (total, mut done) = (jobs.iter().map(|job| job.source.stamp.size).sum(), 0);
-        // Each batch rewrites pages all over the indexes, so it should be large; but nothing overlaps with the last.
-        let batch_size = (jobs.len() / 10).clamp(BATCH.0, BATCH.1);
         let failed = scan_all(&self.scopes, jobs, |job, scan| {
             done += job.source.stamp.size;
             progress.report(done, total);
             let is_large = scan.outcome.as_ref().is_ok_and(|changes| changes.len() > BATCH.0);
             waiting.push((job, scan));
-            if is_large || waiting.len() >= batch_size || since.elapsed() >= BATCH_AGE {
+            if is_large || waiting.len() >= BATCH.0 || since.elapsed() >= BATCH.1 {
                 store(&mut waiting)?;
                 since = Instant::now();
             }
