@@ -187,10 +187,7 @@ impl Index {
         let mut store = |waiting: &mut Vec<(&Job, Scan)>| {
             self.in_batch(|batch| {
                 waiting.drain(..).try_for_each(|(job, scan)| {
-                    let messages = scan
-                        .outcome
-                        .as_ref()
-                        .map_or_else(|failure| vec![failure.to_string()], |_| scan.warnings.clone());
+                    let messages = scan.messages();
                     let is_passing = matches!(scan.outcome, Err(Failure::Passing(_)));
                     if is_passing || batch.store(job.scope, job.known.as_ref().map(|known| known.0), scan)? {
                         warnings.extend(self.warnings(job.scope, &job.source, messages));

@@ -42,11 +42,9 @@ impl<'a> Batch<'a> {
         if scan.is_resumed && known.map(|(_, revision)| revision) != revision {
             return Ok(false);
         }
-        let Scan { source, is_resumed, outcome, mut warnings, dependencies, resume } = scan;
+        let warnings = scan.messages();
+        let Scan { source, is_resumed, outcome, dependencies, resume, .. } = scan;
         let resume: Option<Resume> = resume.filter(|_| outcome.is_ok());
-        if let Err(failure) = &outcome {
-            warnings = vec![failure.to_string()];
-        }
         let mark = (dependencies.is_empty() && warnings.is_empty()).then(|| mark(&source));
         let status = encode(&Status { stamp: source.stamp, dependencies, warnings });
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));

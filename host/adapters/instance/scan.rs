@@ -43,6 +43,13 @@ pub struct Scan {
     pub resume: Option<Resume>,
 }
 
+impl Scan {
+    /// What to tell the user of the source: why it failed, or else the adapter's warnings.
+    pub fn messages(&self) -> Vec<String> {
+        self.outcome.as_ref().map_or_else(|failure| vec![failure.to_string()], |_| self.warnings.clone())
+    }
+}
+
 impl Instance {
     /// Scans a source, carrying on from `resume` if the file has only grown since.
     pub fn scan(&mut self, source: &Source, resume: Option<&Resume>) -> Scan {
