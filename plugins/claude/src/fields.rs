@@ -15,7 +15,7 @@ const COUNTED: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub const BILL: &[&str] = &[
+pub const BILL: &[&str; 6] = &[
     "costUSD", "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
     "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
 ];

@@ -178,6 +178,17 @@ impl Block<'_> {
 }
 
 impl Usage {
+    /// From the counts in the order of [`BILL`](crate::fields::BILL).
+    pub fn of_counts([input, output, cache_read, cache_write, long]: [Option<u64>; 5]) -> Self {
+        Self {
+            input_tokens: input,
+            output_tokens: output,
+            cache_read_input_tokens: cache_read,
+            cache_creation_input_tokens: cache_write,
+            cache_creation: Some(CacheCreation { ephemeral_1h_input_tokens: long }),
+        }
+    }
+
     pub fn tokens(&self) -> Tokens {
         let long = self.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens).unwrap_or(0);
         Tokens {

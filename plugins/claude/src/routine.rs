@@ -1,6 +1,6 @@
 //! A scan's short cut: of most records it needs a few labels, and of a reply also what it cost.
 
-use agents_sdk::jsonl::{Labels, Line, Sieve};
+use agents_sdk::jsonl::{Labels, Line};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
@@ -8,37 +8,24 @@ use crate::fields;
 use crate::records::{Block, Kind, Record, Usage};
 
 #[rustfmt::skip]
-static LABELS: Labels<12> = Labels::new(
+static LABELS: Labels<12, 6> = Labels::new(
     &[
         "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "attachment.type",
         "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
     ],
-    &[fields::BILL],
+    fields::BILL,
 );
 
-#[derive(Deserialize)]
-struct Bill {
-    #[serde(rename = "costUSD")]
-    cost_usd: Option<f64>,
-    message: Billed,
-}
-
-#[derive(Deserialize)]
-struct Billed {
-    usage: Option<Usage>,
-}
-
 /// Fills in an empty `record` of a session whose id and folder are known, unless the line needs a closer look.
-pub fn read<'a>(sieve: &mut Sieve, line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
-    let (labels, bill) = sieve.labels(line, &LABELS)?;
+pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
+    let (labels, [cost_usd, counts @ ..]) = LABELS.of(line)?;
     let [kind, time, branch, slug, origin, payer, attachment, id, model, block, tool_id, tool] = labels;
     record.kind = match Kind::deserialize(StrDeserializer::<Error>::new(kind)).ok()? {
         // A tool's result says no more than an attachment does: when and where the session was.
         Kind::User if block == "tool_result" => Kind::Attachment,
         Kind::Attachment if attachment != "queued_command" => Kind::Attachment,
-        Kind::Assistant if !id.is_empty() && tool != "Skill" => {
-            let Bill { cost_usd, message: Billed { usage } } = bill.parse().ok()?;
-            (record.cost_usd, record.message.usage) = (cost_usd, usage);
+        Kind::Assistant if !id.is_empty() && tool != "Skill" && cost_usd.is_none() => {
+            record.message.usage = Some(Usage::of_counts(counts));
             (record.message.id, record.message.model) = (id.into(), model.into());
             if block == "tool_use" {
                 let (kind, id, name) = (block.into(), tool_id.into(), tool.into());

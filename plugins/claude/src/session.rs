@@ -23,7 +23,7 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     jsonl::read(source, out, |lineage: &mut Lineage, line, out| {
         if out.wanted().is_none() && session.has_cwd && lineage.is_placed {
             let mut record = Record::default();
-            if routine::read(&mut sieve, line, &mut record).is_some() {
+            if routine::read(line, &mut record).is_some() {
                 return session.record(&record, lineage, out);
             }
         }

@@ -19,7 +19,7 @@ const COUNTED: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub const BILL: &[&str] = &[
+pub const BILL: &[&str; 4] = &[
     "payload.usage.input_tokens", "payload.usage.cached_input_tokens",
     "payload.usage.cache_write_input_tokens", "payload.usage.output_tokens",
 ];

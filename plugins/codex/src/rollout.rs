@@ -54,7 +54,7 @@ impl Rollout<'_> {
         let each = |state: &mut State, line: Line, out: &mut Recorder| {
             if matches!(state.copied, Copied::Nothing) && state.meter.has_records && self.base_end.is_none() {
                 let mut record = Record::default();
-                if routine::read(&mut sieve, line, &mut record).is_some() && !has_texts(&record, state, out) {
+                if routine::read(line, &mut record).is_some() && !has_texts(&record, state, out) {
                     return self.record(state, &record, line, out);
                 }
             }

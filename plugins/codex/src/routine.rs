@@ -1,6 +1,6 @@
 //! A short cut: of most records a scan needs a few labels, and of a usage record also the counts.
 
-use agents_sdk::jsonl::{Labels, Line, Sieve};
+use agents_sdk::jsonl::{Labels, Line};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
@@ -9,29 +9,19 @@ use crate::records::{Kind, PayloadKind, Record};
 use crate::usage::Usage;
 
 #[rustfmt::skip]
-static LABELS: Labels<11> = Labels::new(
+static LABELS: Labels<11, 4> = Labels::new(
     &[
         "timestamp", "type", "payload.type", "payload.item.type", "payload.cwd", "payload.model", "payload.role",
         "payload.call_id", "payload.name", "payload.namespace", "payload.response_id",
     ],
-    &[fields::BILL],
+    fields::BILL,
 );
-
-#[derive(Deserialize)]
-struct Bill {
-    payload: Billed,
-}
-
-#[derive(Deserialize)]
-struct Billed {
-    usage: Option<Usage>,
-}
 
 /// Fills in an empty `record`, without its texts, unless the line needs a closer look.
 ///
 /// It is for a file that has usage records, once any copied history is past.
-pub fn read<'a>(sieve: &mut Sieve, line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
-    let (labels, bill) = sieve.labels(line, &LABELS)?;
+pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
+    let (labels, counts) = LABELS.of(line)?;
     let [time, kind, payload_kind, item, cwd, model, role, call_id, name, namespace, response_id] = labels;
     let payload = &mut record.payload;
     record.kind = Kind::deserialize(StrDeserializer::<Error>::new(kind)).ok()?;
@@ -41,8 +31,9 @@ pub fn read<'a>(sieve: &mut Sieve, line: Line<'a>, record: &mut Record<'a>) -> O
         (Kind::EventMsg, PayloadKind::UserMessage | PayloadKind::ThreadNameUpdated) => return None,
         (Kind::EventMsg, _) if matches!(item, "UserMessage" | "McpToolCall") => return None,
         (Kind::TurnContext, _) => (payload.cwd, payload.model) = (cwd.into(), model.into()),
+        (Kind::TokenUsageRecord, _) if counts == [None; 4] => return None,
         (Kind::TokenUsageRecord, _) => {
-            payload.usage = bill.parse::<Bill>().ok()?.payload.usage;
+            payload.usage = Some(Usage::of_counts(counts));
             (payload.response_id, payload.model) = (response_id.into(), model.into());
         }
         (Kind::ResponseItem, _) => {

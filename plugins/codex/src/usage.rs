@@ -32,6 +32,13 @@ pub struct Meter {
 }
 
 impl Usage {
+    /// From the counts in the order of [`BILL`](crate::fields::BILL).
+    pub fn of_counts(
+        [input_tokens, cached_input_tokens, cache_write_input_tokens, output_tokens]: [Option<u64>; 4],
+    ) -> Self {
+        Self { input_tokens, cached_input_tokens, cache_write_input_tokens, output_tokens }
+    }
+
     fn tokens(self) -> Tokens {
         let (cache_read, cache_write) =
             (self.cached_input_tokens.unwrap_or(0), self.cache_write_input_tokens.unwrap_or(0));

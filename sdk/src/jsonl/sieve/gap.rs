@@ -2,7 +2,7 @@
 //!
 //! A gap is all that lies between two strings or numbers that are values: punctuation, keys, `true`, `false` and `null`.
 
-use super::{Fields, scalars};
+use super::{Selection, scalars};
 
 /// Deeper lines are left to serde_json, which has the same limit for what it keeps.
 const DEPTH_LIMIT: usize = 128;
@@ -17,8 +17,10 @@ pub enum Wanted {
     Whole,
     /// The paths that start like this, of an object or of each item of a list. Any other value whole.
     Parts(&'static str),
-    /// Nothing, but it is the label with this index.
-    Label(u8),
+    /// Nothing, but it is the text with this index among the labels.
+    Text(u8),
+    /// Nothing, but it is the count with this index.
+    Count(u8),
     /// Nothing, but it has the labels whose paths start like this.
     Labels(&'static str),
 }
@@ -26,6 +28,16 @@ pub enum Wanted {
 impl Wanted {
     fn is_kept(self) -> bool {
         matches!(self, Self::Whole | Self::Parts(_))
+    }
+
+    /// A value of a type that labels do not expect is left to the parser.
+    fn may_start_with(self, byte: u8) -> bool {
+        match self {
+            Self::Text(_) => matches!(byte, b'n' | b'"'),
+            Self::Count(_) => matches!(byte, b'n' | b'0'..=b'9'),
+            Self::Labels(_) => matches!(byte, b'n' | b'{' | b'['),
+            _ => true,
+        }
     }
 }
 
@@ -56,8 +68,8 @@ pub struct Gap {
 }
 
 /// The gap that `rest` starts with, if it is valid inside `levels`, which it updates. With none, a line starts.
-pub fn read(rest: &[u8], levels: &mut Vec<Level>, fields: &Fields) -> Option<Gap> {
-    let mut reader = Reader { rest, at: 0, kept: Vec::new(), levels, fields };
+pub fn read(rest: &[u8], levels: &mut Vec<Level>, selection: Selection) -> Option<Gap> {
+    let mut reader = Reader { rest, at: 0, kept: Vec::new(), levels, selection };
     let (next, wanted) = reader.run()?;
     Some(Gap { length: reader.at, kept: reader.kept, next, wanted })
 }
@@ -67,24 +79,24 @@ struct Reader<'a> {
     at: usize,
     kept: Vec<u8>,
     levels: &'a mut Vec<Level>,
-    fields: &'a Fields,
+    selection: Selection,
 }
 
 impl Reader<'_> {
     fn run(&mut self) -> Option<(Next, Wanted)> {
         // What is wanted of the value that must come next, if one must.
-        let mut due = if self.levels.is_empty() { self.open(Wanted::Parts(""))? } else { None };
+        let mut due = if self.levels.is_empty() { self.open(self.selection.within(""))? } else { None };
         loop {
             let byte = self.peek();
             due = match (due, byte) {
                 _ if self.at > LENGTH_LIMIT => return None,
                 (None, None) if self.levels.is_empty() => return Some((Next::End, Wanted::Nothing)),
                 (None, _) => self.after_value()?,
+                (Some(wanted), Some(byte)) if !wanted.may_start_with(byte) => return None,
                 (Some(wanted), Some(b'"')) => {
                     self.take(1, wanted);
                     return Some((Next::String, wanted));
                 }
-                (Some(Wanted::Label(_)), _) if byte != Some(b'n') => return None,
                 (Some(wanted), Some(b'-' | b'0'..=b'9')) => return Some((Next::Number, wanted)),
                 (Some(wanted), Some(b'{' | b'[')) => self.open(wanted)?,
                 (Some(wanted), _) => self.word(wanted).map(|()| None)?,
@@ -120,7 +132,7 @@ impl Reader<'_> {
         let key = if level.closer == b'}' { self.key()? } else { 0..0 };
         let wanted = match (level.wanted, &self.rest[key.clone()]) {
             (Wanted::Parts(parent) | Wanted::Labels(parent), [b'"', name @ .., b'"']) => {
-                self.fields.wanted(parent, name)?
+                self.selection.member(parent, name)?
             }
             (wanted, _) => wanted,
         };

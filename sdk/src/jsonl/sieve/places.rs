@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::gap::{self, Level, Next, Wanted};
-use super::{Fields, vector};
+use super::{Selection, vector};
 
 /// Roughly how many bytes are remembered before all is forgotten. Lower in the SDK's own tests.
 const SIZE_LIMIT: usize = if cfg!(test) { 64 << 10 } else { 4 << 20 };
@@ -89,14 +89,14 @@ impl Places {
     /// Reads and remembers the step from `place` that `rest` starts with, if it is valid.
     #[cold]
     #[inline(never)]
-    pub fn learn(&mut self, mut place: usize, rest: &[u8], fields: &Fields) -> Option<&Step> {
+    pub fn learn(&mut self, mut place: usize, rest: &[u8], selection: Selection) -> Option<&Step> {
         let mut levels = self.places.get(place).map_or_else(Vec::new, |place| place.levels.clone());
         if self.places.is_empty() || self.size > SIZE_LIMIT {
             *self = Self::default();
             self.place(&[], &[]);
             place = self.place(&levels, &[]);
         }
-        let gap = gap::read(rest, &mut levels, fields)?;
+        let gap = gap::read(rest, &mut levels, selection)?;
         let bytes = &rest[..gap.length];
         let step = Step {
             gap: Piece::new(bytes.to_vec()),

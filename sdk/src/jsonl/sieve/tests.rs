@@ -4,13 +4,27 @@ use fastrand::Rng;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Fields, Labels, Line, Sieve};
+use super::{Fields, Labels, Line};
 
 const PATHS: &[&str] = &["a", "b.a", "b.c.long_key_one", "long_key_two.b", "long_key_one.a"];
 const KEYS: &[&str] =
     &["a", "b", "c", "d", "", "ab", "long_key_one", "long_key_two", r"\u0061", r#"a\""#, "é", LONG_KEY];
 const LONG_KEY: &str = "a_key_that_is_longer_than_the_blocks_in_which_gaps_are_compared";
-const SCALARS: &[&str] = &["null", "true", "false", "0", "-0", "12", "-3.25", "1e9", "1234567", "12345678", "2.5E-3"];
+const SCALARS: &[&str] = &[
+    "null",
+    "true",
+    "false",
+    "0",
+    "-0",
+    "12",
+    "-3.25",
+    "1e9",
+    "1234567",
+    "12345678",
+    "2.5E-3",
+    "18446744073709551615",
+    "18446744073709551616",
+];
 const PIECES: &[&str] = &[
     r"\n",
     r"\t",
@@ -84,17 +98,17 @@ fn picked(value: &Value, paths: &[&str]) -> Value {
 
 fn sift(line: &[u8], fields: &Fields) -> Option<Vec<u8>> {
     let mut kept = Default::default();
-    fields.sift(Line::new(line), &mut kept, &mut []).map(|()| kept.line().bytes.to_vec())
+    fields.0.sift(Line::new(line), &mut kept, Default::default()).map(|()| kept.line().bytes.to_vec())
 }
 
-/// The strings that `path` names in `value`.
-fn named<'a>(value: &'a Value, path: &str) -> Vec<&'a str> {
+/// The values that `path` names in `value`, but for `null`.
+fn named<'a>(value: &'a Value, path: &str) -> Vec<&'a Value> {
     let (key, below) = path.split_once('.').unwrap_or((path, ""));
     match value {
-        Value::String(text) if path.is_empty() => vec![text],
-        Value::Object(members) => members.get(key).map(|member| named(member, below)).unwrap_or_default(),
+        Value::Null => Vec::new(),
+        _ if path.is_empty() => vec![value],
         Value::Array(items) => items.iter().flat_map(|item| named(item, path)).collect(),
-        _ => Vec::new(),
+        _ => value.get(key).map(|member| named(member, below)).unwrap_or_default(),
     }
 }
 
@@ -122,7 +136,7 @@ fn is_json(line: Line) -> bool {
 fn it_accepts_what_serde_json_does_and_keeps_the_wanted_fields() {
     let (fields, mut kept, mut refused) = (Fields::new(&[PATHS]), Default::default(), 0);
     for_each_line(|line, shown| {
-        assert_eq!(fields.sift(line, &mut kept, &mut []).is_some(), is_json(line), "{shown}");
+        assert_eq!(fields.0.sift(line, &mut kept, Default::default()).is_some(), is_json(line), "{shown}");
         refused += usize::from(!is_json(line));
         if let Ok(whole) = line.parse() {
             assert_eq!(picked(&kept.line().parse().unwrap(), PATHS), picked(&whole, PATHS), "{shown}");
@@ -132,23 +146,28 @@ fn it_accepts_what_serde_json_does_and_keeps_the_wanted_fields() {
 }
 
 #[test]
-fn labels_are_the_strings_that_serde_json_finds() {
-    const LABELS: [&str; 4] = ["c", "d", "b.b", "ab.a"];
-    let (paths, mut sieve, mut found) = (Labels::new(&LABELS, &[PATHS]), Sieve::default(), 0);
+fn labels_are_the_values_that_serde_json_finds() {
+    // One path at a time, since few random records have the right types at several.
+    const PATHS: [&[&str; 1]; 5] = [&["c"], &["d"], &["b.b"], &["ab.a"], &[LONG_KEY]];
+    let labels = PATHS.map(|path| (path[0], Labels::new(path, &[]), Labels::new(&[], path)));
+    let (mut texts_found, mut counts_found) = (0, 0);
     for_each_line(|line, shown| {
-        let Some((labels, rest)) = sieve.labels(line, &paths) else { return };
-        assert!(is_json(line), "{shown}");
-        let Ok(whole) = line.parse() else { return };
-        assert_eq!(picked(&rest.parse().unwrap(), PATHS), picked(&whole, PATHS), "{shown}");
-        for (path, label) in LABELS.into_iter().zip(labels) {
-            // Of a repeated key, a `Value` has only the last.
-            if path.split('.').all(|key| shown.matches(&format!(r#"\"{key}\""#)).count() < 2) {
-                assert_eq!(named(&whole, path).concat(), label, "{shown}");
-                found += usize::from(!label.is_empty());
+        for (path, as_text, as_count) in &labels {
+            let text = as_text.of(line).map(|([text], [])| Some(text).filter(|text| !text.is_empty()).map(Value::from));
+            let count = as_count.of(line).map(|([], [count])| count.map(Value::from));
+            for found in [text, count].into_iter().flatten() {
+                assert!(is_json(line), "{shown}");
+                // Of a repeated key, a `Value` has only the last.
+                let is_single = path.split('.').all(|key| shown.matches(&format!(r#"\"{key}\""#)).count() < 2);
+                let Some(whole) = line.parse().ok().filter(|_| is_single) else { continue };
+                let expected: Vec<_> = named(&whole, path).into_iter().filter(|&value| value != "").collect();
+                assert_eq!(Vec::from_iter(&found), expected, "{shown}");
+                texts_found += usize::from(found.as_ref().is_some_and(Value::is_string));
+                counts_found += usize::from(found.as_ref().is_some_and(Value::is_number));
             }
         }
     });
-    assert!(found > 30, "{found} labels were found");
+    assert!(texts_found > 30 && counts_found > 30, "{texts_found} texts and {counts_found} counts were found");
 }
 
 #[test]
@@ -159,14 +178,16 @@ fn other_fields_are_left_out() {
 
 #[test]
 fn labels_must_be_plain() {
-    let (paths, mut sieve) = (Labels::new(&["a", "b.a"], &[]), Sieve::default());
-    let mut labels = |line: &[u8]| {
+    let paths = Labels::new(&["a", "b.a"], &["n"]);
+    let labels = |line: &[u8]| {
         let padded = [line, &[b'\n'; 64]].concat();
-        sieve.labels(Line { bytes: line, padded: &padded }, &paths).map(|(labels, _)| labels.join("/"))
+        paths.of(Line { bytes: line, padded: &padded }).map(|(texts, [count])| (texts.join("/"), count))
     };
-    assert_eq!(labels(r#"{"d":1,"a":null,"b":[{"a":"é"}]}"#.as_bytes()).as_deref(), Some("/é"));
+    assert_eq!(labels(r#"{"d":1,"a":null,"b":[{"a":"é"}],"n":7}"#.as_bytes()), Some(("/é".to_owned(), Some(7))));
     assert_eq!(labels(b"{\"a\":\"\xff\"}"), None);
-    for member in [r#""a":1"#, r#""a":"\n""#, r#""b":[{"a":"x"},{"a":"y"}]"#, r#""a":["x"]"#, r#""\u0061":"x""#] {
+    let texts =
+        [r#""a":1"#, r#""a":"\n""#, r#""b":[{"a":"x"},{"a":"y"}]"#, r#""a":["x"]"#, r#""\u0061":"x""#, r#""b":1"#];
+    for member in texts.into_iter().chain([r#""n":"1""#, r#""n":1.0"#, r#""n":-1"#, r#""n":1,"n":2"#]) {
         assert_eq!(labels(format!("{{{member}}}").as_bytes()), None, "{member}");
     }
 }

@@ -1,8 +1,10 @@
 //! One pass over a line that checks its grammar, copies the wanted fields and picks out the labels.
 
+use serde_json::Number;
+
 use super::gap::{Next, Wanted};
 use super::places::{Places, SHORT, START};
-use super::{Fields, scalars};
+use super::{Selection, scalars};
 use crate::jsonl::Line;
 
 /// What was let through of a line.
@@ -12,14 +14,21 @@ pub struct Kept {
     length: usize,
 }
 
+/// Where the labels of a line go.
+#[derive(Default)]
+pub struct Picked<'a, 'line> {
+    pub texts: &'a mut [&'line str],
+    pub counts: &'a mut [Option<u64>],
+}
+
 /// Refuses a line that is not one object or list, or that has a label twice or with escapes.
 #[inline(never)]
 pub fn sift<'a>(
     line: Line<'a>,
-    fields: &Fields,
+    selection: Selection,
     places: &mut Places,
     kept: &mut Kept,
-    labels: &mut [&'a str],
+    picked: Picked<'_, 'a>,
 ) -> Option<()> {
     let (mut rest, mut place) = (line.padded, START);
     let padding = line.padded.len() - line.bytes.len();
@@ -27,7 +36,7 @@ pub fn sift<'a>(
     loop {
         let step = match places.step(place, rest, padding) {
             Some(step) => step,
-            None => places.learn(place, &rest[..rest.len().checked_sub(padding)?], fields)?,
+            None => places.learn(place, &rest[..rest.len().checked_sub(padding)?], selection)?,
         };
         if !step.kept.bytes.is_empty() {
             kept.push(&step.kept.bytes, Some(&step.kept.start));
@@ -40,9 +49,13 @@ pub fn sift<'a>(
         };
         match step.wanted {
             Wanted::Nothing | Wanted::Labels(_) => {}
-            Wanted::Label(index) => {
-                let label = labels.get_mut(usize::from(index)).filter(|label| label.is_empty())?;
-                *label = scalars::unescaped(rest.get(start..)?, end - start - 1)?;
+            Wanted::Text(index) => {
+                let text = picked.texts.get_mut(usize::from(index)).filter(|text| text.is_empty())?;
+                *text = scalars::unescaped(rest.get(start..)?, end - start - 1)?;
+            }
+            Wanted::Count(index) => {
+                let count = picked.counts.get_mut(usize::from(index)).filter(|count| count.is_none())?;
+                *count = Some(scalars::unescaped(rest.get(start..)?, end - start)?.parse::<Number>().ok()?.as_u64()?);
             }
             Wanted::Whole | Wanted::Parts(_) => kept.push(rest.get(start..end)?, rest[start..].first_chunk()),
         }
