@@ -80,7 +80,7 @@ impl Files {
     }
 
     /// The fingerprint of the source's first `size` bytes.
-    pub fn fingerprint(&mut self, size: u64) -> Option<u64> {
+    pub fn fingerprint(&mut self, size: u64) -> Option<u32> {
         self.source.as_mut().and_then(|source| source.fingerprint.of(&source.file, size).ok())
     }
 

@@ -3,8 +3,6 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
-use xxhash_rust::xxh3::Xxh3Default;
-
 /// How much of the start is hashed. All of a huge file would make each append cost as much as the file.
 const HEAD: u64 = 4 << 20;
 
@@ -13,7 +11,8 @@ const TAIL: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Fingerprint {
-    hasher: Xxh3Default,
+    /// A CRC, because most of a first scan's bytes pass through it and processors have instructions for one.
+    hasher: crc32fast::Hasher,
     hashed: u64,
 }
 
@@ -28,7 +27,7 @@ impl Fingerprint {
     }
 
     /// The fingerprint of the first `size` bytes. A later call must not ask for fewer.
-    pub fn of(&mut self, file: &File, size: u64) -> io::Result<u64> {
+    pub fn of(&mut self, file: &File, size: u64) -> io::Result<u32> {
         while self.hashed < size.min(HEAD) {
             let chunk = read_at(file, self.hashed, (size - self.hashed).min(TAIL) as usize)?;
             if chunk.is_empty() {
@@ -40,7 +39,7 @@ impl Fingerprint {
         if size > HEAD {
             hasher.update(&read_at(file, size - TAIL, TAIL as usize)?);
         }
-        Ok(hasher.digest())
+        Ok(hasher.finalize())
     }
 }
 

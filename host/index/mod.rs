@@ -7,6 +7,7 @@ mod forks;
 mod merge;
 mod read;
 mod refresh;
+mod scanners;
 mod write;
 
 use std::collections::BTreeMap;

@@ -1,29 +1,22 @@
-//! Bringing the index up to date: stat the sources, and scan those that changed, on every core.
+//! Bringing the index up to date: stat the sources, and store what scans of the changed ones give.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
 use rusqlite::OptionalExtension;
 
+use super::scanners::{self, Job};
 use super::write::{Batch, Status, mark};
 use super::{Index, decode, forks};
 use crate::adapters::walk::{self, Found};
-use crate::adapters::{Adapter, Failure, Instance, Resume, Scan};
+use crate::adapters::{Adapter, Failure, Resume};
 use crate::model::source::{Dependency, Source, Stamp};
 use crate::model::time::from_local;
 use crate::model::warning::Warning;
-
-/// A batch is written when it has this many scans, or is this old. That bounds memory, and what a kill can lose.
-const BATCH: (usize, Duration) = (250, Duration::from_millis(500));
-
-/// More threads than this only wait for the one that writes.
-const THREAD_LIMIT: usize = 8;
 
 /// Hears how far a long scan has come.
 pub trait Progress: Send + Sync {
@@ -39,14 +32,6 @@ impl Progress for Silent {
 
 /// The mark and the row of each known source, in order of mark.
 type Marks = Vec<(Option<i64>, i64)>;
-
-/// A source to scan.
-struct Job {
-    scope: i64,
-    source: Source,
-    /// The revision of its row, and what can be carried on from.
-    known: Option<(i64, Option<Resume>)>,
-}
 
 #[derive(Default)]
 struct Plan {
@@ -111,8 +96,10 @@ impl Index {
     }
 
     fn marks(&self, scope: i64) -> Result<Marks> {
-        let mut statement = self.db.prepare_cached("SELECT mark, id FROM sources WHERE scope = ? ORDER BY mark")?;
-        Ok(statement.query_map([scope], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?)
+        let mut statement = self.db.prepare_cached("SELECT mark, id FROM sources WHERE scope = ?")?;
+        let mut marks: Marks = statement.query_map([scope], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?;
+        marks.sort_unstable();
+        Ok(marks)
     }
 
     /// Plans what must be done for the sources that were found to be those that are known.
@@ -169,12 +156,7 @@ impl Index {
         if !gone.is_empty() {
             self.in_batch(|batch| gone.iter().try_for_each(|(scope, path)| batch.remove(*scope, path)))?;
         }
-        // By adapter, so that a thread keeps its guest; the largest first, so that the threads end together.
-        jobs.sort_by_key(|job| (job.scope, std::cmp::Reverse(job.source.stamp.size)));
-        for jobs in jobs.chunk_by_mut(|a, b| a.scope == b.scope) {
-            let suspects = self.scopes[&jobs[0].scope].suspect_sources();
-            jobs.sort_by_key(|job| suspects.contains(&job.source.path));
-        }
+        scanners::order(&self.scopes, &mut jobs);
         let overtaken = self.scan_and_store(&jobs, progress, &mut warnings)?;
         // Another process stored these first. A scan from the start does not depend on what it stored.
         self.scan_and_store(&overtaken, progress, &mut warnings)?;
@@ -183,10 +165,13 @@ impl Index {
 
     /// Gives back the jobs that another process overtook.
     fn scan_and_store(&self, jobs: &[Job], progress: &dyn Progress, warnings: &mut Vec<Warning>) -> Result<Vec<Job>> {
-        let (mut overtaken, mut waiting, mut since) = (Vec::new(), Vec::new(), Instant::now());
-        let mut store = |waiting: &mut Vec<(&Job, Scan)>| {
+        let (mut overtaken, mut done) = (Vec::new(), 0);
+        let total = jobs.iter().map(|job| job.source.stamp.size).sum();
+        let failed = scanners::scan_all(&self.scopes, jobs, |scans| {
+            done += scans.iter().map(|(job, _)| job.source.stamp.size).sum::<u64>();
+            progress.report(done, total);
             self.in_batch(|batch| {
-                waiting.drain(..).try_for_each(|(job, scan)| {
+                scans.into_iter().try_for_each(|(job, scan)| {
                     let messages = scan.messages();
                     let is_passing = matches!(scan.outcome, Err(Failure::Passing(_)));
                     if is_passing || batch.store(job.scope, job.known.as_ref().map(|known| known.0), scan)? {
@@ -197,25 +182,9 @@ impl Index {
                     Ok(())
                 })
             })
-        };
-        let (total, mut done) = (jobs.iter().map(|job| job.source.stamp.size).sum(), 0);
-        let failed = scan_all(&self.scopes, jobs, |job, scan| {
-            done += job.source.stamp.size;
-            progress.report(done, total);
-            let is_large = scan.outcome.as_ref().is_ok_and(|changes| changes.len() > BATCH.0);
-            waiting.push((job, scan));
-            if is_large || waiting.len() >= BATCH.0 || since.elapsed() >= BATCH.1 {
-                store(&mut waiting)?;
-                since = Instant::now();
-            }
-            Ok(())
         });
         progress.report(total, total);
-        let failed = failed?;
-        if !waiting.is_empty() {
-            store(&mut waiting)?;
-        }
-        warnings.extend(failed.into_iter().map(|(scope, message)| self.scopes[&scope].warning(message)));
+        warnings.extend(failed?.into_iter().map(|(scope, message)| self.scopes[&scope].warning(message)));
         Ok(overtaken)
     }
 
@@ -226,42 +195,6 @@ impl Index {
         batch.finish()?;
         Ok(transaction.commit()?)
     }
-}
-
-/// Hands each scan to `each`, on this thread. Gives the scopes whose adapter failed as a whole, and why.
-fn scan_all<'a>(
-    adapters: &BTreeMap<i64, Arc<Adapter>>,
-    jobs: &'a [Job],
-    mut each: impl FnMut(&'a Job, Scan) -> Result<()>,
-) -> Result<BTreeMap<i64, String>> {
-    let (next, failed) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
-    let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
-    let work = |sender: mpsc::SyncSender<(&'a Job, Scan)>| {
-        let mut current: Option<(i64, Instance)> = None;
-        while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            if failures().contains_key(&job.scope) {
-                continue;
-            }
-            current.take_if(|(scope, _)| *scope != job.scope);
-            let (_, instance) = current.get_or_insert_with(|| (job.scope, Instance::new(adapters[&job.scope].clone())));
-            let scan = instance.scan(&job.source, job.known.as_ref().and_then(|known| known.1.as_ref()));
-            if let Err(Failure::Adapter(message)) = &scan.outcome {
-                failures().insert(job.scope, message.clone());
-            } else if sender.send((job, scan)).is_err() {
-                return;
-            }
-        }
-    };
-    std::thread::scope(|threads| {
-        let (sender, receiver) = mpsc::sync_channel(BATCH.0);
-        for _ in 0..jobs.len().min(THREAD_LIMIT).min(rayon::current_num_threads()) {
-            let (work, sender) = (&work, sender.clone());
-            threads.spawn(move || work(sender));
-        }
-        drop(sender);
-        receiver.into_iter().try_for_each(|(job, scan)| each(job, scan))
-    })?;
-    Ok(std::mem::take(&mut failures()))
 }
 
 fn still_holds(dependency: &Dependency) -> bool {

@@ -14,7 +14,8 @@ CREATE TABLE sources (
     source BLOB NOT NULL,
     resume BLOB NOT NULL
 );
-CREATE INDEX marks ON sources (scope, mark);
+-- In the order of the rows, since a random one would make each batch rewrite all of it.
+CREATE INDEX marks ON sources (scope, id, mark);
 CREATE UNIQUE INDEX sources_by_path ON sources (scope, path);
 
 -- What each source says about each session. All tables below derive from this one.

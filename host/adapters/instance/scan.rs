@@ -26,7 +26,7 @@ const WARNING_LIMIT: usize = 20;
 pub struct Resume {
     state: Vec<u8>,
     stamp: Stamp,
-    fingerprint: Option<u64>,
+    fingerprint: Option<u32>,
     /// A resumed scan need not touch these again, but its result still rests on them.
     dependencies: Vec<Dependency>,
 }
