@@ -10,8 +10,10 @@ import json
 import os
 import re
 import shlex
+import signal
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -172,6 +174,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--idle-seconds", type=int, default=60)
     options = parser.parse_args()
+    # Unwinds, as Ctrl-C does, so that the stand-ins are ended.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     binary, corpus, runs = options.binary.resolve(), options.corpus.resolve(), options.runs
     limit, idle_limit = f"limit {COMMAND_LIMIT:g} ms", f"limit {IDLE_LIMIT}%"
 

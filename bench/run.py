@@ -7,6 +7,7 @@ Needs npm (to fetch ccusage), ripgrep and GNU time. Everything runs in a home of
 import argparse
 import json
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -26,6 +27,10 @@ COUNTS = ("input", "output", "cache_read", "cache_write")
 GROUPINGS = ("day", "week", "month", "project", "model", "agent", "session")
 # Every prompt starts with it.
 COMMON_WORD = "please"
+# A run that reads more bytes than this from disk did not find its files in the page cache.
+DISK_LIMIT = 50e6
+# How many such runs of a row are taken again.
+RETAKES = 6
 
 
 @dataclass
@@ -137,6 +142,29 @@ def check(home: Home, ccusage: list[str], needles: int) -> None:
     require(found == len(sample), f"{found} of {len(sample)} needles find exactly their session")
 
 
+def read_from_disk() -> int:
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock * 512
+
+
+def take_turns(
+    ours: Callable[[], float], yardstick: Callable[[], float], runs: int
+) -> tuple[list[tuple[float, float]], bool]:
+    """Pairs of figures after one that warms up, and whether all found their files in the page cache.
+
+    One run does not always fill that cache, and a pair that waits for the disk measures the disk.
+    """
+    ours(), yardstick()
+    pairs: list[tuple[float, float]] = []
+    misses = 0
+    while len(pairs) < runs:
+        before, pair = read_from_disk(), (ours(), yardstick())
+        is_miss = read_from_disk() - before > DISK_LIMIT
+        misses += is_miss
+        if not is_miss or misses > RETAKES:
+            pairs.append(pair)
+    return pairs, misses <= RETAKES
+
+
 @dataclass
 class Report:
     runs: int
@@ -147,12 +175,12 @@ class Report:
         self, name: str, unit: str, limit: float, ours: Callable[[], float], yardstick: Callable[[], float]
     ) -> None:
         """Takes turns between the two, so that both meet the same machine, and compares their medians."""
-        pairs = [(ours(), yardstick()) for _ in range(self.runs + 1)][1:]
+        pairs, are_cached = take_turns(ours, yardstick, self.runs)
         mine, theirs = (statistics.median(figures) for figures in zip(*pairs, strict=True))
         ratio, scale = mine / theirs, 1000 if unit == "ms" else 1
         self.rows += 1
         self.held += ratio <= limit
-        verdict = "" if ratio <= limit else " **short**"
+        verdict = ("" if ratio <= limit else " **short**") + ("" if are_cached else " (read from disk)")
         print(
             f"| {name} | {mine * scale:,.1f} {unit} | {theirs * scale:,.1f} {unit} | {ratio:.3g}×{verdict} | {limit}× |",
             flush=True,
