@@ -1,10 +1,10 @@
 //! The agent's process, whose signals and exit status become ours.
 
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
 use super::{Launch, Warn};
 pub use system::{exit_as, take_stdout};
@@ -30,7 +30,13 @@ pub struct Agent {
 pub fn spawn(launch: &Launch) -> Result<(Child, ChildStdin, ChildStdout)> {
     let mut command = launch.command();
     system::tie(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-    let mut child = command.spawn().with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
+    let mut child = command.spawn().map_err(|error| {
+        let program = command.get_program().display();
+        match error.kind() {
+            ErrorKind::NotFound => anyhow!("`{program}` is not installed, or not on PATH"),
+            _ => anyhow!("cannot start `{program}`: {error}"),
+        }
+    })?;
     let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     Ok((child, input, output))
 }

@@ -50,6 +50,12 @@ pub fn sources(adapter: &Adapter, projects: &BTreeSet<PathBuf>) -> Found {
     for root in grants.roots.iter().filter(|root| root.is_named).map(|root| &root.path).chain(&grants.project_trees) {
         if !root.is_dir() {
             found.warn(adapter, root, "is named as a data root, but is no folder".to_owned());
+        } else if let Some(meant) = root_above(root, &grants.granted) {
+            found.warn(
+                adapter,
+                root,
+                format!("is named as a data root, but seems to lie inside one; try {}", meant.display()),
+            );
         }
     }
     if grants.reads_projects() {
@@ -65,6 +71,18 @@ pub fn sources(adapter: &Adapter, projects: &BTreeSet<PathBuf>) -> Found {
     let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(found.sources.len(), Default::default());
     found.sources.retain(|source| seen.insert(xxhash_rust::xxh3::xxh3_128(source.path.as_bytes())));
     found
+}
+
+/// The root that a user meant who named the folder of the sessions in it, such as `ROOT/projects`.
+fn root_above<'a>(named: &'a Path, granted: &[Grant]) -> Option<&'a Path> {
+    let sources = || granted.iter().filter(|grant| grant.root == named && matches!(grant.kind, Kind::Source(_)));
+    let folders = || sources().filter(|grant| grant.base != named);
+    if folders().any(|grant| grant.real_base.is_some()) {
+        return None;
+    }
+    named.ancestors().skip(1).find(|above| {
+        folders().any(|grant| grant.base.strip_prefix(named).is_ok_and(|folder| above.join(folder) == named))
+    })
 }
 
 /// The source at `path`, if there is one. `projects` are those that it may be in.

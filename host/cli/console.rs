@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::config::Environment;
 use crate::model::text::printable;
-use crate::render::styled::{DIM, Line, PLAIN, RED, YELLOW};
+use crate::render::styled::{DIM, Line, PLAIN, RED, YELLOW, paragraph};
 use crate::render::table::Table;
 
 /// How wide a table may be in a pipe.
@@ -83,10 +83,21 @@ pub fn say(message: &str) {
     say_with(PLAIN, "", message);
 }
 
+/// On a terminal, long lines are wrapped between words; in a pipe each stays whole.
 fn say_with(style: Style, label: &str, message: &str) {
-    let line = Line::new(style, label).add(PLAIN, printable(message));
+    let width = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0.into());
+    let color = io::stderr().is_terminal() && allows_color();
+    let mut text = String::new();
+    for (index, line) in printable(message).split('\n').enumerate() {
+        let words = line.trim_start();
+        let head = if index == 0 { Line::new(style, label) } else { Line::default() };
+        let head = head.add(PLAIN, &line[..line.len() - words.len()]);
+        text.extend(
+            paragraph(head, PLAIN, words, width.unwrap_or(usize::MAX)).iter().map(|line| line.paint(color) + "\n"),
+        );
+    }
     // There is nowhere left to report a failure to write to stderr.
-    writeln!(io::stderr(), "{}", line.paint(io::stderr().is_terminal() && allows_color())).ok();
+    io::stderr().write_all(text.as_bytes()).ok();
 }
 
 fn allows_color() -> bool {

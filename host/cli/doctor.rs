@@ -11,7 +11,7 @@ use crate::adapters::Adapter;
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
-use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, wrapping};
+use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, paragraph};
 use crate::render::words;
 
 #[derive(Serialize)]
@@ -82,8 +82,8 @@ pub fn places(adapter: &Adapter, env: &Environment) -> Vec<String> {
         .iter()
         .filter(|root| !adapter.manifest.roots[root.index].sources.is_empty())
         .map(|root| &root.path);
-    let projects = (grants.reads_projects() && !grants.only_project_trees)
-        .then(|| "this folder and every known project".to_owned());
+    let projects =
+        (grants.reads_projects() && !grants.only_project_trees).then(|| "known projects or this folder".to_owned());
     projects.into_iter().chain(roots.chain(&grants.project_trees).map(|path| env.abbreviate(path))).collect()
 }
 
@@ -102,8 +102,7 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
     ];
     let mut detail = |heading: Option<Line>, style, text: &str| {
         lines.extend(heading);
-        let options = wrapping(width.min(100)).initial_indent("    ").subsequent_indent("    ").break_words(false);
-        lines.extend(textwrap::wrap(text, options).into_iter().map(|line| Line::new(style, line)));
+        lines.extend(paragraph("    ".into(), style, text, width.min(100)));
     };
     for finding in &report.adapters {
         let entry = &finding.entry;

@@ -10,7 +10,7 @@ use crate::query::{self, Filter};
 #[command(next_help_heading = "Filters")]
 pub struct Filters {
     /// Keep only this agent; may be repeated
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub agent: Vec<String>,
     /// Keep only what is in or below this folder
     #[arg(long, value_name = "PATH")]

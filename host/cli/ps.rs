@@ -29,14 +29,21 @@ pub struct Args {
 pub struct Scope {
     /// Keep only the sessions in or below this folder
     path: Option<PathBuf>,
+    /// The same as PATH
+    #[arg(long, value_name = "PATH", conflicts_with = "path")]
+    project: Option<PathBuf>,
     /// Keep only this agent; may be repeated
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
     agent: Vec<String>,
 }
 
 impl Scope {
     pub fn resolve(self, env: &Environment) -> Filter {
-        Filter { agents: self.agent, project: self.path.map(|path| query::folder(&path, env)), ..Filter::default() }
+        Filter {
+            agents: self.agent,
+            project: self.path.or(self.project).map(|path| query::folder(&path, env)),
+            ..Filter::default()
+        }
     }
 }
 

@@ -78,7 +78,8 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
     for row in rows {
         add(label(by, &row.key, host), row, PLAIN, bar(size(row) / largest));
     }
-    add(Line::new(BOLD, "Total"), total, BOLD, String::new());
+    let is_partial = rows.iter().map(|row| row.usage.total()).fold(0, u64::saturating_add) < total.usage.total();
+    add(Line::new(BOLD, if is_partial { "Total of all" } else { "Total" }), total, BOLD, String::new());
     table
 }
 
@@ -102,7 +103,7 @@ fn say_what_is_unpriced(report: &Report) {
     if !models.is_empty() {
         let (models, date) = (models.join(", "), prices_date());
         say_note(&format!(
-            "the cost leaves out {models}: the prices of {date} have none; add them under [prices] in config.toml"
+            "the cost leaves out what the price list of {date} lacks: {models}. Add prices under [prices] in config.toml"
         ));
     }
 }

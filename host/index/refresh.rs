@@ -167,6 +167,7 @@ impl Index {
     fn scan_and_store(&self, jobs: &[Job], progress: &dyn Progress, warnings: &mut Vec<Warning>) -> Result<Vec<Job>> {
         let (mut overtaken, mut done) = (Vec::new(), 0);
         let total = jobs.iter().map(|job| job.source.stamp.size).sum();
+        progress.report(0, total);
         let failed = scanners::scan_all(&self.scopes, jobs, |scans| {
             done += scans.iter().map(|(job, _)| job.source.stamp.size).sum::<u64>();
             progress.report(done, total);

@@ -15,6 +15,9 @@ const SHORT_ID: usize = 8;
 /// How many of an ambiguous id's candidates are listed.
 const CANDIDATES: usize = 10;
 
+/// How much of each one's title fits beside a usual id, on 80 columns.
+const TITLE: usize = 30;
+
 impl Host {
     /// The shortest id that names this session and is fit to be typed.
     pub fn short_id(&self, session: &Session) -> String {
@@ -118,7 +121,12 @@ impl Host {
 }
 
 fn ambiguity(id: &str, rows: &[Row]) -> String {
-    let describe = |row: &Row| format!("  {}  {}", row.full_id(), first_chars(row.title().unwrap_or_default(), 30));
+    let column = rows.iter().take(CANDIDATES).map(|row| row.full_id().chars().count()).max().unwrap_or(0);
+    let describe = |row: &Row| {
+        let title = row.title().unwrap_or_default();
+        let title = if title.chars().count() > TITLE { first_chars(title, TITLE - 1) + "…" } else { title };
+        format!("  {:column$}  {title}", row.full_id())
+    };
     let mut lines = vec![format!("the id `{}` fits {} sessions:", one_line(id), rows.len())];
     lines.extend(rows.iter().take(CANDIDATES).map(describe));
     lines.extend((rows.len() > CANDIDATES).then(|| format!("  and {} more", rows.len() - CANDIDATES)));

@@ -93,9 +93,27 @@ pub fn wrapping(width: usize) -> textwrap::Options<'static> {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
+/// `text` after `head`, wrapped to `width` in lines that all start in one column. No word is broken.
+pub fn paragraph(head: Line, style: Style, text: &str, width: usize) -> Vec<Line> {
+    const NARROWEST: usize = 30;
+    let indent = head.width();
+    let pieces = textwrap::wrap(text, wrapping(width.saturating_sub(indent).max(NARROWEST)).break_words(false));
+    let heads = std::iter::once(head).chain(std::iter::repeat_with(|| " ".repeat(indent).into()));
+    heads.zip(pieces).map(|(head, piece)| head.add(style, piece)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_paragraph_hangs_from_its_head_and_keeps_paths_whole() {
+        let path = "/a/very/long-path/that/is/wider/than/the/room";
+        let lines = |width| paragraph("note: ".into(), PLAIN, &format!("see {path} for more"), width);
+        let text = |width| lines(width).iter().map(|line| line.paint(false)).collect::<Vec<_>>().join("\n");
+        assert_eq!(text(40), format!("note: see\n      {path}\n      for more"));
+        assert_eq!(text(usize::MAX), format!("note: see {path} for more"));
+    }
 
     #[test]
     fn a_cut_line_fits_whatever_its_characters() {

@@ -60,7 +60,7 @@ impl Layout {
             Role::Damaged => RED.bold(),
         };
         let notes = [
-            turn.time.map(|time| time.local(&self.zone).strftime("%H:%M").to_string()),
+            turn.time.map(|time| words::clock(time, session.started_at, &self.zone)),
             turn.usage.map(|usage| format!("{} tokens", words::tokens(&usage))),
             turn.inherited.then(|| "inherited".to_owned()),
             (turn.role == Role::Injected && !self.injected).then(|| "hidden".to_owned()),

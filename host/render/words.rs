@@ -32,7 +32,7 @@ pub fn counts(usage: &Usage) -> [String; 4] {
 }
 
 fn marked(tokens: u64, usage: &Usage) -> String {
-    format!("{}{}", if usage.approximate { "~" } else { "" }, count(tokens))
+    format!("{}{}", if usage.approximate && tokens > 0 { "~" } else { "" }, count(tokens))
 }
 
 /// Dollars and cents, as in `$1,204.50`.
@@ -60,6 +60,12 @@ pub fn age(time: Time, now: Time) -> String {
 /// A local date and time, to the minute.
 pub fn moment(time: Time, zone: &TimeZone) -> String {
     time.local(zone).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// A local time of day, after its date unless that is the day of `start`.
+pub fn clock(time: Time, start: Option<Time>, zone: &TimeZone) -> String {
+    let is_first_day = start.is_none_or(|start| start.local(zone).date() == time.local(zone).date());
+    if is_first_day { time.local(zone).strftime("%H:%M").to_string() } else { moment(time, zone) }
 }
 
 pub fn title(session: &Session) -> &str {
@@ -123,6 +129,12 @@ pub fn warning(warning: &Warning, env: &Environment) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_later_day_is_named() {
+        let at = |hours: i64| Time::from_millis(hours * 3_600_000 + 1_766_620_800_000).unwrap();
+        assert_eq!([23, 25].map(|hours| clock(at(hours), Some(at(1)), &TimeZone::UTC)), ["23:00", "2025-12-26 01:00"]);
+    }
 
     #[test]
     fn numbers_are_short() {

@@ -12,6 +12,7 @@ use crate::chat::Chat;
 use crate::world::{Outcome, World};
 
 const LIST: &[&str] = &["list", "--json", "--subagents"];
+const CONFIG: &str = ".config/agents/config.toml";
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 20, ..Config::default() }
@@ -53,11 +54,14 @@ enum Edit {
     Move,
     Delete,
     Fork,
+    /// Adds a second root that has a longer copy, or takes that root away.
+    Redirect,
 }
 
 fn edit() -> impl Strategy<Value = Edit> {
-    let others = prop::sample::select(vec![Edit::Append, Edit::Rewrite, Edit::Move, Edit::Delete, Edit::Fork]);
-    prop_oneof![5 => others, 1 => any::<Index>().prop_map(Edit::Shrink)]
+    let others =
+        prop::sample::select(vec![Edit::Append, Edit::Rewrite, Edit::Move, Edit::Delete, Edit::Fork, Edit::Redirect]);
+    prop_oneof![6 => others, 1 => any::<Index>().prop_map(Edit::Shrink)]
 }
 
 proptest! {
@@ -101,6 +105,12 @@ proptest! {
                 Edit::Shrink(cut) => drop(world.write(&path, &chat.text()[..cut.index(chat.text().len())])),
                 Edit::Move if path.exists() => fs::rename(&path, world.write(chat.path().replace("-app", "-moved"), "")).unwrap(),
                 Edit::Move | Edit::Delete => drop(fs::remove_file(&path)),
+                Edit::Redirect => {
+                    world.write(chat.path().replace(".claude", "other"), longer.text());
+                    if fs::remove_file(world.path(CONFIG)).is_err() {
+                        world.write(CONFIG, "roots.claude = ['~/.claude', '~/other']");
+                    }
+                }
                 Edit::Fork => {
                     chats.push(chat.fork(&format!("fork{step}")).talk());
                     chats[chats.len() - 1].save(&world);

@@ -118,11 +118,32 @@ fn mistakes_are_explained_and_have_their_exit_status() {
     fails(&["show", "codex::abc1"], 1, &["no session"]);
     fails(&["list", "--agent", "clod"], 2, &["`clod`", "claude"]);
     fails(&["list", "--dir", "clod=x"], 2, &["`clod`"]);
+    fails(&["search", "--regex", "("], 2, &["error: the regular expression is wrong: unclosed group\n"]);
     fails(&["list", "--since", "soon"], 2, &["3d"]);
     world.write(".config/agents/config.toml", "agent_order = []\ndisable = ['amp']\n");
     fails(&["list"], 1, &["config.toml, line 2", "`disable`"]);
     world.write(".config/agents/config.toml", "\u{feff}disabled = ['claude']\r\n");
     assert_eq!(world.sessions().len(), 0);
+}
+
+#[test]
+fn a_root_that_is_named_one_folder_too_deep_gets_a_warning() {
+    let world = World::new();
+    Chat::short("a").save(&world);
+    let outcome = world.run(&["list", "--json", "--dir", "claude=.claude/projects"]);
+    let expected =
+        "claude: ~/.claude/projects: is named as a data root, but seems to lie inside one; try /home/dev/.claude";
+    assert_eq!(world.as_captured(&outcome.warnings().join("\n")), expected);
+    world.write("projects/new/settings.json", "{}");
+    assert_eq!(world.run(&["list", "--dir", "claude=projects/new"]).warnings().len(), 0);
+}
+
+#[test]
+fn the_list_of_adapters_cuts_no_grant() {
+    let mut world = World::new();
+    world.set("COLUMNS", "80");
+    let table = world.stdout(&["adapter", "list"]);
+    assert!(table.contains("~/.codex/session_index.jsonl") && !table.contains('…'), "{table}");
 }
 
 #[test]

@@ -7,10 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 use crate::adapters::{Catalog, Component};
 use crate::authoring::check::{self, Finding, Status};
 use crate::cli::{Context, Exit};
-use crate::render::styled::{GREEN, Line, PLAIN, RED, YELLOW, wrapping};
-
-/// The width of the status and the check's name.
-const INDENT: usize = 21;
+use crate::render::styled::{GREEN, Line, PLAIN, RED, YELLOW, paragraph};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,8 +47,10 @@ fn lines(finding: &Finding, width: usize) -> Vec<Line> {
         Status::Failed => (RED.bold(), "FAILED"),
         Status::Skipped => (YELLOW, "skipped"),
     };
-    let mut head = Some(Line::new(style, format!("{status:8}")).add(PLAIN, format!("{:13}", finding.check)));
-    let options = wrapping(width.saturating_sub(INDENT).max(30)).break_words(false);
-    let pieces = textwrap::wrap(&finding.detail, options).into_iter();
-    pieces.map(|piece| head.take().unwrap_or_else(|| " ".repeat(INDENT).into()).add(PLAIN, piece)).collect()
+    paragraph(
+        Line::new(style, format!("{status:8}")).add(PLAIN, format!("{:13}", finding.check)),
+        PLAIN,
+        &finding.detail,
+        width,
+    )
 }

@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use crate::adapters::{Adapter, Rejected};
 use crate::cli::Context;
+use crate::model::project;
+use crate::model::text::one_line;
 use crate::query::Host;
-use crate::render::styled::{DIM, GREEN, Line, RED, YELLOW};
+use crate::render::styled::{BOLD, DIM, GREEN, Line, RED, YELLOW, paragraph};
 use crate::render::table::{Column, Table};
 
 #[derive(Default, Serialize)]
@@ -33,27 +35,36 @@ pub fn run(context: &mut Context) -> Result<()> {
     }
     let mut table = Table::new([
         Column::text("ID"),
-        Column::text("NAME").cut_to(12).optional(),
+        Column::text("NAME").cut_to(12),
         Column::text("VERSION").optional(),
         Column::text("ORIGIN").cut_to(12),
         Column::text("STATUS"),
-        Column::text("MAY READ").cut_to(24),
     ]);
-    for entry in entries {
-        let grants: Vec<_> = entry.grants.iter().map(|grant| context.env.abbreviate(grant)).collect();
-        let status = match &entry {
-            Entry { error: Some(_), .. } => Line::new(RED, "error"),
-            Entry { enabled: false, .. } => Line::new(DIM, "disabled"),
-            Entry { refused, .. } if !refused.is_empty() => Line::new(YELLOW, "needs trust"),
-            Entry { found: true, .. } => Line::new(GREEN, "found"),
-            Entry { found: false, .. } => Line::new(DIM, "no data"),
-        };
-        let [id, name, version] =
-            [entry.id, entry.name, entry.version].map(|text| Line::from(text.unwrap_or("?".into())));
-        let origin = crate::model::text::one_line(crate::model::project::name(&entry.origin));
-        table.row([id, name, version, origin.into(), status, Line::new(DIM, grants.join(", "))]);
+    entries.iter().for_each(|entry| table.row(cells(entry)));
+    let (console, env) = (context.console, &context.env);
+    let mut rows = table.lines(console.width).into_iter();
+    let mut lines = Vec::from_iter(rows.next());
+    // Grants are what a user has to judge an adapter by, so they get lines of their own and are never cut.
+    for (row, entry) in rows.zip(&entries) {
+        lines.push(row);
+        let grants: Vec<_> = entry.grants.iter().map(|grant| env.abbreviate(grant)).collect();
+        if !grants.is_empty() {
+            lines.extend(paragraph(Line::new(DIM, "  may read "), DIM, &grants.join(", "), console.width));
+        }
     }
-    Ok(context.console.table(table)?)
+    Ok(console.lines(lines)?)
+}
+
+fn cells(entry: &Entry) -> [Line; 5] {
+    let status = match entry {
+        Entry { error: Some(_), .. } => Line::new(RED, "error"),
+        Entry { enabled: false, .. } => Line::new(DIM, "disabled"),
+        Entry { refused, .. } if !refused.is_empty() => Line::new(YELLOW, "needs trust"),
+        Entry { found: true, .. } => Line::new(GREEN, "found"),
+        Entry { found: false, .. } => Line::new(DIM, "no data"),
+    };
+    let [id, name, version] = [&entry.id, &entry.name, &entry.version].map(|text| text.as_deref().unwrap_or("?"));
+    [Line::new(BOLD, id), name.into(), version.into(), one_line(project::name(&entry.origin)).into(), status]
 }
 
 /// Every adapter, loaded or not.

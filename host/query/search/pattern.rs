@@ -35,7 +35,7 @@ impl Pattern {
         let term = |word: &str| {
             let source = if is_regex { word.to_owned() } else { regex::escape(word) };
             let regex = RegexBuilder::new(&source).case_insensitive(true).multi_line(true).build();
-            let regex = regex.map_err(|error| Mistake::Usage(error.to_string()))?;
+            let regex = regex.map_err(|error| Mistake::Usage(explain(&error)))?;
             Ok(Term { regex, starts: if is_regex { starts(word) } else { Some(vec![word.to_owned()]) } })
         };
         Ok(Self { terms: words.into_iter().map(term).collect::<Result<_, _>>()? })
@@ -55,6 +55,12 @@ impl Pattern {
         });
         ranges
     }
+}
+
+/// The crate's message draws the expression over several lines, and ends with the cause.
+fn explain(error: &regex::Error) -> String {
+    let message = error.to_string();
+    format!("the regular expression is wrong: {}", message.rsplit("\nerror: ").next().unwrap_or_default())
 }
 
 fn starts(regex: &str) -> Option<Vec<String>> {

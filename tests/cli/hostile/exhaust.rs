@@ -65,7 +65,7 @@ fn a_sleeper_is_paused_for_longer_each_time_and_comes_back_when_it_behaves() {
 #[test]
 fn a_source_that_hangs_does_not_keep_the_others_waiting_for_good() {
     let world = world("behave", "hi");
-    world.order("largest", "exhaust", &["patience"]);
+    world.order("0-first", "exhaust", &["patience"]);
     assert_eq!(world.list_beside_bystander(&[]).of_agent("evil").len(), 0);
     end_pause(&world);
     assert_eq!(world.list_beside_bystander(&[]).of_agent("evil").len(), 20);

@@ -130,5 +130,5 @@ fn an_agent_that_outstays_its_editor_is_ended_with_its_children() {
 #[test]
 fn a_missing_program_is_named() {
     let outcome = World::new().run(&["observe", "--", "no-such-agent"]);
-    assert!(outcome.status == 1 && outcome.stderr.contains("cannot run `no-such-agent`"), "{outcome:?}");
+    assert!(outcome.status == 1 && outcome.stderr.contains("`no-such-agent` is not installed"), "{outcome:?}");
 }
