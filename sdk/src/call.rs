@@ -19,14 +19,14 @@ impl Call {
         Self { tokens, ..Self::default() }
     }
 
-    /// Names the call within its session, so that a later record can update it.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), is_shared: false, ..self }
+    /// Names the call within its session, so that a later record can update it. `None` leaves it unnamed.
+    pub fn key<'a>(self, key: impl Into<Option<&'a str>>) -> Self {
+        Self { key: key.into().map(str::to_owned), is_shared: false, ..self }
     }
 
     /// Names the call among all the agent's sessions, so that a fork's unmarked copy also counts once.
-    pub fn shared_key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), is_shared: true, ..self }
+    pub fn shared_key<'a>(self, key: impl Into<Option<&'a str>>) -> Self {
+        Self { key: key.into().map(str::to_owned), is_shared: true, ..self }
     }
 
     /// Gives the cost that the agent recorded, in US dollars. Zero is taken to mean that it knew no price.

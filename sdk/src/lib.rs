@@ -29,12 +29,15 @@
 //!     }
 //! }
 //! ```
+//!
+//! What these pages show stays compatible throughout 1.x. The hidden modules serve the macros, and may change.
 
 #![warn(missing_docs)]
 
 mod call;
 pub mod composer;
 mod content;
+mod diff;
 pub mod document;
 mod error;
 pub mod files;

@@ -1,8 +1,9 @@
 //! Splitting a file of any size into lines, in bounded memory.
 
 use std::io::Read;
+use std::ops::ControlFlow;
 
-use crate::{Result, files, repair};
+use crate::{Error, Result, files, repair};
 
 /// The longest line that is kept whole. Real ones reach a few MiB, with images. Lower in the SDK's own tests.
 pub(crate) const LINE_LIMIT: usize = if cfg!(test) { 1 << 20 } else { 32 << 20 };
@@ -194,13 +195,16 @@ pub struct TextLine<'a> {
     pub cut: bool,
 }
 
-/// Calls `each` with the lines of a text file, from the byte `offset` on.
-pub fn read(path: &str, mut offset: u64, mut each: impl FnMut(TextLine) -> Result<()>) -> Result<()> {
-    split(Input::File { path, offset }, |line| {
+/// Calls `each` with the lines of a text file, from the byte `offset` on, until it breaks or fails.
+pub fn read(path: &str, mut offset: u64, mut each: impl FnMut(TextLine) -> Result<ControlFlow<()>>) -> Result<()> {
+    let mut is_stopped = false;
+    let outcome = split(Input::File { path, offset }, |line| {
         let bytes = if line.shortened { &line.bytes[..line.bytes.len().min(KEPT)] } else { line.bytes };
         let text = String::from_utf8_lossy(repair::without_bom(bytes.strip_suffix(b"\r").unwrap_or(bytes)));
-        each(TextLine { text: &text, offset, ended: line.ended, cut: line.shortened })?;
+        is_stopped = each(TextLine { text: &text, offset, ended: line.ended, cut: line.shortened })?.is_break();
         offset += line.length + 1;
-        Ok(())
-    })
+        // Only an error stops `split`, which keeps a second test out of every scan's inner loop.
+        if is_stopped { Err(Error::Unfinished) } else { Ok(()) }
+    });
+    if is_stopped { Ok(()) } else { outcome }
 }

@@ -1,8 +1,9 @@
 //! A project's chat history, and where each run lies in it.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 
-use agents_sdk::{Error, Recorder, Result, Source, Timestamp, lines, time};
+use agents_sdk::{Recorder, Result, Source, Timestamp, lines, time};
 
 use crate::entries::{self, Entry};
 use crate::inputs::Inputs;
@@ -48,7 +49,7 @@ impl History {
         lines::read(&source.path, 0, |line| {
             headers.extend(start_time(line.text).map(|started| header(started, line.offset, count)));
             count += 1;
-            Ok(())
+            Ok(ControlFlow::Continue(()))
         })?;
         Ok(Self { source: source.clone(), inputs: Inputs::read(source, out), headers })
     }
@@ -87,10 +88,9 @@ impl History {
     /// The lines between two headers.
     fn text(&self, header: &Header, next: Option<&Header>) -> Result<Text> {
         let (mut text, mut number) = (Text::default(), header.lines);
-        let outcome = lines::read(&self.source.path, header.offset, |line| {
+        lines::read(&self.source.path, header.offset, |line| {
             if next.is_some_and(|next| line.offset >= next.offset) {
-                // Only an error stops the reader.
-                return Err(Error::Unfinished);
+                return Ok(ControlFlow::Break(()));
             }
             number += 1;
             if line.cut {
@@ -104,12 +104,9 @@ impl History {
                 text.lines.push(line.text.replace('\0', "") + if line.cut { "… [cut]  " } else { "" });
                 text.is_ended = line.ended;
             }
-            Ok(())
-        });
-        match outcome {
-            Ok(()) | Err(Error::Unfinished) => Ok(text),
-            Err(error) => Err(error),
-        }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(text)
     }
 }
 

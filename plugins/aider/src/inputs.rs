@@ -1,5 +1,7 @@
 //! The input history, which alone says when each prompt was typed.
 
+use std::ops::ControlFlow;
+
 use agents_sdk::{Recorder, Source, Timestamp, files, lines, time};
 
 pub struct Input {
@@ -20,7 +22,7 @@ impl Inputs {
             } else if let Some((text, input)) = line.text.strip_prefix('+').zip(inputs.last_mut()) {
                 input.text.extend([text.trim_end(), "\n"]);
             }
-            Ok(())
+            Ok(ControlFlow::Continue(()))
         });
         if let Err(error) = files::optional(outcome) {
             out.warn(&format!("its prompts have no times: {error}"));

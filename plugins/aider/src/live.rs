@@ -99,7 +99,7 @@ fn history_status(source: &Source) -> Status {
 }
 
 fn screen_status(screen: &mut Screen) -> Option<Status> {
-    screen.has_no_status_bar();
+    screen.rule_out_status_bar();
     let last = *screen.lines().last()?;
     if let Some((question, rest)) = last.split_once(" (Y)es")
         && let Some((choices, answer)) =

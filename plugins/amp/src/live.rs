@@ -94,7 +94,7 @@ fn message_steps(message: &Message) -> Vec<Step> {
 
 fn screen_status(screen: &mut Screen) -> Option<Status> {
     let Some(menu) = menu(screen.lines()) else { return screen.busy(WORKING) };
-    screen.has_no_status_bar();
+    screen.rule_out_status_bar();
     Some(menu)
 }
 

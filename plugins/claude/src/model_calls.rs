@@ -20,11 +20,7 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
             && let Some(usage) = &response.usage
         {
             out.at(time::parse(&record.timestamp));
-            let call = Call::new(usage.tokens());
-            out.call(match response.request_id.given() {
-                Some(id) => call.shared_key(id),
-                None => call,
-            });
+            out.call(Call::new(usage.tokens()).shared_key(response.request_id.given()));
         }
         Ok(())
     })

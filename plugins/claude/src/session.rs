@@ -163,8 +163,7 @@ impl Session<'_> {
             }
         }
         if let Some(usage) = &message.usage {
-            let call = Call::new(usage.tokens()).cost_usd(record.cost_usd);
-            out.call(if let Some(key) = key { call.shared_key(key) } else { call });
+            out.call(Call::new(usage.tokens()).cost_usd(record.cost_usd).shared_key(key));
         }
     }
 }

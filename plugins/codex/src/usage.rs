@@ -62,8 +62,7 @@ impl Meter {
         let Some(usage) = payload.usage else { return };
         self.has_records = true;
         out.model(&payload.model);
-        let call = Call::new(usage.tokens());
-        out.call(if let Some(id) = payload.response_id.given() { call.shared_key(id) } else { call });
+        out.call(Call::new(usage.tokens()).shared_key(payload.response_id.given()));
     }
 
     /// Totals are repeated, and restart on resume, so only a change in them shows a request.
@@ -76,7 +75,7 @@ impl Meter {
         if !self.repeats_base && tokens != Tokens::default() {
             self.calls += 1;
             let key = format!("{}/{}/{}", self.origin, self.calls, total.output_tokens.unwrap_or(0));
-            out.call(Call::new(tokens).shared_key(key));
+            out.call(Call::new(tokens).shared_key(key.as_str()));
         }
     }
 }

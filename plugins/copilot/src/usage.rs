@@ -43,11 +43,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn record(&mut self, event_id: Option<&str>, usage: &Usage, out: &mut Recorder) {
         self.has_records = true;
-        let call = call(usage.counts());
-        out.call(match event_id {
-            Some(id) => call.shared_key(id),
-            None => call,
-        });
+        out.call(call(usage.counts()).shared_key(event_id));
     }
 
     /// Books what the totals have grown by, so that each run counts on its own day.

@@ -1,8 +1,9 @@
 //! For a session that has lost its header: which of its messages were copied, and from whom.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
-use agents_sdk::{Error, Source, document, files, lines};
+use agents_sdk::{Source, document, files, lines};
 
 use crate::record::Record;
 
@@ -32,15 +33,16 @@ pub fn authors(source: &Source, first_id: &str) -> BTreeMap<String, String> {
 
 fn relative(folder: &str, session_id: &str, first_id: &str) -> Option<Relative> {
     let (mut header, mut message_ids) = (None, Vec::new());
+    let is_stranger = |ids: &[String]| ids.first().is_some_and(|id| id != first_id);
     lines::read(&format!("{folder}/{session_id}.jsonl"), 0, |line| {
         match document::parse::<Record>(line.text.as_bytes()) {
             Ok(record) if record.kind == "session_start" => header = Some(record),
             Ok(record) if record.kind == "message" => message_ids.extend(record.id),
             _ => {}
         }
-        // Only an error stops the reader.
-        if message_ids.first().is_some_and(|id| id != first_id) { Err(Error::Unfinished) } else { Ok(()) }
+        Ok(if is_stranger(&message_ids) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })
     .ok()?;
-    Some(Relative { session_id: session_id.to_owned(), parent: header?.parent, message_ids })
+    let parent = header.filter(|_| !is_stranger(&message_ids))?.parent;
+    Some(Relative { session_id: session_id.to_owned(), parent, message_ids })
 }

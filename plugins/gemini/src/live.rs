@@ -11,6 +11,8 @@ use agents_sdk::{Source, Timestamp, files, time};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::user::{self, Said};
+
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
     "-v", "extension", "extensions", "hooks", "mcp", "skills", "--delete-session", "--list-extensions", "--list-sessions",
@@ -18,8 +20,6 @@ const HELPERS: &[&str] = &[
 
 /// For this many milliseconds, a process with no session is taken to be the launcher, which has yet to start the agent.
 const LAUNCH_TIME: Timestamp = 5000;
-
-const INJECTED: [&str; 3] = ["<session_context>", "<state_snapshot>", "<hook_context>"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -110,9 +110,13 @@ impl Record {
         let content = self.content.value();
         let text = content.as_str().or(content[0]["text"].as_str()).unwrap_or_default();
         vec![match self.kind.as_str() {
-            "user" if INJECTED.iter().any(|start| text.starts_with(start)) => Step::End(None),
             "user" if content[0].get("functionResponse").is_some() => Step::Progress,
-            "user" => Step::Prompt(text.to_owned()),
+            "user" => match user::classify(text) {
+                Said::Prompt(prompt) => Step::Prompt(prompt.to_owned()),
+                // Context comes in tags, between turns. Plain words prod the model within one.
+                Said::Injected if !text.starts_with('<') => Step::Progress,
+                _ => Step::End(None),
+            },
             "gemini" if !self.tool_calls.is_empty() => return self.call_steps(),
             // Its tool calls are about to be added.
             "gemini" if text.is_empty() => Step::Progress,

@@ -80,6 +80,6 @@ fn screen_status(screen: &mut Screen) -> Option<Status> {
             .map(|line| line.trim_start_matches(['→', '←', ' ']))
     });
     let question = subject.map_or("Permission required".into(), |subject| format!("Permission required: {subject}"));
-    screen.has_no_status_bar();
+    screen.rule_out_status_bar();
     Some(Status::needs_permission().question(&question, choices))
 }

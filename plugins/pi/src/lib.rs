@@ -144,10 +144,8 @@ fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
     if let Some(usage) = &message.usage {
         let call = Call::new(usage.tokens()).cost_usd(usage.cost.as_ref().and_then(|cost| cost.total));
         // An id has only 32 bits, too few to be unique among all sessions.
-        out.call(match entry.id.as_ref().zip(entry.time()) {
-            Some((id, time)) => call.shared_key(format!("{id}/{time}")),
-            None => call,
-        });
+        let key = entry.id.as_ref().zip(entry.time()).map(|(id, time)| format!("{id}/{time}"));
+        out.call(call.shared_key(key.as_deref()));
     }
     let ending = match message.stop_reason.as_deref() {
         Some("aborted") => "Interrupted",

@@ -40,7 +40,7 @@ impl<'a> Screen<'a> {
     }
 
     /// Says that what looks like an input box and a status bar is neither.
-    pub fn has_no_status_bar(&mut self) {
+    pub fn rule_out_status_bar(&mut self) {
         self.bar = None;
     }
 

@@ -15,7 +15,8 @@ const START_TIME: Timestamp = 750;
 pub enum Step {
     /// A turn began with this text.
     Prompt(String),
-    /// The agent asked for a tool.
+    /// The agent asked for a tool. [`Step::tool_call`] makes one.
+    #[non_exhaustive]
     ToolCall {
         /// What later steps call it.
         id: String,

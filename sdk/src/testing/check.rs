@@ -1,49 +1,14 @@
-//! Checks that hold for every adapter, and the means to write a case in a few lines.
+//! Checks that hold for every adapter.
 
 use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Account, Scan, Session, disk, sessions, source, transcript};
+use super::account::{Account, sessions};
+use super::{Scan, Session, disk, transcript};
 use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
 use crate::{Adapter, Block, Role, Source, Turn};
-
-/// A data root in a temporary folder.
-pub struct Sample {
-    /// The files that were written, in order.
-    pub sources: Vec<Source>,
-    _root: tempfile::TempDir,
-}
-
-impl Sample {
-    /// Writes files, each given as its path within the root and its content.
-    pub fn new(files: &[(&str, &str)]) -> Self {
-        let root = tempfile::tempdir().expect("a temporary folder");
-        let write = |&(name, content): &(&str, &str)| {
-            let path = root.path().join(name);
-            fs::create_dir_all(path.parent().expect("a folder")).and_then(|()| fs::write(path, content)).expect(name);
-            source(root.path(), name)
-        };
-        Self { sources: files.iter().map(write).collect(), _root: root }
-    }
-}
-
-/// The files at any depth in the data root `root` whose names have one of these endings.
-pub fn sources(root: impl AsRef<Path>, endings: &[&str]) -> Vec<Source> {
-    let (mut found, mut folders) = (Vec::new(), vec![String::new()]);
-    while let Some(folder) = folders.pop() {
-        for name in disk::entries(&root.as_ref().join(&folder).to_string_lossy()).expect("a folder") {
-            let path = format!("{folder}{name}");
-            if root.as_ref().join(&path).is_dir() {
-                folders.push(path + "/");
-            } else if endings.iter().any(|ending| name.ends_with(ending)) {
-                found.push(source(&root, &path));
-            }
-        }
-    }
-    found
-}
 
 /// Scans sources that each give their own part of a session, and adds them up.
 ///
@@ -92,8 +57,10 @@ fn assert_counts_agree(session: &Session, turns: &[Turn]) {
     assert_eq!(shown, (session.prompts, session.tool_calls), "prompts and tool calls of {}", session.session_id);
 }
 
-/// Panics unless `scan` has no warning and just the sessions in the JSON file `expected`, which are matched by
-/// `session_id`. A value that is `null` there is not compared.
+/// Panics unless `scan` has no warning and just the sessions in the JSON file `expected`.
+///
+/// The file is an array of objects with `session_id`, `cwd`, `first_prompt`, `parent_session_id`, `prompts`,
+/// `tool_calls` and `usage` (`input`, `output`, `cache_read`, `cache_write`). What is missing or `null` is not compared.
 pub fn assert_expected(scan: &Scan, expected: impl AsRef<Path>) {
     let expected: Vec<Value> = serde_json::from_slice(&fs::read(expected).expect("a file")).expect("a JSON array");
     assert_eq!((scan.sessions.len(), &scan.warnings[..]), (expected.len(), &[][..]));
@@ -120,24 +87,3 @@ pub fn assert_expected(scan: &Scan, expected: impl AsRef<Path>) {
     }
 }
 
-/// One line for each block of a transcript, such as `Agent: bash(ls) Done: a.txt`. Inherited ones start with `^`.
-pub fn outline(turns: &[Turn]) -> Vec<String> {
-    let line = |turn: &Turn, block: &Block| {
-        let gist = match block {
-            Block::Text(text) => text.clone(),
-            Block::Thinking(text) => format!("({text})"),
-            Block::Image(image) => format!("[{}]", image.media_type),
-            Block::ToolCall(call) => {
-                let output = call.output.as_ref().map(|output| format!(": {output}")).unwrap_or_default();
-                format!("{}({}) {}{output}", call.name, call.summary, case(call.status))
-            }
-            Block::Other(attributes) => format!("{attributes:?}"),
-        };
-        format!("{}{}: {gist}", if turn.inherited { "^" } else { "" }, case(turn.role))
-    };
-    turns.iter().flat_map(|turn| turn.blocks.iter().map(move |block| line(turn, block))).collect()
-}
-
-fn case(value: impl std::fmt::Debug) -> String {
-    format!("{value:?}").rsplit("::").next().unwrap_or_default().to_owned()
-}

@@ -8,6 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::outline::case;
 use crate::live::{Hook, LiveSession, Lock, Observation, Pane, Process};
 use crate::{Adapter, Timestamp};
 
@@ -174,9 +175,8 @@ impl Scene {
 
     /// The same in brief, such as `waiting? transcript, ready title`; a question mark stands for a guess.
     pub fn states<A: Adapter>(&self) -> String {
-        let name = |debug: String| debug.rsplit(':').next().unwrap_or_default().to_lowercase();
         let brief = |session: LiveSession| {
-            let (state, evidence) = (name(format!("{:?}", session.state)), name(format!("{:?}", session.evidence)));
+            let (state, evidence) = (case(session.state).to_lowercase(), case(session.evidence).to_lowercase());
             format!("{state}{} {evidence}", if session.guess { "?" } else { "" })
         };
         self.live::<A>().into_iter().map(brief).collect::<Vec<_>>().join(", ")

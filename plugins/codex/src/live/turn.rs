@@ -132,7 +132,7 @@ impl Payload {
 
 /// The id of a call that the user is not asked about under this policy.
 fn needs_no_approval(step: &Step, policy: &Value) -> Option<String> {
-    let Step::ToolCall { id, name, input } = step else { return None };
+    let Step::ToolCall { id, name, input, .. } = step else { return None };
     let input = input.to_string();
     let leaves_sandbox = input.contains("require_escalated") || input.contains("with_escalated_permissions");
     let is_command = matches!(name.as_str(), "exec_command" | "shell_command" | "shell");
