@@ -126,23 +126,6 @@ impl Source {
     pub fn folder(&self) -> &str {
         folder(&self.path)
     }
-
-    /// For a file that has lost its header: the `cwd` in the first line of a neighbour of the same kind.
-    ///
-    /// `encode` gives the name of the folder in which the agent keeps the sessions of a `cwd`. Such names cannot
-    /// be decoded, but they confirm a candidate.
-    pub fn cwd_of_neighbours(&self, encode: impl Fn(&str) -> String) -> Option<String> {
-        /// Enough to get past a few damaged neighbours; each one that is read becomes a dependency.
-        const ATTEMPTS: usize = 8;
-        const HEADER_LIMIT: u32 = 64 << 10;
-        let extension = &self.name()[self.stem().len()..];
-        let names = entries(self.folder()).ok()?;
-        names.iter().filter(|name| name.ends_with(extension) && *name != self.name()).take(ATTEMPTS).find_map(|other| {
-            let start = read_at(&format!("{}/{other}", self.folder()), 0, HEADER_LIMIT).ok()?;
-            let header: serde_json::Value = crate::document::parse(start.split(|&byte| byte == b'\n').next()?).ok()?;
-            header["cwd"].as_str().filter(|cwd| encode(cwd) == name(self.folder())).map(str::to_owned)
-        })
-    }
 }
 
 fn explain(path: &str, error: FileError) -> Error {

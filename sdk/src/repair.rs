@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
+/// How deeply objects and lists may nest. serde_json refuses more.
+const DEPTH_LIMIT: usize = 127;
+
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
 }
@@ -84,6 +87,33 @@ pub fn salvage(line: &[u8]) -> (Vec<&[u8]>, bool) {
     (records, damaged)
 }
 
+/// The torn object at the start of a line, cut back to its last whole member and closed. Empty if it has none.
+pub fn whole_members(line: &[u8]) -> String {
+    let line = line.trim_ascii_end();
+    let later_records: usize = trailing_objects(line).iter().map(|record| record.len()).sum();
+    let text = valid_text(&line[..line.len() - later_records]);
+    let error = serde_json::from_str::<IgnoredAny>(&text).err().filter(|error| !error.is_eof());
+    let sound = error.map_or(text.len(), |error| error.column().saturating_sub(1));
+    let (mut in_string, mut is_escaped) = (false, false);
+    // What closes the open objects and lists, innermost first; and the same at the last comma.
+    let (mut closers, mut end, mut closers_at_end) = (String::new(), 0, String::new());
+    for (at, byte) in text.bytes().enumerate().take(sound) {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'{' | b'[' if closers.len() == DEPTH_LIMIT => break,
+            b'{' => closers.insert(0, '}'),
+            b'[' => closers.insert(0, ']'),
+            b'}' | b']' if !closers.is_empty() => drop(closers.remove(0)),
+            b',' => (end, closers_at_end) = (at, closers.clone()),
+            _ => {}
+        }
+    }
+    [&text[..end], &closers_at_end].concat()
+}
+
 /// The whole objects at the end of `bytes`, last first.
 fn trailing_objects(mut bytes: &[u8]) -> Vec<&[u8]> {
     let mut objects = Vec::new();
@@ -144,6 +174,26 @@ mod tests {
         for cut in 1..torn.len() {
             let line = format!("{}{next}", &torn[..cut]);
             assert_eq!(salvage(line.as_bytes()), (vec![next.as_bytes()], true), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_tear_at_any_byte_leaves_only_members_that_were_whole() {
+        let whole = r#"{"a":"é,\"}","b":{"c":[1,23],"d":"x"},"e":45}"#;
+        let expected = [
+            "",
+            r#"{"a":"é,\"}"}"#,
+            r#"{"a":"é,\"}","b":{"c":[1]}}"#,
+            r#"{"a":"é,\"}","b":{"c":[1,23]}}"#,
+            r#"{"a":"é,\"}","b":{"c":[1,23],"d":"x"}}"#,
+        ];
+        for after in ["", "\r", "\0\0,1,", r#"{"f":1,"g":2}"#] {
+            let mut left: Vec<_> = (1..whole.len())
+                .map(|cut| whole_members(&[&whole.as_bytes()[..cut], after.as_bytes()].concat()))
+                .collect();
+            left.sort_by_key(String::len);
+            left.dedup();
+            assert_eq!(left, expected, "before {after:?}");
         }
     }
 

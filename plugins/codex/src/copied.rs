@@ -3,6 +3,8 @@
 use agents_sdk::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::file_name::created_at;
+
 /// A copy is written in one go, so a pause of this many milliseconds ends it.
 const PAUSE: Timestamp = 1000;
 
@@ -19,7 +21,12 @@ pub enum Copied {
 }
 
 impl Copied {
-    pub const UNMARKED: Self = Self::Unmarked { last_time: None, in_older_turn: false };
+    /// Says that a copy follows, whether or not its end is known.
+    pub fn start(&mut self) {
+        if let Self::Nothing = self {
+            *self = Self::Unmarked { last_time: None, in_older_turn: false };
+        }
+    }
 
     /// Whether the next record of `thread` is a copy. A turn that began before the thread did is the parent's.
     pub fn covers(&mut self, thread: &str, ordinal: Option<u64>, turn: &str, time: Option<Timestamp>) -> bool {
@@ -28,7 +35,7 @@ impl Copied {
             Self::BelowOrdinal(end) => ordinal.is_some_and(|ordinal| ordinal < *end),
             Self::Unmarked { last_time, in_older_turn } => {
                 let is_pause = std::mem::replace(last_time, time).zip(time).is_some_and(|(a, b)| b - a >= PAUSE);
-                match time_digits(turn).zip(time_digits(thread)) {
+                match created_at(turn).zip(created_at(thread)) {
                     Some((turn, thread)) => {
                         *in_older_turn = turn < thread;
                         *in_older_turn
@@ -42,9 +49,4 @@ impl Copied {
         }
         is_copy
     }
-}
-
-/// The start of a version 7 UUID, which sorts by time.
-fn time_digits(id: &str) -> Option<&str> {
-    id.get(..13).filter(|_| id.get(13..15) == Some("-7"))
 }

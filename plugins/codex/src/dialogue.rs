@@ -18,6 +18,9 @@ const INJECTED: [&str; 9] = [
     "<user_shell_command>",
 ];
 
+/// How the message starts that gives a sub-agent its task.
+pub const NEW_TASK: &str = "Message Type: NEW_TASK";
+
 /// What the editor extension puts between its context and the prompt.
 const IDE_CONTEXT: (&str, &str) = ("# Context from my IDE setup:", "## My request for Codex:");
 
@@ -115,7 +118,7 @@ impl Dialogue {
         let readable = sealed.filter(|payload| payload.len() < 80 || payload.contains(|c| c == ' ' || c > '~'));
         let open = text.split_once("Payload:\n").map(|(_, payload)| payload).filter(|payload| !payload.is_empty());
         let name = text.lines().find_map(|line| line.strip_prefix("Task name: "));
-        if text.starts_with("Message Type: NEW_TASK") {
+        if text.starts_with(NEW_TASK) {
             out.task(None, readable.or(open).or(name).unwrap_or_default());
         } else {
             out.injected(&[&text, readable.unwrap_or_default()].concat());

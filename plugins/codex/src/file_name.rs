@@ -1,6 +1,6 @@
 //! `rollout-<time>-<thread>[_<segment>].jsonl[.zst]`, which names a thread even when its first line is torn.
 
-use agents_sdk::Source;
+use agents_sdk::{Source, Timestamp};
 
 const UUID_LENGTH: usize = 36;
 
@@ -42,4 +42,9 @@ pub fn rollouts<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Vec<(FileN
         }
     }
     files
+}
+
+/// The time in a UUID of version 7.
+pub fn created_at(id: &str) -> Option<Timestamp> {
+    Timestamp::from_str_radix(&id.get(..15)?.strip_suffix("-7")?.replace('-', ""), 16).ok()
 }

@@ -4,6 +4,7 @@ mod copied;
 mod dialogue;
 mod fields;
 mod file_name;
+mod lineage;
 mod live;
 mod records;
 mod rollout;

@@ -8,7 +8,6 @@ use agents_sdk::{Error, Image, Result, document};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::fields;
 use crate::usage::{Totals, Usage};
 
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
@@ -132,11 +131,20 @@ pub struct Block<'a> {
     pub encrypted_content: Text<'a>,
 }
 
-/// The payload of a `session_meta`.
+/// A `session_meta`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub timestamp: String,
+    pub payload: Meta,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Meta {
     pub id: String,
+    /// The thread at the top of a tree of sub-agents.
+    pub session_id: Option<String>,
     pub cwd: Option<String>,
     pub git: Value,
     pub source: Value,
@@ -148,13 +156,13 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub fn parse(line: Line) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Envelope {
-            payload: Meta,
-        }
+    /// The thread that started this sub-agent.
+    pub fn spawner(&self) -> Option<&str> {
+        self.parent_thread_id.as_deref().or(self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str())
+    }
 
-        Ok(Sieve::default().parse::<Envelope>(line, &fields::META)?.payload)
+    pub fn is_subagent(&self) -> bool {
+        self.spawner().is_some() || !self.source["subagent"].is_null()
     }
 }
 
@@ -195,6 +203,16 @@ pub fn text_of<'a>(content: &'a Content) -> Cow<'a, str> {
 /// The JSON that Codex often stores inside a string.
 pub fn json_in(text: &str) -> Option<Value> {
     document::parse(text.as_bytes()).ok()
+}
+
+/// The JSON value with which a text starts.
+pub fn leading_json(text: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
+}
+
+/// The words of an error, which may be the whole body of the provider's response.
+pub fn error_text(error: &str) -> String {
+    leading_json(error).unwrap_or_default()["error"]["message"].as_str().unwrap_or(error).to_owned()
 }
 
 /// The image in a `data:` URL.

@@ -5,7 +5,7 @@
 use agents_sdk::{Recorder, ToolCall, ToolStatus, View};
 use serde_json::Value;
 
-use crate::records::json_in;
+use crate::records::{json_in, leading_json};
 use crate::tools::{Outcome, status_of, texts};
 
 pub struct Script {
@@ -70,10 +70,6 @@ impl Script {
 pub fn first_call(script: &str) -> Option<(&str, Value)> {
     let (name, arguments) = script.split_once("tools.")?.1.split_once('(')?;
     Some((name, leading_json(arguments).unwrap_or_default()))
-}
-
-pub fn leading_json(text: &str) -> Option<Value> {
-    serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 
 fn append(call: &mut ToolCall, text: &str) {

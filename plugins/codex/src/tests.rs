@@ -180,3 +180,65 @@ fn every_frame_of_a_compressed_file_is_read_and_a_cut_is_reported() {
     let turns = testing::transcript::<Codex>(OWN, &sample.sources);
     assert_eq!(outline(&turns).iter().filter(|line| line.ends_with("MIT is a fine choice.")).count(), 2);
 }
+
+/// The session of a captured file of whose first line only `kept` bytes are left, and the same of the whole file.
+fn with_torn_header(id: &str, kept: usize) -> (Session, Session) {
+    let source = &captured(id)[0];
+    let text = std::fs::read_to_string(&source.path).unwrap();
+    let sample = Sample::new(&[(source.name(), &[&text[..kept], &text[text.find('\n').unwrap()..]].concat())]);
+    let mut scan = testing::check::<Codex>(&sample.sources);
+    assert_eq!(scan.warnings.len(), usize::from(kept > 0));
+    (scan.sessions.remove(0), testing::scan::<Codex>(source).sessions.remove(0))
+}
+
+#[test]
+fn a_subagent_stays_one_wherever_its_header_is_torn() {
+    for kept in [0, 60, 159, 259, 500, 800, 1000] {
+        let (torn, whole) = with_torn_header("01a2acd2-dc4a", kept);
+        assert_eq!(whole.parent.as_ref().unwrap().1, Relation::Subagent);
+        assert_eq!((torn.parent, torn.first_prompt, torn.cwd), (whole.parent, whole.first_prompt, whole.cwd), "{kept}");
+        assert_eq!((torn.prompts, torn.tool_calls, torn.usage), (0, whole.tool_calls, whole.usage), "{kept}");
+    }
+}
+
+#[test]
+fn a_fork_keeps_its_parent_if_the_torn_header_still_names_it() {
+    for (kept, is_named) in [(0, false), (240, false), (260, true), (600, true), (900, true)] {
+        let (torn, whole) = with_torn_header("01a2acd1-c1da", kept);
+        assert_eq!(torn.parent, whole.parent.filter(|_| is_named), "{kept}");
+        assert_eq!((torn.prompts, torn.usage, torn.cwd), (1, whole.usage, whole.cwd), "{kept}");
+    }
+}
+
+#[test]
+fn without_a_header_the_top_of_the_tree_is_the_parent_only_if_it_gave_the_task() {
+    for (author, parent) in [("/root", Some((PARENT.into(), Relation::Subagent))), ("/root/a", None)] {
+        let content = json!([{"type": "input_text", "text": "Message Type: NEW_TASK\nPayload:\ncount"}]);
+        let task = record("response_item", json!({"type": "agent_message", "author": author, "content": content}));
+        let usage = record("token_usage_record", json!({"session_id": PARENT, "usage": {"output_tokens": 1}}));
+        assert_eq!(read(&[task, usage]).0.parent, parent);
+    }
+}
+
+#[test]
+fn an_old_copy_has_a_parent_only_if_the_torn_header_tells_a_fork_from_a_subagent() {
+    let rest = [
+        record("session_meta", json!({"id": PARENT})),
+        turn(&PARENT.replace("-1000", "-2000")),
+        prompt("old"),
+        turn(&OWN.replace("-3000", "-4000")),
+        prompt("new"),
+    ];
+    let rest = rest.map(|record| format!("{record}\n")).concat();
+    for (left, relation) in [
+        ("", None),
+        (r#""source":"cli","#, Some(Relation::Fork)),
+        (r#""source":{"subagent":"review"},"#, Some(Relation::Subagent)),
+    ] {
+        let text = format!("{{\"payload\":{{{left}\"i\n{rest}");
+        let sample = Sample::new(&[(&format!("rollout-{OWN}.jsonl"), &text)]);
+        let session = testing::check::<Codex>(&sample.sources).sessions.remove(0);
+        assert_eq!(session.parent, relation.map(|relation| (PARENT.into(), relation)));
+        assert_eq!(session.first_prompt.as_deref(), Some("new"));
+    }
+}

@@ -1,5 +1,6 @@
 //! Droid: one JSONL file for each session, and beside it a settings file with the running total of tokens.
 
+mod invocations;
 mod live;
 mod record;
 mod relatives;
@@ -12,7 +13,6 @@ use agents_sdk::live::{LiveSession, Observation};
 use agents_sdk::{Adapter, Blocks, Call, Recorder, Relation, Result, Source, TranscriptRequest};
 use agents_sdk::{document, jsonl, time};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use record::{Message, Record, Settings};
 
@@ -35,10 +35,7 @@ impl Adapter for Droid {
     fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
         for source in request.session.sources.iter().filter(|source| !source.path.ends_with(SETTINGS)) {
             read_records(source, out)?;
-            // The list only adds links, so the transcript is whole without it.
-            if let Ok(Some(invocations)) = document::read(&format!("{}/task-invocations.json", source.root)) {
-                link_subagents(&invocations, out);
-            }
+            invocations::link_subagents(source, out);
         }
         Ok(())
     }
@@ -72,8 +69,7 @@ fn read_records(source: &Source, out: &mut Recorder) -> Result<()> {
             }
             ("message", Some(message)) => {
                 if !std::mem::replace(&mut state.has_begun, true) {
-                    out.cwd(&source.cwd_of_neighbours(|cwd| cwd.replace(['/', '\\'], "-")).unwrap_or_default());
-                    state.authors = record.id.as_ref().map(|id| relatives::authors(source, id)).unwrap_or_default();
+                    state.begin_without_header(&record, source, out);
                 }
                 let is_inherited = state.is_copy(&record, out) || state.ends_history(&record, message, out);
                 out.at(record.timestamp.as_deref().and_then(time::parse));
@@ -119,6 +115,17 @@ impl State {
             out.parent(parent, Relation::Fork);
         }
         self.forked_at.clone_from(&header.forked_at_message_id);
+    }
+
+    fn begin_without_header(&mut self, first: &Record, source: &Source, out: &mut Recorder) {
+        let remains: Record = jsonl::torn_header(source).unwrap_or_default();
+        out.cwd(&remains.cwd.or_else(|| jsonl::cwd_of_neighbours(source, folder_name)).unwrap_or_default());
+        if let Some(caller) = remains.calling_session_id.or_else(|| invocations::caller(source)) {
+            out.parent(&caller, Relation::Subagent);
+            self.is_subagent = true;
+        } else if let Some(id) = &first.id {
+            self.authors = relatives::authors(source, id);
+        }
     }
 
     /// The author of the last copied message is the parent.
@@ -175,18 +182,7 @@ fn record_results(content: &Blocks, out: &mut Recorder) {
     }
 }
 
-/// Links each `Task` call to its session, wherever in `invocations` the pair is listed.
-fn link_subagents(invocations: &Value, out: &mut Recorder) {
-    let field = |key| invocations[key].as_str();
-    if let (Some(key), Some(child)) = (field("parentToolUseId"), field("childSessionId")) {
-        let is_own = field("parentSessionId") == out.wanted();
-        if let Some(call) = out.find_tool_call(key).filter(|_| is_own) {
-            call.set_subagent(child);
-        }
-    }
-    match invocations {
-        Value::Array(items) => items.iter().for_each(|item| link_subagents(item, out)),
-        Value::Object(members) => members.values().for_each(|member| link_subagents(member, out)),
-        _ => {}
-    }
+/// The name of the folder that holds the sessions of `cwd`.
+fn folder_name(cwd: &str) -> String {
+    cwd.replace(['/', '\\'], "-")
 }

@@ -6,8 +6,8 @@ mod tests;
 use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Step};
 use agents_sdk::{Timestamp, files, time};
 
-use crate::SETTINGS;
 use crate::record::Record;
+use crate::{SETTINGS, folder_name};
 
 const HELPERS: &[&str] = &["-v", "computer", "daemon", "find", "mcp", "plugin", "search", "update"];
 
@@ -29,8 +29,7 @@ pub fn sessions<'a>(observation: &'a Observation) -> Vec<LiveSession> {
 fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
     let mut sessions = Vec::new();
     for (root, cwd) in observation.roots.iter().flat_map(|root| observation.folders().map(move |cwd| (root, cwd))) {
-        for source in live::recent_files(root, &format!("{root}/sessions/{}", cwd.replace('/', "-")), ".jsonl", agents)
-        {
+        for source in live::recent_files(root, &format!("{root}/sessions/{}", folder_name(cwd)), ".jsonl", agents) {
             let mut records = live::records::<Record>(&source.path);
             let Some(header) = records.next() else { continue };
             // The header has no time, so until the first message the file's must do.

@@ -99,3 +99,14 @@ fn a_compaction_is_shown_and_is_no_prompt() {
     let expected = ["User: before", "Notice: Compacted\n\nso far", "User: after"];
     assert_eq!(testing::outline(&testing::transcript::<Droid>("s", &sample.sources)), expected);
 }
+
+#[test]
+fn a_subagent_with_a_torn_header_is_known_from_the_list_of_invocations() {
+    let child =
+        "{\"cwd\":\"/w\",\"callingSe\n{\"type\":\"message\",\"message\":{\"role\":\"user\",\"content\":\"count\"}}\n";
+    let invocations = r#"{"invocations":[{"parentSessionId":"p","parentToolUseId":"t","childSessionId":"c"}]}"#;
+    let sample = Sample::new(&[("sessions/c.jsonl", child), ("task-invocations.json", invocations)]);
+    let child = &testing::check::<Droid>(&sample.sources[..1]).sessions[0];
+    assert_eq!((child.prompts, child.cwd.as_deref()), (0, Some("/w")));
+    assert_eq!(child.parent, Some(("p".to_owned(), Relation::Subagent)));
+}

@@ -1,16 +1,19 @@
 //! pi: one JSONL file for each session, holding a header and a tree of entries.
 
+mod file_name;
 mod live;
 mod record;
+mod relatives;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use agents_sdk::live::{LiveSession, Observation};
-use agents_sdk::{Adapter, Call, Recorder, Relation, Result, Source, Timestamp, jsonl, time};
+use agents_sdk::{Adapter, Call, Recorder, Relation, Result, Source, Timestamp, jsonl};
 use serde::{Deserialize, Serialize};
 
+use file_name::{created_at, folder_name, session_id};
 use record::{Entry, Message};
 
 /// What `/skill:NAME` and `@FILE` put ahead of the words that were typed.
@@ -55,6 +58,8 @@ struct State {
     has_begun: bool,
     /// A fork starts with copies of its parent's entries, which are older than this.
     forked_at: Option<Timestamp>,
+    /// Where the header is lost: who wrote each entry that may be a copy, until one is not.
+    authors: BTreeMap<String, String>,
     /// For a transcript, the ids of the entries so far, and the last of them.
     #[serde(skip)]
     seen: (HashSet<String>, Option<String>),
@@ -77,16 +82,30 @@ impl State {
         }
     }
 
+    fn begin_without_header(&mut self, first: &Entry, source: &Source, out: &mut Recorder) {
+        let remains: Entry = jsonl::torn_header(source).unwrap_or_default();
+        self.forked_at = remains.time().or_else(|| created_at(source));
+        out.at(self.forked_at);
+        out.cwd(&remains.cwd.or_else(|| jsonl::cwd_of_neighbours(source, folder_name)).unwrap_or_default());
+        if let Some(key) = first.key().filter(|_| first.time() < self.forked_at) {
+            self.authors = relatives::authors(source, &key);
+        }
+    }
+
     /// Says when an entry was made, whose it is, and whether it starts a branch.
     fn place(&mut self, entry: &Entry, source: &Source, out: &mut Recorder) {
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.forked_at = created_at(source);
-            out.at(self.forked_at);
-            out.cwd(&source.cwd_of_neighbours(folder_name).unwrap_or_default());
+            self.begin_without_header(entry, source, out);
         }
         let time = entry.time();
         self.forked_at = self.forked_at.filter(|&forked_at| time.is_none_or(|time| time < forked_at));
         out.inherited(self.forked_at.is_some());
+        if self.forked_at.is_none() {
+            self.authors.clear();
+        } else if let Some(author) = entry.key().and_then(|key| self.authors.get(&key)) {
+            // The author of the last copy is the parent.
+            out.parent(author, Relation::Fork);
+        }
         out.at(time);
         if let Some(id) = entry.id.as_ref().filter(|_| out.wanted().is_some()) {
             let (ids, last) = &mut self.seen;
@@ -143,9 +162,7 @@ fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
     message.content.record_reply(entry.id.as_deref(), out);
     if let Some(usage) = &message.usage {
         let call = Call::new(usage.tokens()).cost_usd(usage.cost.as_ref().and_then(|cost| cost.total));
-        // An id has only 32 bits, too few to be unique among all sessions.
-        let key = entry.id.as_ref().zip(entry.time()).map(|(id, time)| format!("{id}/{time}"));
-        out.call(call.shared_key(key.as_deref()));
+        out.call(call.shared_key(entry.key().as_deref()));
     }
     let ending = match message.stop_reason.as_deref() {
         Some("aborted") => "Interrupted",
@@ -156,20 +173,4 @@ fn record_reply(entry: &Entry, message: &Message, out: &mut Recorder) {
     // pi runs none of the tool calls of a reply that ended this way.
     out.cancel_pending_tool_calls();
     out.notice(message.error_message.as_deref().unwrap_or(ending));
-}
-
-/// The end of a name of the form `{time}_{id}.jsonl`.
-fn session_id(path: &str) -> &str {
-    let stem = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".jsonl");
-    stem.split_once('_').map_or(stem, |(_, id)| id)
-}
-
-/// The header's time, which the file's name repeats as `2026-12-25T10-43-29-431Z`.
-fn created_at(source: &Source) -> Option<Timestamp> {
-    let (date, clock) = source.name().split_once('_')?.0.split_once('T')?;
-    time::parse(&format!("{date}T{}", clock.replacen('-', ":", 2).replace('-', ".")))
-}
-
-fn folder_name(cwd: &str) -> String {
-    format!("--{}--", cwd.strip_prefix(['/', '\\']).unwrap_or(cwd).replace(['/', '\\', ':'], "-"))
 }

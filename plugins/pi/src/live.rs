@@ -6,6 +6,7 @@ mod tests;
 use agents_sdk::Timestamp;
 use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Step};
 
+use crate::file_name::{folder_name, session_id};
 use crate::record::Entry;
 
 const HELPERS: &[&str] =
@@ -30,13 +31,12 @@ fn is_new(screen: &str) -> bool {
 fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
     let mut sessions = Vec::new();
     for root in &observation.roots {
-        let slug = |cwd: &str| cwd.strip_prefix('/').unwrap_or(cwd).replace(['/', '\\', ':'], "-");
-        let projects = observation.folders().map(|cwd| format!("{root}/sessions/--{}--", slug(cwd)));
+        let projects = observation.folders().map(|cwd| format!("{root}/sessions/{}", folder_name(cwd)));
         // A root that the user chose for sessions holds them directly.
         for folder in projects.chain([root.clone()]) {
             for source in live::recent_files(root, &folder, ".jsonl", agents) {
                 let Some(header) = live::records::<Entry>(&source.path).next() else { continue };
-                let id = crate::session_id(&source.path);
+                let id = session_id(&source.path);
                 sessions
                     .extend(header.cwd.as_ref().map(|cwd| KnownSession::new(id, cwd, header.time(), source.clone())));
             }

@@ -28,6 +28,11 @@ impl Entry {
     pub fn time(&self) -> Option<Timestamp> {
         time::parse(self.timestamp.as_deref()?)
     }
+
+    /// What it shares with its copies alone. An id has only 32 bits, too few to be unique among all sessions.
+    pub fn key(&self) -> Option<String> {
+        Some(format!("{}/{}", self.id.as_ref()?, self.time()?))
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -1,3 +1,4 @@
+use agents_sdk::Relation;
 use agents_sdk::testing::{self, Sample};
 
 use super::Pi;
@@ -12,7 +13,7 @@ fn captured_sessions_are_exact() {
 }
 
 #[test]
-fn a_fork_with_a_torn_header_keeps_its_folder_and_counts_only_its_own() {
+fn a_fork_with_a_torn_header_keeps_its_folder_and_parent_and_counts_only_its_own() {
     let sources = testing::sources(ROOT, &["dcf69bc4b27f.jsonl", "12c23a0f5c24.jsonl"]);
     let [parent, fork] = [0, 1].map(|at| std::fs::read_to_string(&sources[at].path).unwrap());
     let torn = format!("{}{}", &fork[..40], &fork[fork.find('\n').unwrap()..]);
@@ -22,7 +23,29 @@ fn a_fork_with_a_torn_header_keeps_its_folder_and_counts_only_its_own() {
     let session = &scan.sessions[0];
     assert_eq!(session.session_id, "01a2acd4-5d9e-7692-bf73-12c23a0f5c24");
     assert_eq!((session.cwd.as_deref(), session.prompts, session.usage.output), (Some("/home/dev/work/shop"), 1, 77));
+    assert_eq!(session.parent, Some(("01a2acd4-1361-7283-b794-dcf69bc4b27f".into(), Relation::Fork)));
     assert_eq!(scan.warnings.len(), 1);
+}
+
+#[test]
+fn without_headers_each_fork_finds_its_parent_and_not_a_sibling() {
+    let entry = |id: char| {
+        let second = u32::from(id) - u32::from('a');
+        let message = format!(r#""message":{{"role":"user","content":"{id}"}}"#);
+        format!(r#"{{"type":"message","id":"{id}","timestamp":"2026-01-01T00:00:0{second}.500Z",{message}}}"#) + "\n"
+    };
+    let family = [("a", None), ("ab", Some("a")), ("ac", Some("a")), ("acd", Some("ac")), ("e", None)];
+    let files: Vec<(String, String)> = (0..)
+        .zip(family)
+        .map(|(second, (ids, _))| {
+            (format!("sessions/--w--/2026-01-01T00-00-0{second}-000Z_{ids}.jsonl"), ids.chars().map(entry).collect())
+        })
+        .collect();
+    let sample = Sample::new(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
+    let sessions = testing::check::<Pi>(&sample.sources).sessions;
+    let found: Vec<_> = sessions.iter().map(|it| (&*it.session_id, it.parent.as_ref().map(|(id, _)| &**id))).collect();
+    assert_eq!(found, family);
+    assert!(sessions.iter().all(|session| session.prompts == 1));
 }
 
 #[test]

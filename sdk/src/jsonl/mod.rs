@@ -4,6 +4,7 @@
 //! damage. A byte-order mark, CRLF, blank lines, bad UTF-8 and an unfinished last line are not damage.
 
 mod damage;
+mod header;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::lines::{self, Input, RawLine};
 use crate::{Error, Recorder, Result, Source, repair};
 use damage::Damage;
+pub use header::{cwd_of_neighbours, torn_header};
 pub use sieve::{Fields, Labels, Sieve};
 pub use values::{Content, Text};
 

@@ -6,7 +6,7 @@ use crate::bindings::exports::agents::adapter::scanner::{LinkKey, Parent};
 
 /// Facts about the session.
 impl Recorder {
-    /// The title that the user gave it.
+    /// The title that the user gave it. An empty one takes an earlier one back.
     pub fn user_title(&mut self, title: &str) {
         self.fragment().user_title = Some(title.to_owned());
     }

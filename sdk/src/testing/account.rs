@@ -58,7 +58,10 @@ fn sum(fragments: Vec<Fragment>) -> Option<Session> {
     let mut badges = HashSet::new();
     Some(Session {
         session_id: told[0].session_id.clone(),
-        title: last(|f| &f.user_title).or(last(|f| &f.agent_title)).or(first_prompt.clone()),
+        title: last(|f| &f.user_title)
+            .filter(|title| !title.is_empty())
+            .or(last(|f| &f.agent_title))
+            .or(first_prompt.clone()),
         first_prompt,
         cwd: told.iter().find_map(|fragment| fragment.cwd.clone()),
         git_branch: last(|f| &f.git_branch),

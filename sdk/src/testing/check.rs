@@ -86,4 +86,3 @@ pub fn assert_expected(scan: &Scan, expected: impl AsRef<Path>) {
         }
     }
 }
-

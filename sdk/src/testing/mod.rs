@@ -84,4 +84,3 @@ pub fn transcript_of<A: Adapter>(request: &TranscriptRequest) -> Vec<Turn> {
     A::transcript(request, &mut recorder).unwrap_or_else(|error| panic!("{error}"));
     recorder.into_turns()
 }
-

@@ -49,4 +49,3 @@ pub fn source(root: impl AsRef<Path>, path: &str) -> Source {
     let files::Metadata { size, modified_at, .. } = files::stat(&path).unwrap_or_else(|error| panic!("{error}"));
     Source { path, root, size, modified_at }
 }
-

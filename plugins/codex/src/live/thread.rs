@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use agents_sdk::live::{self, KnownSession, Observation, Process};
-use agents_sdk::{Timestamp, files, time};
-use serde::Deserialize;
-use serde_json::Value;
+use agents_sdk::{Timestamp, files, jsonl, time};
 
-use crate::file_name::FileName;
+use crate::file_name::{FileName, created_at};
+use crate::records::Header;
 
 const DAY: Timestamp = 24 * 60 * 60 * 1000;
 
@@ -17,20 +16,6 @@ pub struct Thread<'a> {
     pub parent_id: Option<String>,
     /// Unknown where locks cannot be seen.
     pub holder: Option<&'a Process>,
-}
-
-#[derive(Deserialize)]
-struct Header {
-    payload: Meta,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Meta {
-    cwd: String,
-    timestamp: String,
-    parent_thread_id: Option<String>,
-    source: Value,
 }
 
 /// A thread's lock file.
@@ -85,17 +70,22 @@ impl<'a> Thread<'a> {
     fn read(id: &str, rollouts: &Rollouts, lock: Option<&Lock<'a>>) -> Self {
         let own = rollouts.iter().filter(|(_, path)| id_of_rollout(path) == Some(id));
         let sources: Vec<_> = own.filter_map(|(root, path)| live::source(root, path)).collect();
-        let header = sources.first().and_then(|source| live::records::<Header>(&source.path).next());
-        let meta = header.map(|header| header.payload).unwrap_or_default();
-        let subagent = meta.source.get("subagent");
-        let spawner = subagent.map(|it| it["thread_spawn"]["parent_thread_id"].as_str().unwrap_or_default().to_owned());
-        let started_at = created_at(id).or_else(|| time::parse(&meta.timestamp));
+        let header = |source| jsonl::torn_header(source).or_else(|| live::records(&source.path).next());
+        let Header { timestamp, payload: meta } = sources.first().and_then(header).unwrap_or_default();
+        let parent_id = meta.is_subagent().then(|| meta.spawner().unwrap_or_default().to_owned());
+        let started_at = created_at(id).or_else(|| time::parse(&timestamp));
         // Resuming a thread need not write to it, but makes its lock file.
         let loaded_at = lock.and_then(|lock| files::stat(&lock.path).ok()).map(|file| file.modified_at);
         let updated_at = sources.iter().map(|source| source.modified_at).max().max(loaded_at).or(started_at);
-        let session =
-            KnownSession { session_id: id.into(), cwd: meta.cwd, title: None, started_at, updated_at, sources };
-        Self { session, parent_id: meta.parent_thread_id.or(spawner), holder: lock.and_then(|lock| lock.holder) }
+        let session = KnownSession {
+            session_id: id.into(),
+            cwd: meta.cwd.unwrap_or_default(),
+            title: None,
+            started_at,
+            updated_at,
+            sources,
+        };
+        Self { session, parent_id, holder: lock.and_then(|lock| lock.holder) }
     }
 }
 
@@ -122,9 +112,4 @@ fn id_of_lock(path: &str) -> Option<&str> {
 
 fn id_of_rollout(path: &str) -> Option<&str> {
     FileName::parse(files::name(path)).filter(|_| path.ends_with(".jsonl")).map(|name| name.thread)
-}
-
-/// The time in a UUID of version 7.
-fn created_at(id: &str) -> Option<Timestamp> {
-    Timestamp::from_str_radix(&id.get(..15)?.strip_suffix("-7")?.replace('-', ""), 16).ok()
 }

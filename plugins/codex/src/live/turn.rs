@@ -6,7 +6,8 @@ use agents_sdk::{Timestamp, time};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::script::{first_call, leading_json};
+use crate::records::{error_text, leading_json};
+use crate::script::first_call;
 
 #[derive(Default)]
 pub struct Turn {
@@ -144,9 +145,4 @@ fn needs_no_approval(step: &Step, policy: &Value) -> Option<String> {
 fn command_in(arguments: &str) -> Option<String> {
     let (_, value) = arguments.split_once("cmd")?.1.split_once(':')?;
     Some(leading_json(value)?.as_str()?.to_owned())
-}
-
-/// The message within an error that is the provider's JSON.
-fn error_text(error: &str) -> String {
-    leading_json(error).and_then(|json| Some(json["error"]["message"].as_str()?.to_owned())).unwrap_or(error.to_owned())
 }

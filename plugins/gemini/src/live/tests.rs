@@ -100,3 +100,17 @@ fn the_process_that_a_launcher_has_just_started_is_a_row() {
     let scene = Scene::new(json!({"now": 6100, "roots": ["~"], "processes": [launcher, agent]}));
     assert_eq!(scene.only::<Gemini>().pid, 8);
 }
+
+#[test]
+fn a_shell_escape_starts_no_turn_and_a_prompt_after_a_hooks_context_does() {
+    let shell =
+        "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na\n```";
+    for (text, state) in [(shell, "ready? transcript"), ("<hook_context>x</hook_context>\nGo", "working? transcript")] {
+        let mut scene = scene("ready").outside_tmux();
+        scene.observation.now += 60_000;
+        let header = json!({"sessionId": "next", "startTime": "2026-12-25T11:03:40Z"});
+        let message = json!({"id": "1", "type": "user", "timestamp": "2026-12-25T11:03:41Z", "content": text});
+        scene.write("~/.gemini/tmp/shop/chats/session-2026-12-25T11-03-next.jsonl", &json!([header, message]));
+        assert_eq!(scene.states::<Gemini>(), state);
+    }
+}
