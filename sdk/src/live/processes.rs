@@ -1,7 +1,5 @@
 //! Telling an agent from its launchers and helpers.
 
-use std::collections::BTreeSet;
-
 use super::{Observation, Pane, Process};
 use crate::Timestamp;
 
@@ -41,9 +39,16 @@ impl Observation {
         agents
     }
 
-    /// The folders in which the processes run, each once.
+    /// The folders in which the processes run, sorted and each once.
     pub fn folders(&self) -> impl Iterator<Item = &str> {
-        self.processes.iter().filter_map(|process| process.cwd.as_deref()).collect::<BTreeSet<_>>().into_iter()
+        // Collecting a set would put a sort and a tree in every component.
+        let mut folders = Vec::new();
+        for cwd in self.processes.iter().filter_map(|process| process.cwd.as_deref()) {
+            if let Err(at) = folders.binary_search(&cwd) {
+                folders.insert(at, cwd);
+            }
+        }
+        folders.into_iter()
     }
 
     /// The tmux pane that a process runs in.

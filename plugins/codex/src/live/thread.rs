@@ -62,7 +62,7 @@ fn recent<'a>(observation: &'a Observation, clients: &[&Process]) -> Vec<Thread<
         let modified_at = live::source(root, path).map(|source| source.modified_at);
         clients.iter().any(|client| modified_at >= Some(client.started_at) || client.resumed() == id_of_rollout(path))
     };
-    let ids: BTreeSet<_> = rollouts.iter().filter(is_recent).filter_map(|(_, path)| id_of_rollout(path)).collect();
+    let ids = distinct(rollouts.iter().filter(is_recent).filter_map(|(_, path)| id_of_rollout(path)));
     ids.into_iter().map(|id| Thread::read(id, &rollouts, None)).collect()
 }
 
@@ -94,7 +94,7 @@ fn rollouts<'a>(observation: &'a Observation, times: impl Iterator<Item = Timest
     // Folders are named in local time, which is within a day of UTC.
     let days = times.chain([observation.now]).flat_map(|time| [time - DAY, time, time + DAY]);
     let days = days.filter_map(|time| jiff::Timestamp::from_millisecond(time).ok());
-    let days: BTreeSet<_> = days.map(|time| jiff::tz::Offset::UTC.to_datetime(time).date()).collect();
+    let days = distinct(days.map(|time| jiff::tz::Offset::UTC.to_datetime(time).date()));
     let known = observation.sessions.iter().flat_map(|session| &session.sources);
     let mut found: BTreeSet<_> = known.map(|source| (source.root.as_str(), source.path.clone())).collect();
     for (root, day) in observation.roots.iter().flat_map(|root| days.iter().map(move |day| (root, day))) {
@@ -104,6 +104,17 @@ fn rollouts<'a>(observation: &'a Observation, times: impl Iterator<Item = Timest
         );
     }
     found
+}
+
+/// A few items, each once. A set of each type would add a sort and a tree to the component.
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut distinct = Vec::new();
+    for item in items {
+        if !distinct.contains(&item) {
+            distinct.push(item);
+        }
+    }
+    distinct
 }
 
 fn id_of_lock(path: &str) -> Option<&str> {
