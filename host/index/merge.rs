@@ -149,7 +149,7 @@ fn summarise(whole: &Fragment, owner: Option<&String>, sources: Vec<i64>) -> Sum
     activity.calls.list.iter().for_each(|call| usage += Usage::new(call.tokens, call.approximate));
     let mut prompts = activity.prompts.iter().map(|(_, text)| text).chain(&activity.task);
     Summary {
-        title: whole.user_title.clone().or(whole.agent_title.clone()),
+        title: whole.user_title.clone().filter(|title| !title.is_empty()).or(whole.agent_title.clone()),
         first_prompt: prompts.find(|text| !text.trim().is_empty()).cloned(),
         git_branch: whole.git_branch.clone(),
         model: whole.model.clone(),

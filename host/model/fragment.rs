@@ -18,6 +18,7 @@ pub fn key(text: Option<&str>) -> Key {
 pub struct Fragment {
     pub rank: u32,
     pub primary: bool,
+    /// Empty once the user has cleared it.
     pub user_title: Option<String>,
     pub agent_title: Option<String>,
     pub cwd: Option<String>,

@@ -123,6 +123,16 @@ proptest! {
 }
 
 #[test]
+fn a_title_that_is_cleared_later_goes() {
+    let (world, chat) = (World::new(), Chat::short("a"));
+    chat.save(&world);
+    for (given, shown) in [("Mine", "Mine"), ("", "first question")] {
+        world.append(chat.path(), format!("{}\n", serde_json::json!({"type": "custom-title", "customTitle": given})));
+        assert_eq!(world.sessions()[0]["title"], shown);
+    }
+}
+
+#[test]
 fn another_root_shows_at_once() {
     let mut world = World::new();
     Chat::short("usual").save(&world);

@@ -41,7 +41,7 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
         fragment: Fragment {
             rank: fragment.rank,
             primary: fragment.primary,
-            user_title: fact(fragment.user_title),
+            user_title: fragment.user_title.map(|title| fact(title).unwrap_or_default()),
             agent_title: fact(fragment.agent_title),
             cwd: path(fragment.cwd),
             git_branch: fact(fragment.git_branch),
