@@ -11,6 +11,7 @@ use super::message::{Message, SIZE_LIMIT};
 use super::recording::Recording;
 use super::tap::{Line, Traffic};
 use super::tracker::{Event, Tracker};
+use crate::adapters::Adapter;
 use crate::live::notify;
 use crate::live::observers::Observer;
 use crate::model::session::full_id;
@@ -25,6 +26,7 @@ const FINISH_LIMIT: Duration = Duration::from_secs(30);
 pub struct Bookkeeper {
     pub tracker: Tracker,
     pub observer: Observer,
+    pub adapters: Vec<Arc<Adapter>>,
     pub recording: Option<Recording>,
     pub feed: Option<Feed>,
     pub notify: Option<String>,
@@ -98,11 +100,12 @@ impl Bookkeeper {
     }
 
     fn notify_finished(&self, command: &str, session_id: &str, cwd: Option<&str>, stop_reason: &str) {
-        let id = full_id(self.observer.agent(), session_id);
+        let agent = self.observer.agent(&self.adapters);
+        let id = full_id(agent, session_id);
         let facts = [
             ("event", "finished"),
             ("id", &id),
-            ("agent", self.observer.agent()),
+            ("agent", agent),
             ("instance_id", self.observer.instance_id()),
             ("session_id", session_id),
             ("cwd", cwd.unwrap_or_default()),

@@ -1,14 +1,13 @@
 //! Reading and writing the lines of the protocol.
 
-use std::sync::LazyLock;
-
 use agent_client_protocol_schema::v1::{
     AGENT_METHOD_NAMES as AGENT, JsonRpcMessage, Notification, Request, RequestId, Response, SessionId,
 };
-use regex::{Captures, Regex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value};
+
+use crate::model::json;
 
 /// A longer line passes unread. Real ones reach tens of megabytes, with images or whole files.
 pub const SIZE_LIMIT: usize = 256 << 20;
@@ -41,12 +40,12 @@ pub struct Opening {
 impl Message {
     /// None for a line that is not one JSON-RPC message.
     pub fn parse(line: &[u8]) -> Option<Self> {
-        Self::of(json(line)?)
+        Self::of(json::parse(line).ok()?)
     }
 
     /// The message of a line, or those of a batch.
     pub fn parse_all(line: &[u8]) -> Vec<Self> {
-        match json(line) {
+        match json::parse(line).ok() {
             Some(Value::Array(batch)) => batch.into_iter().filter_map(Self::of).collect(),
             other => other.and_then(Self::of).into_iter().collect(),
         }
@@ -105,22 +104,4 @@ pub fn line(value: impl Serialize) -> Vec<u8> {
     let mut line = serde_json::to_vec(&value).expect("every key is a string");
     line.push(b'\n');
     line
-}
-
-/// JavaScript writes half a surrogate pair when it cuts a string, and serde_json takes that for an error.
-fn json(line: &[u8]) -> Option<Value> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("a valid pattern"));
-    let text = String::from_utf8_lossy(line);
-    let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
-    serde_json::from_str(&text).or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, mend))).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn half_a_surrogate_pair_costs_one_character() {
-        let text = super::json(br#""\ud83d\ude00 \\ud83d \ud83d""#).unwrap();
-        assert_eq!(text, "😀 \\ud83d \u{fffd}");
-    }
 }

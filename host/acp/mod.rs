@@ -24,6 +24,7 @@ use anyhow::{Context, Result};
 pub use launch::Launch;
 pub use process::exit_as;
 
+use crate::adapters::Adapter;
 use crate::adapters::composer::Composer;
 use crate::config::Environment;
 use crate::live::observers::Observer;
@@ -40,6 +41,8 @@ type Warn = fn(&str);
 
 pub struct Options {
     pub launch: Launch,
+    /// Among which the agent may name itself.
+    pub adapters: Vec<Arc<Adapter>>,
     pub instance_id: String,
     pub record: Option<PathBuf>,
     /// Where the feed is served.
@@ -53,9 +56,21 @@ pub struct Options {
 
 /// Runs the agent on this process's stdin and stdout, until it ends.
 pub fn observe(env: &Environment, options: Options) -> Result<ExitStatus> {
-    let Options { launch, instance_id, record, listener, composers, second_agent, notify, idle_timeout, warn } =
-        options;
-    let open = |path: PathBuf| Recording::open(&path).with_context(|| format!("cannot write {}", path.display()));
+    let Options {
+        launch,
+        adapters,
+        instance_id,
+        record,
+        listener,
+        composers,
+        second_agent,
+        notify,
+        idle_timeout,
+        warn,
+    } = options;
+    let open = |path: PathBuf| {
+        Recording::open(&path, &instance_id).with_context(|| format!("cannot write {}", path.display()))
+    };
     let recording = record.map(open).transpose()?;
     let port = listener.as_ref().map(|listener| listener.local_addr()).transpose()?.map(|address| address.port());
     let feed = listener.map(|listener| Feed::serve(listener, &instance_id));
@@ -69,6 +84,7 @@ pub fn observe(env: &Environment, options: Options) -> Result<ExitStatus> {
         tracker: Tracker::new(),
         observer: Observer::new(env, &launch.agent, &instance_id, agent.pid(), port),
         idle_timeout: idle_timeout.zip(interceptor.clone()),
+        adapters,
         recording,
         feed,
         notify,

@@ -10,14 +10,19 @@ use serde_json::value::RawValue;
 
 use super::message::{self, Direction};
 use super::tap::Line;
+use crate::model::time::Time;
 
 pub struct Recording {
     file: File,
+    instance_id: String,
     start: Instant,
+    started_at: Time,
 }
 
 #[derive(Serialize)]
 struct Entry<'a> {
+    instance_id: &'a str,
+    at: Option<Time>,
     direction: Direction,
     ms: u128,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,12 +34,13 @@ struct Entry<'a> {
 
 impl Recording {
     /// Appends, because an editor starts its agent again and again with the same arguments.
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub fn open(path: &Path, instance_id: &str) -> io::Result<Self> {
         let mut options = File::options();
         // Prompts, files and the keys of MCP servers all pass through.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        Ok(Self { file: options.append(true).create(true).open(path)?, start: Instant::now() })
+        let file = options.append(true).create(true).open(path)?;
+        Ok(Self { file, instance_id: instance_id.to_owned(), start: Instant::now(), started_at: Time::now() })
     }
 
     pub fn add(&mut self, line: &Line) -> io::Result<()> {
@@ -42,6 +48,7 @@ impl Recording {
         let message = serde_json::from_str(&text).ok();
         let text = message.is_none().then(|| text.trim_end_matches('\n'));
         let ms = line.at.duration_since(self.start).as_millis();
-        self.file.write_all(&message::line(Entry { direction: line.direction, ms, message, text }))
+        let (instance_id, at) = (&*self.instance_id, Time::from_millis(self.started_at.millis() + ms as i64));
+        self.file.write_all(&message::line(Entry { instance_id, at, direction: line.direction, ms, message, text }))
     }
 }

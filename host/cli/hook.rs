@@ -50,7 +50,7 @@ fn read_and_record(agent: &str) -> Result<()> {
     let mut input = Vec::new();
     std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut input)?;
     anyhow::ensure!((input.len() as u64) < INPUT_LIMIT, "it is over the limit of {} MiB", INPUT_LIMIT >> 20);
-    let event = serde_json::from_str(&String::from_utf8_lossy(&input)).context("it is no JSON")?;
+    let event = crate::model::json::parse(&input).context("it is no JSON")?;
     hooks::record(&Environment::of_process()?, agent, event)
 }
 

@@ -24,8 +24,8 @@ pub struct Args {
     #[arg(last = true)]
     command: Vec<OsString>,
     /// Use ID as the instance id, instead of the agent's id and six random characters
-    #[arg(long, value_name = "ID", value_parser = parse_id)]
-    agent_id: Option<String>,
+    #[arg(long, visible_alias = "agent-id", value_name = "ID", value_parser = parse_id)]
+    instance_id: Option<String>,
     /// Append the traffic to FILE, as JSONL
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -56,8 +56,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         Composer::load(env, path).with_context(|| format!("cannot load the composer {}", path.display()))
     };
     let options = Options {
-        instance_id: args.agent_id.map_or_else(|| random_id(&launch.agent), Ok)?,
+        instance_id: args.instance_id.map_or_else(|| random_id(&launch.agent), Ok)?,
         launch,
+        adapters: catalog.adapters.clone(),
         composers: args.compose.iter().map(load).collect::<Result<_>>()?,
         second_agent: args.second_agent.map(|text| second_agent(&catalog, &text)).transpose()?,
         record: args.record.map(|path| env.expand(path)),

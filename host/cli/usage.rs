@@ -70,9 +70,9 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
     let largest = rows.iter().map(size).fold(f64::MIN_POSITIVE, f64::max);
     let mut add = |label: Line, row: &UsageRow, style, bar: String| {
         let counts = words::counts(&row.usage).map(|count| Line::new(style, count));
-        let cost = row.cost_usd.map_or("unpriced".to_owned(), words::dollars);
-        let more = if row.cost_usd.is_some() && !row.unpriced_models.is_empty() { "+" } else { " " };
-        let more = if total.unpriced_models.is_empty() { "" } else { more };
+        let cost = words::cost(row);
+        // Keeps the figures in line with those that end in `+`.
+        let more = if cost.ends_with('+') || total.unpriced_models.is_empty() { "" } else { " " };
         table.row([&[label], &counts[..], &[Line::new(style, cost + more), Line::new(BLUE, bar)]].concat());
     };
     for row in rows {

@@ -69,7 +69,10 @@ fn transitions(before: Option<&[Session]>, now: &[Session]) -> Vec<Transition> {
     let Some(before) = before else { return now.iter().map(|session| transition(None, session)).collect() };
     let (mut ended, mut changed) = (Vec::from_iter(before), Vec::new());
     for session in now {
-        let earlier = ended.iter().position(|earlier| carries_on(earlier, session)).map(|at| ended.remove(at));
+        // When its terminal closes, a session can go on in a daemon.
+        let has_moved = |earlier: &&Session| earlier.id == session.id && !now.iter().any(|it| carries_on(earlier, it));
+        let place = ended.iter().position(|earlier| carries_on(earlier, session)).or(ended.iter().position(has_moved));
+        let earlier = place.map(|place| ended.remove(place));
         // An instance gets another id when its process takes on a second session, or is left with one.
         let told = |it: &Session| (it.state, it.id.clone(), live::fact(it, "instance_id"));
         if earlier.is_none_or(|earlier| told(earlier) != told(session)) {
@@ -124,4 +127,27 @@ fn run_command(line: &str, event: &str, Transition { session, instance_id, .. }:
     let facts = live::FACTS.map(|name| (name, live::fact(session, name)));
     let own = [("event", event.to_owned()), ("instance_id", instance_id.clone())];
     crate::live::notify::run(line, facts.into_iter().chain(own), say_warning);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::live::Live;
+
+    #[test]
+    fn a_session_that_moves_to_another_process_has_not_finished() {
+        let working = |pid: u32| Session {
+            id: "a::s".into(),
+            session_id: Some("s".into()),
+            state: State::Working,
+            live: Some(Live { pid, instance_id: format!("a-{pid}"), ..Live::default() }),
+            ..Session::default()
+        };
+        let events = |before: &[u32], now: &[u32]| -> Vec<_> {
+            let [before, now] = [before, now].map(|pids| Vec::from_iter(pids.iter().copied().map(working)));
+            transitions(Some(&before), &now).iter().map(|it| (it.instance_id.clone(), it.event())).collect()
+        };
+        assert_eq!(events(&[1], &[2]), [("a-2".to_owned(), None)]);
+        assert_eq!(events(&[1, 2], &[2]), [("a-1".to_owned(), Some("finished"))]);
+    }
 }

@@ -120,12 +120,12 @@ impl Index {
         self.rows(&format!("WHERE is_subagent AND {} ORDER BY started_at, session", self.among(agents)), [])
     }
 
-    pub fn parent(&self, row: &Row) -> Result<Option<Row>> {
+    fn parent(&self, row: &Row) -> Result<Option<Row>> {
         row.summary.parent.as_ref().map_or(Ok(None), |(parent, _)| self.row(row.adapter.id(), parent))
     }
 
     /// The parent, its parent, and so on.
-    pub fn ancestors(&self, row: &Row) -> Result<Vec<Row>> {
+    fn ancestors(&self, row: &Row) -> Result<Vec<Row>> {
         let mut ancestors: Vec<Row> = Vec::new();
         while let Some(parent) = self.parent(ancestors.last().unwrap_or(row))? {
             if ancestors.len() == ANCESTOR_LIMIT || ancestors.iter().chain([row]).any(|known| known.id == parent.id) {
@@ -134,6 +134,20 @@ impl Index {
             ancestors.push(parent);
         }
         Ok(ancestors)
+    }
+
+    /// The session that a person talked to: this one, or the nearest ancestor that is no sub-agent.
+    pub fn head(&self, row: &Row) -> Result<Option<Row>> {
+        match row.is_subagent() {
+            true => Ok(self.ancestors(row)?.into_iter().find(|ancestor| !ancestor.is_subagent())),
+            false => Ok(Some(row.clone())),
+        }
+    }
+
+    /// The sources of a session, and those of its ancestors.
+    pub fn lineage(&self, row: &Row) -> Result<(SessionSources, Vec<SessionSources>)> {
+        let ancestors = self.ancestors(row)?.iter().map(|ancestor| self.sources(ancestor)).collect::<Result<_>>()?;
+        Ok((self.sources(row)?, ancestors))
     }
 
     pub fn sources(&self, row: &Row) -> Result<SessionSources> {

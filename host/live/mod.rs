@@ -2,6 +2,7 @@
 
 mod focus;
 pub mod hooks;
+mod last_seen;
 pub mod notify;
 pub mod observers;
 mod panes;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use focus::PaneAddress;
+pub use last_seen::LastSeen;
 pub use panes::PaneFinder;
 pub use processes::Processes;
 pub use survey::Survey;
@@ -47,9 +49,10 @@ pub fn running(
     survey: &Survey,
     adapters: &[Arc<Adapter>],
     index: &Index,
+    last_seen: &mut LastSeen,
     warnings: &mut impl Extend<Warning>,
 ) -> Result<Vec<Running>> {
-    let mut running = survey.ask(adapters, index, warnings)?;
+    let mut running = survey.ask(adapters, index, last_seen, warnings)?;
     name_instances(&mut running, survey.processes);
     observers::merge(survey, adapters, &mut running);
     Ok(running)

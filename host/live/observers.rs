@@ -13,6 +13,9 @@ use crate::adapters::Adapter;
 use crate::config::{Environment, store};
 use crate::model::live::{Evidence, Live, Sighting};
 
+/// An observer can outlive an upgrade. Raise this only if its record cannot be read by defaulting what is new.
+const FORMAT: u32 = 1;
+
 /// The writer of a record, which removes it when it is dropped.
 pub struct Observer {
     path: PathBuf,
@@ -23,6 +26,7 @@ pub struct Observer {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
+    format: u32,
     /// The observer's pid and start. A record counts only while that very process runs.
     pub identity: (u32, u64),
     agent: String,
@@ -34,7 +38,8 @@ pub(super) struct Record {
     sessions: Vec<Observed>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Observed {
     pub sighting: Sighting,
     /// It is new and has had no prompt, so its files are not worth looking for.
@@ -48,14 +53,24 @@ impl Observer {
         let (agent, instance_id) = (agent.to_owned(), instance_id.to_owned());
         Self {
             path: folder(env).join(format!("{}-{}.json", identity.0, identity.1)),
-            record: Record { identity, agent, agent_name: None, instance_id, pid, port, sessions: Vec::new() },
+            record: Record {
+                format: FORMAT,
+                identity,
+                agent,
+                agent_name: None,
+                instance_id,
+                pid,
+                port,
+                sessions: Vec::new(),
+            },
             published_at: None,
             has_failed: false,
         }
     }
 
-    pub fn agent(&self) -> &str {
-        &self.record.agent
+    /// The agent's id, as `ps` has it where these adapters are loaded.
+    pub fn agent<'a>(&'a self, adapters: &'a [Arc<Adapter>]) -> &'a str {
+        self.record.named(adapters).map_or(&self.record.agent, |adapter| adapter.id())
     }
 
     pub fn instance_id(&self) -> &str {
@@ -71,7 +86,10 @@ impl Observer {
         let folder = self.path.parent().unwrap_or(&self.path);
         if self.published_at.replace(Instant::now()).is_none() {
             // An observer that was killed could not remove its own.
-            records(folder).filter(|(_, it)| !it.is_alive()).for_each(|(path, _)| drop(std::fs::remove_file(path)));
+            let system = System::new();
+            records(folder)
+                .filter(|(_, it)| !it.is_alive(&system))
+                .for_each(|(path, _)| drop(std::fs::remove_file(path)));
         }
         if self.record.sessions == sessions && self.record.agent_name.as_deref() == agent_name && !self.has_failed {
             return Ok(());
@@ -94,7 +112,9 @@ impl Drop for Observer {
 /// The records of the observers that run and are in sight.
 pub(super) fn alive(env: &Environment, processes: &Processes) -> Vec<Record> {
     let records = records(&folder(env)).map(|(_, record)| record);
-    records.filter(|record| processes.get(record.identity.0).is_some() && record.is_alive()).collect()
+    records
+        .filter(|it| it.format == FORMAT && processes.get(it.identity.0).is_some() && it.is_alive(&processes.system))
+        .collect()
 }
 
 /// Puts the observed sessions in place of what adapters made of the same agents.
@@ -120,8 +140,8 @@ pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Ve
 }
 
 impl Record {
-    fn is_alive(&self) -> bool {
-        System::new().entry(self.identity.0).is_some_and(|entry| entry.identity() == self.identity)
+    fn is_alive(&self, system: &System) -> bool {
+        system.entry(self.identity.0).is_some_and(|entry| entry.identity() == self.identity)
     }
 
     fn has(&self, other: &Running) -> bool {
@@ -129,13 +149,18 @@ impl Record {
         id.is_some() && self.sessions.iter().any(|session| session.sighting.session_id == *id)
     }
 
-    /// A wrapper script hides which agent it starts. Then the agent's own word tells, or what an adapter has seen.
-    fn adapter(&self, adapters: &[Arc<Adapter>], running: &[Running]) -> Option<Arc<Adapter>> {
+    /// A wrapper script hides which agent it starts. Then the agent's own word tells.
+    fn named<'a>(&self, adapters: &'a [Arc<Adapter>]) -> Option<&'a Arc<Adapter>> {
         let name = self.agent_name.as_deref().unwrap_or_default().to_lowercase();
         let first_word = name.rsplit('/').next().and_then(|name| name.split([' ', '-', '_']).next());
-        let by_id = |id: &str| adapters.iter().find(|adapter| adapter.id() == id).cloned();
+        let by_id = |id: &str| adapters.iter().find(|adapter| adapter.id() == id);
+        by_id(&self.agent).or_else(|| by_id(first_word?))
+    }
+
+    /// The one that it names, or else the one that has seen its process or a session of it.
+    fn adapter(&self, adapters: &[Arc<Adapter>], running: &[Running]) -> Option<Arc<Adapter>> {
         let seen = || running.iter().find(|it| it.sighting.live.pid == self.pid || self.has(it))?.adapter.clone();
-        by_id(&self.agent).or_else(|| by_id(first_word?)).or_else(seen)
+        self.named(adapters).cloned().or_else(seen)
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::panes::{PaneFinder, Place};
 use super::system::Entry;
-use super::{Processes, Running, hooks};
+use super::{LastSeen, Processes, Running, hooks};
 use crate::adapters::{Adapter, Instance};
 use crate::config::Environment;
 use crate::index::Index;
@@ -49,6 +49,7 @@ impl<'a> Survey<'a> {
         &self,
         adapters: &[Arc<Adapter>],
         index: &Index,
+        last_seen: &mut LastSeen,
         warnings: &mut impl Extend<Warning>,
     ) -> Result<Vec<Running>> {
         std::thread::scope(|threads| {
@@ -64,11 +65,10 @@ impl<'a> Survey<'a> {
             }
             let mut running = Vec::new();
             for (adapter, call) in calls {
-                match call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                    Ok(sightings) => running
-                        .extend(sightings.into_iter().filter_map(|it| self.place(adapter.id(), Some(adapter), it))),
-                    Err(failure) => warnings.extend([adapter.warning(failure.to_string())]),
-                }
+                let answer = call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                warnings.extend(answer.as_ref().err().map(|failure| adapter.warning(failure.to_string())));
+                let sightings = last_seen.update(adapter.id(), answer.ok());
+                running.extend(sightings.into_iter().filter_map(|it| self.place(adapter.id(), Some(adapter), it)));
             }
             Ok(running)
         })

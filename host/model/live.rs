@@ -39,6 +39,7 @@ pub enum Evidence {
 
 /// The `live` of a session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Live {
     pub instance_id: String,
     pub pid: u32,
@@ -60,8 +61,9 @@ pub struct Live {
     pub port: Option<u16>,
 }
 
-/// One running session, as its adapter or its observer tells it.
+/// One running session, as its adapter or its observer tells it. An observer's record holds it as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Sighting {
     pub session_id: Option<String>,
     /// The session's sources, which may not be indexed yet.

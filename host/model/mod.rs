@@ -2,6 +2,7 @@
 
 pub mod fragment;
 pub mod glob;
+pub mod json;
 pub mod live;
 pub mod manifest;
 pub mod project;

@@ -69,6 +69,11 @@ pub fn name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
 }
 
+/// What a project is called, also that of the sessions whose folder is unknown.
+pub fn label(path: Option<&str>) -> &str {
+    path.map_or("(unknown folder)", name)
+}
+
 /// Whether `path` is `folder` or lies below it. Both may be of any system.
 pub fn is_within(path: &str, folder: &str) -> bool {
     let folder = normal(folder);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Host, Mistake};
 use crate::index::{Row, Selection};
-use crate::model::session::Session;
+use crate::model::session::{Session, full_id};
 use crate::model::text::{first_chars, one_line};
 
 /// The fewest characters of an id that tables show, so that it stays unique while more sessions come.
@@ -82,6 +82,8 @@ impl Host {
     fn find_live(&mut self, id: &str) -> Result<Option<(Session, Option<Row>)>> {
         let (agent, name) = self.split(id);
         let is_named = |session: &Session| {
+            // An observed agent may have no adapter, and then its id is still part of `name`.
+            let name = name.strip_prefix(&full_id(&session.agent, "")).unwrap_or(name);
             session.live.as_ref().is_some_and(|live| live.instance_id == name)
                 || !name.is_empty() && session.session_id.as_ref().is_some_and(|id| id.starts_with(name))
         };

@@ -27,7 +27,7 @@ pub use way::Way;
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use crate::index::{self, Index, Progress, Silent};
-use crate::live::{PaneFinder, Processes};
+use crate::live::{LastSeen, PaneFinder, Processes};
 use crate::model::project::Projects;
 use crate::model::warning::Warning;
 
@@ -38,6 +38,7 @@ pub struct Host {
     index: Index,
     processes: OnceLock<Processes>,
     panes: PaneFinder,
+    last_seen: LastSeen,
     warnings: BTreeSet<Warning>,
     progress: Box<dyn Progress>,
 }
@@ -55,8 +56,16 @@ impl Host {
     pub fn open(settings: Arc<Settings>) -> Self {
         let catalog = Catalog::load(&settings);
         let index = Index::open(&settings.env.cache_dir());
-        let (warnings, processes, panes) = (catalog.warnings().collect(), OnceLock::new(), PaneFinder::default());
-        Self { warnings, settings, catalog, index, processes, panes, progress: Box::new(Silent) }
+        Self {
+            warnings: catalog.warnings().collect(),
+            settings,
+            catalog,
+            index,
+            processes: OnceLock::new(),
+            panes: PaneFinder::default(),
+            last_seen: LastSeen::default(),
+            progress: Box::new(Silent),
+        }
     }
 
     pub fn with_progress(self, progress: impl Progress + 'static) -> Self {

@@ -52,7 +52,7 @@ impl Host {
         for session in self.sessions(&Filter { limit: None, subagents: true, ..filter.clone() })? {
             let place = *places.entry(session.project.clone()).or_insert_with(|| {
                 let path = session.project.as_deref();
-                let name = path.map_or("(unknown folder)", project::name).to_owned();
+                let name = project::label(path).to_owned();
                 projects.push(Project {
                     path: session.project.clone(),
                     encoded_path: Project::encode(path),

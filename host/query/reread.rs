@@ -25,7 +25,7 @@ impl Host {
                 Some(row) => row,
                 None => host.find(id)?,
             };
-            let (mut sources, ancestors) = host.lineage(&row)?;
+            let (mut sources, ancestors) = host.index.lineage(&row)?;
             sources.sources.iter_mut().for_each(restamp);
             seen = Some((row.full_id(), sources.sources.clone()));
             if seen == bookmark.0 {

@@ -46,9 +46,7 @@ impl Host {
     /// The `line` of a session that has just been read, if it can be resumed. No file is looked at again.
     pub fn resume_line(&mut self, session: &Session) -> Option<String> {
         let row = self.index.row(&session.agent, session.session_id.as_ref()?).ok()??;
-        let ancestors = self.index.ancestors(&row).ok()?;
-        let resumed = std::iter::once(row).chain(ancestors).find(|row| !row.is_subagent());
-        self.resumption_of(resumed, session).ok().map(|resumption| resumption.line)
+        self.resumption_of(self.index.head(&row).ok()?, session).ok().map(|resumption| resumption.line)
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.
@@ -57,7 +55,7 @@ impl Host {
         if let (session, Some(row)) = &found
             && row.is_subagent()
         {
-            let parent = self.index.ancestors(row)?.into_iter().find(|row| !row.is_subagent());
+            let parent = self.index.head(row)?;
             let parent = parent.with_context(|| format!("{} is a sub-agent, and its parent is gone", session.id))?;
             found = self.locate(&parent.full_id())?;
         }

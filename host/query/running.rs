@@ -26,8 +26,11 @@ impl Host {
     }
 
     /// Something that blocks until the answer to a question may have changed.
-    pub fn watcher(&self) -> Watcher {
-        Watcher::new(self.settings.clone())
+    pub fn watcher(&mut self) -> Watcher {
+        let watcher = Watcher::new(self.settings.clone());
+        // A data root that has come since this host was opened is no news to the watcher.
+        self.reload();
+        watcher
     }
 
     /// The processes, which are read once for each question.
@@ -41,14 +44,13 @@ impl Host {
         let all = &self.catalog.adapters;
         let wanted = all.iter().filter(|adapter| agents.is_empty() || agents.contains(&adapter.manifest.id));
         let wanted: Vec<_> = wanted.map(Arc::clone).collect();
-        let (mut finder, mut warnings) = (std::mem::take(&mut self.panes), Vec::new());
-        let survey = Survey::new(&self.settings.env, all, self.processes(), &mut finder);
-        let mut running = live::running(&survey, &wanted, &self.index, &mut warnings)?;
+        let processes = self.processes.get_or_init(|| Processes::scan(&self.settings.env, all));
+        let survey = Survey::new(&self.settings.env, all, processes, &mut self.panes);
+        let mut running = live::running(&survey, &wanted, &self.index, &mut self.last_seen, &mut self.warnings)?;
         running.retain(|it| {
             it.adapter.is_some() || agents.is_empty() && !self.settings.config.disabled.contains(&it.agent)
         });
-        self.warnings.extend(warnings.into_iter().chain(finder.warnings()));
-        self.panes = finder;
+        self.warnings.extend(self.panes.warnings());
 
         let (mut sessions, mut projects) = (Vec::new(), self.projects_finder());
         for running in running {

@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::Host;
-use crate::adapters::{Instance, SessionSources};
-use crate::index::Row;
+use crate::adapters::Instance;
 use crate::model::transcript::Transcript;
 
 impl Host {
@@ -12,7 +11,7 @@ impl Host {
         self.answer(|host| {
             let (session, row) = host.locate(id)?;
             let Some(row) = row else { return Ok(Transcript { session, turns: Vec::new() }) };
-            let (sources, ancestors) = host.lineage(&row)?;
+            let (sources, ancestors) = host.index.lineage(&row)?;
             // What is wrong with other sessions' files is no concern of someone reading this one.
             let is_own = |path: &std::path::PathBuf| sources.sources.iter().any(|source| path == &source.path);
             host.warnings.retain(|warning| warning.agent.is_none() || warning.path.as_ref().is_some_and(is_own));
@@ -20,12 +19,5 @@ impl Host {
             let turns = turns.with_context(|| format!("cannot read {}", row.full_id()))?;
             Ok(Transcript { session, turns })
         })
-    }
-
-    /// The sources of a session, and those of its ancestors.
-    pub(super) fn lineage(&self, row: &Row) -> Result<(SessionSources, Vec<SessionSources>)> {
-        let ancestors =
-            self.index.ancestors(row)?.iter().map(|ancestor| self.index.sources(ancestor)).collect::<Result<_>>()?;
-        Ok((self.index.sources(row)?, ancestors))
     }
 }

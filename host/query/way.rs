@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Host, Resumption};
 use crate::config::Environment;
 use crate::live::PaneAddress;
-use crate::model::live::Live;
+use crate::model::live::{Evidence, Live};
 use crate::model::session::Session;
 use crate::model::text::one_line;
 
@@ -38,7 +38,7 @@ impl Host {
 fn elsewhere(session: &Session, live: &Live, env: &Environment) -> String {
     let certainty = if live.guess { "seems to be" } else { "is" };
     let folder = session.cwd.as_ref().map(|cwd| format!(" in {}", env.abbreviate(cwd))).unwrap_or_default();
-    let place = if live.port.is_some() { "under an editor" } else { "outside tmux" };
+    let place = if live.evidence == Evidence::Acp { "under an editor" } else { "outside tmux" };
     format!(
         "the session {certainty} running already, {place}: {} is process {}{folder}; go there, or end it first",
         session.agent_name, live.pid

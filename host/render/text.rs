@@ -4,7 +4,7 @@ use anstyle::Style;
 use jiff::tz::TimeZone;
 
 use super::styled::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, agent_style, wrapping};
-use super::words;
+use super::{diff, words};
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::model::transcript::{Block, Image, Role, TodoStatus, ToolCall, ToolStatus, Turn, View};
@@ -125,11 +125,14 @@ impl Page<'_> {
                     if !is_said(&file.path) {
                         self.text("    ", BOLD, &file.path);
                     }
-                    for line in file.patch.lines() {
-                        let style = [('+', GREEN), ('-', RED), ('@', CYAN)]
-                            .into_iter()
-                            .find(|(sign, _)| line.starts_with(*sign));
-                        self.line("    ", style.map_or(PLAIN, |(_, style)| style), line);
+                    for (kind, line) in diff::lines(&file.patch) {
+                        let style = match kind {
+                            diff::Kind::Added => GREEN,
+                            diff::Kind::Removed => RED,
+                            diff::Kind::Heading => CYAN,
+                            diff::Kind::Kept => PLAIN,
+                        };
+                        self.line("    ", style, line);
                     }
                 }
             }

@@ -9,6 +9,7 @@ use crate::model::text::{counted, one_line};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 use crate::model::warning::Warning;
+use crate::query::usage::UsageRow;
 
 /// A count to three figures, as in `12.3k`.
 pub fn count(count: u64) -> String {
@@ -45,6 +46,12 @@ pub fn dollars(amount: f64) -> String {
         text.insert(at, ',');
     }
     format!("${text}")
+}
+
+/// A row's cost, with `+` where some of it has no price.
+pub fn cost(row: &UsageRow) -> String {
+    let more = if row.unpriced_models.is_empty() { "" } else { "+" };
+    row.cost_usd.map_or("unpriced".to_owned(), |cost| dollars(cost) + more)
 }
 
 /// How long ago, as in `5m`.

@@ -127,9 +127,11 @@ impl List {
             let is_instance = |session: &Session| {
                 session.live.as_ref().is_some_and(|live| Some(&live.instance_id) == instance.as_ref())
             };
-            sessions()
-                .take(self.live.len())
-                .position(is_instance)
+            let running = || sessions().take(self.live.len());
+            // An instance can have several sessions, and a session several instances. `/clear` keeps the instance.
+            (running().position(|session| session.id == id && is_instance(session)))
+                .or_else(|| running().position(|session| session.id == id && session.live.is_some()))
+                .or_else(|| running().position(is_instance))
                 .or_else(|| sessions().position(|session| session.id == id))
         });
         self.selected = place.unwrap_or(self.selected);
@@ -185,6 +187,22 @@ mod tests {
         assert_eq!((ids(&list), list.selected), (vec!["c", "a", "b"], 2));
         list.update(|list| list.history = entries(&["a"]));
         assert_eq!(list.selected_session().unwrap().id, "a");
+    }
+
+    #[test]
+    fn the_selection_stays_among_the_sessions_of_one_instance_and_follows_a_clear() {
+        let running = |ids: &[&str]| {
+            let mut entries = entries(ids);
+            entries.iter_mut().for_each(|entry| entry.session.live = Some(Default::default()));
+            entries
+        };
+        let mut list = List::default();
+        list.update(|list| list.set_live(running(&["first", "second"])));
+        list.step(1);
+        list.update(|list| list.set_live(running(&["first", "second"])));
+        assert_eq!(list.selected_session().unwrap().id, "second");
+        list.update(|list| list.set_live(running(&["cleared"])));
+        assert_eq!(list.selected_session().unwrap().id, "cleared");
     }
 
     #[test]

@@ -162,7 +162,9 @@ impl Dashboard {
         self.is_resuming = true;
         let session = self.list.session(row);
         // Two processes can have one session, and each its own pane.
-        let instance = session.live.as_ref().map(|live| full_id(&session.agent, &live.instance_id));
+        let is_shared = self.list.live.iter().filter(|entry| entry.session.id == session.id).count() > 1;
+        let instance =
+            session.live.as_ref().filter(|_| is_shared).map(|live| full_id(&session.agent, &live.instance_id));
         Some(Intent::Resume(instance.unwrap_or_else(|| session.id.clone())))
     }
 

@@ -3,7 +3,9 @@
 use std::io::{self, BufWriter, Stdout};
 use std::mem::ManuallyDrop;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Weak};
 use std::thread;
+use std::time::Duration;
 
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
@@ -14,8 +16,8 @@ use ratatui::style::Color;
 
 use super::Event;
 
-/// ratatui's is never dropped, because that panics when the terminal has hung up.
-pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
+/// ratatui's is never dropped, because that panics when the terminal has hung up. The keyboard is read while the `Arc` lives.
+pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>, Arc<()>);
 
 impl Terminal {
     /// Takes the screen, and sends what is typed to `events`.
@@ -31,18 +33,15 @@ impl Terminal {
         #[cfg(unix)]
         restore_on_signals()?;
         let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout()));
-        let terminal = Self(ManuallyDrop::new(ratatui::Terminal::new(backend)?));
+        let terminal = Self(ManuallyDrop::new(ratatui::Terminal::new(backend)?), Arc::new(()));
         enable_raw_mode()?;
         // Without bracketed paste, a pasted newline would resume a session.
         execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        let is_held = Arc::downgrade(&terminal.1);
         thread::spawn(move || {
-            let broken = loop {
-                match event::read() {
-                    Ok(input) => events.send(Event::Input(input)).ok(),
-                    Err(error) => break Event::Broken(format!("cannot read the keyboard: {error}")),
-                };
-            };
-            events.send(broken).ok();
+            if let Err(error) = read_keys(&events, &is_held) {
+                events.send(Event::Broken(format!("cannot read the keyboard: {error}"))).ok();
+            }
         });
         Ok(terminal)
     }
@@ -68,6 +67,16 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+/// Stops with the dashboard: where a resumed agent cannot replace this process, it must still get the keys.
+fn read_keys(events: &Sender<Event>, is_held: &Weak<()>) -> io::Result<()> {
+    while is_held.strong_count() > 0 {
+        if event::poll(Duration::from_millis(250))? {
+            events.send(Event::Input(event::read()?)).ok();
+        }
+    }
+    Ok(())
 }
 
 /// Failures are ignored, since the terminal may be gone.

@@ -73,14 +73,14 @@ impl Parameters {
             let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
             mistake(name, &format!("write one of {}", names.join(", ")))
         };
-        self.all(name).flat_map(|text| text.split(',')).map(|text| T::from_str(text, false).map_err(refuse)).collect()
+        self.list(name).map(|text| T::from_str(text, false).map_err(refuse)).collect()
     }
 
     /// The filter, without a limit.
     pub fn filter(&self, env: &Environment) -> Result<Filter> {
         let now = jiff::ZonedDateTime::now();
         Ok(Filter {
-            agents: self.all("agent").map(str::to_owned).collect(),
+            agents: self.list("agent").map(str::to_owned).collect(),
             project: self.text("project").map(|path| query::folder(path.as_ref(), env)),
             since: self.parsed("since", |text| query::parse_since(text, &now))?,
             until: self.parsed("until", |text| query::parse_until(text, &now))?,
@@ -104,6 +104,10 @@ impl Parameters {
 
     fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    fn list(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.all(name).flat_map(|text| text.split(','))
     }
 
     fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {

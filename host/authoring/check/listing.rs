@@ -74,8 +74,8 @@ fn indexed(subject: &Subject) -> Result<(Index, Vec<Warning>)> {
 }
 
 fn compare(index: &Index, row: &Row, instance: &mut Instance) -> Result<()> {
-    let ancestors = index.ancestors(row)?.iter().map(|ancestor| index.sources(ancestor)).collect::<Result<Vec<_>>>()?;
-    let turns = instance.transcript(&index.sources(row)?, &ancestors)?;
+    let (sources, ancestors) = index.lineage(row)?;
+    let turns = instance.transcript(&sources, &ancestors)?;
     let own = |role| turns.iter().filter(move |turn: &&Turn| turn.role == role && !turn.inherited);
     let tool_calls = own(Role::Agent).flat_map(|turn| &turn.blocks).filter(|block| matches!(block, Block::ToolCall(_)));
     let session = index.session(row)?;

@@ -25,6 +25,7 @@ const SPECIMENS: usize = 24;
 const SPECIMEN_SIZE: u64 = 32 << 20;
 
 const NO_DATA: &str = "no source was found; give a folder of real sessions with --data";
+const NO_SPECIMEN: &str = "no source could be copied for this: it takes one in the first root, of at most 32 MiB";
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -72,7 +73,12 @@ pub fn run(component: Result<Component>, data: Option<&Path>, settings: &Arc<Set
     ];
     let mut findings = Vec::new();
     for (name, check) in checks {
-        let finding = Finding::new(name, check(&subject));
+        let finding = match check(&subject) {
+            Ok(None) if !subject.sources.is_empty() && subject.specimens.is_empty() => {
+                Finding { check: name, status: Status::Skipped, detail: NO_SPECIMEN.to_owned() }
+            }
+            outcome => Finding::new(name, outcome),
+        };
         // An adapter that does not load, or has just hung, would fail all the rest in the same way.
         let is_fatal = finding.status == Status::Failed && subject.adapter.load().is_err();
         findings.push(finding);

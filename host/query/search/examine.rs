@@ -52,7 +52,7 @@ struct Examiner {
 
 impl<'a> Candidate<'a> {
     pub fn new(host: &Host, row: &'a Row) -> Result<Self> {
-        let (sources, ancestors) = host.lineage(row)?;
+        let (sources, ancestors) = host.index.lineage(row)?;
         let mut candidate = Self { row, sources, ancestors, kept: None };
         if candidate.all_sources().any(|source| source.text == TextStorage::Opaque) {
             // A database changes with every session in it; the index drops the text of the one that changed.

@@ -78,8 +78,7 @@ impl Host {
         // A sub-agent whose parent is gone stands for itself.
         let mut subagents = HashMap::<String, Family>::new();
         for row in self.index.subagents(&filter.agents)? {
-            let head = self.index.ancestors(&row)?.into_iter().find(|ancestor| !ancestor.is_subagent());
-            if let Some(head) = head {
+            if let Some(head) = self.index.head(&row)? {
                 subagents.entry(head.full_id()).or_default().push(row);
             }
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use prices::date as prices_date;
 
@@ -20,10 +20,9 @@ use crate::model::tokens::Usage;
 use periods::Periods;
 
 /// The key of calls whose model, or project, is not recorded.
-const UNKNOWN: &str = "unknown";
+pub const UNKNOWN: &str = "unknown";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum By {
     #[default]
     Day,

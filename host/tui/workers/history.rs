@@ -28,7 +28,10 @@ pub fn run(settings: Arc<Settings>, changes: &Receiver<Change>, outbox: &Outbox)
         }
         let (start, sessions) = (Instant::now(), host.sessions(&Filter { subagents: true, ..Filter::default() }));
         outbox.warn(Worker::History, &mut host, sessions.as_ref().err());
-        outbox.send(News::History(entries(sessions.unwrap_or_default())));
+        // After a failure the last list stays, if there is one.
+        if sessions.is_ok() || round == 0 {
+            outbox.send(News::History(entries(sessions.unwrap_or_default())));
+        }
         // The first also compiles adapters and fills the index, so it says nothing of the next.
         if round > 0 {
             std::thread::sleep((start.elapsed() * REST).min(LONGEST_REST));

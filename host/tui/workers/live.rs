@@ -11,7 +11,7 @@ use crate::tui::list::Entry;
 /// Passes on to `history` the changes that concern it, the first of which is the start.
 pub fn run(mut host: Host, history: &Sender<Change>, outbox: &Outbox) {
     let (mut watcher, mut ids) = (host.watcher(), HashSet::new());
-    history.send(Change::default()).ok();
+    history.send(Change { history: true, adapters: true }).ok();
     loop {
         let live = host.running(&Filter::default());
         outbox.warn(Worker::Live, &mut host, live.as_ref().err());

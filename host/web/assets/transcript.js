@@ -61,9 +61,15 @@ async function follow(turns) {
   const unsettled = Math.min(last - OVERLAP, pending ? number(pending) - 1 : last);
   const offset = Math.max(unsettled, last - REACH, number(turns.firstElementChild) - 1, 0);
   const page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + REACH : 0}`);
+  // An agent that had no session gets another id with its first.
+  const id = page.getElementById("turns")?.dataset.session;
+  if (id && id !== turns.dataset.session) {
+    turns.dataset.session = id;
+    history.replaceState(null, "", encodeURIComponent(id));
+  }
   const height = document.body.scrollHeight;
   const isFollowing = innerHeight + scrollY > height - FOLLOWING;
-  for (const id of ["heading", "ending"]) renew(id, page);
+  for (const part of ["heading", "ending"]) renew(part, page);
   setTitle(page.title);
   if (!hasEnd) return;
   // A rewind takes turns away.

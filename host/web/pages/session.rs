@@ -9,7 +9,7 @@ use super::layout::{Kind, Page};
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::model::transcript::Transcript;
-use crate::query::{Filter, Host};
+use crate::query::Host;
 use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::parts;
@@ -23,7 +23,7 @@ const LEAD_IN: usize = 15;
 
 pub fn page(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Page> {
     let chosen = parameters.number("turn")?;
-    let Transcript { session, turns } = transcript(host, id)?;
+    let Transcript { session, turns } = host.transcript(id)?;
     let (resume, relatives) = (host.resume_line(&session), host.relatives(&session)?);
     let usual = match chosen {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
@@ -51,15 +51,6 @@ pub fn page(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Page> 
         (ending(&session, turns.len()))
     };
     Ok(Page::new(Kind::Transcript, words::title(&session), content))
-}
-
-/// A running agent has its page before it has written anything.
-fn transcript(host: &mut Host, id: &str) -> Result<Transcript> {
-    host.transcript(id).or_else(|error| {
-        let running = if host.indexed(id).is_none() { host.running(&Filter::default())? } else { Vec::new() };
-        let session = running.into_iter().find(|session| session.id == id).ok_or(error)?;
-        Ok(Transcript { session, turns: Vec::new() })
-    })
 }
 
 /// The positions to show. An offset past the end, as after a rewind, gives the last turns.

@@ -28,7 +28,7 @@ pub fn of_all(host: &mut Host, parameters: &Parameters) -> Result<Page> {
 
 pub fn of_project(host: &mut Host, encoded_path: &str, parameters: &Parameters) -> Result<Page> {
     let path = Project::decode(encoded_path)?;
-    let name = path.as_deref().map_or("(unknown folder)", project::name);
+    let name = project::label(path.as_deref());
     let content = html! {
         nav.trail aria-label="Breadcrumbs" { a href="/projects" { "Projects" } }
         h1 { (name) }

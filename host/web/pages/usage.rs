@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use super::chart::{Chart, Measure, Series};
 use super::layout::{Kind, Page};
 use super::listing;
-use crate::query::usage::{By, Report, UsageRow, prices_date};
+use crate::query::usage::{By, Report, UNKNOWN, UsageRow, prices_date};
 use crate::query::{Filter, Host};
 use crate::render::words;
 use crate::web::parameters::Parameters;
@@ -63,7 +63,7 @@ fn series(host: &mut Host, agents: &Report, filter: &Filter) -> Result<Vec<Serie
 fn totals(total: &UsageRow) -> Markup {
     html! {
         dl.totals {
-            div { dt { "Cost" } dd { (cost(total)) } }
+            div { dt { "Cost" } dd { (words::cost(total)) } }
             @for (name, count) in counts(total) { div { dt { (name) } dd { (count) } } }
         }
     }
@@ -79,7 +79,7 @@ fn table(host: &Host, by: By, heading: &str, report: &Report, measure: Measure) 
                 th scope="row" { (label(host, by, &row.key)) }
                 td.share { meter value=(format!("{:.3}", measure.of(row) / largest)) aria-label="Beside the largest" {} }
                 @for (_, count) in counts(row) { td.minor { (count) } }
-                td { @if measure == Measure::Cost { (cost(row)) } @else { (words::tokens(&row.usage)) } }
+                td { @if measure == Measure::Cost { (words::cost(row)) } @else { (words::tokens(&row.usage)) } }
             }
         }
     };
@@ -106,7 +106,7 @@ fn label(host: &Host, by: By, key: &str) -> Markup {
     html! {
         @match by {
             By::Agent => (listing::agent(host, key)),
-            By::Project if key != "unknown" => a href=(address::project(Some(key))) { (host.settings.env.abbreviate(key)) },
+            By::Project if key != UNKNOWN => a href=(address::project(Some(key))) { (host.settings.env.abbreviate(key)) },
             By::Session => @match host.indexed(key) {
                 Some(session) => a href=(address::session(key)) { (parts::agent(&session.agent, "")) (words::title(&session)) },
                 None => (key),
@@ -119,12 +119,6 @@ fn label(host: &Host, by: By, key: &str) -> Markup {
 fn counts(UsageRow { usage, .. }: &UsageRow) -> [(&'static str, String); 4] {
     let [input, output, cache_read, cache_write] = words::counts(usage);
     [("Input", input), ("Output", output), ("Cache read", cache_read), ("Cache write", cache_write)]
-}
-
-/// With `+` where some of it has no price.
-fn cost(row: &UsageRow) -> String {
-    let more = if row.unpriced_models.is_empty() { "" } else { "+" };
-    row.cost_usd.map_or("unpriced".to_owned(), |cost| words::dollars(cost) + more)
 }
 
 fn notes(report: &Report) -> Markup {

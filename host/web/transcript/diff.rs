@@ -3,14 +3,7 @@
 use maud::{Markup, html};
 
 use crate::model::transcript::FileDiff;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
-    Added,
-    Removed,
-    Kept,
-    Heading,
-}
+use crate::render::diff::{Kind, lines};
 
 pub fn patch(patch: &str) -> Markup {
     html! {
@@ -31,35 +24,4 @@ pub fn patch(patch: &str) -> Markup {
 pub fn tally(files: &[FileDiff]) -> Markup {
     let count = |wanted| files.iter().flat_map(|file| lines(&file.patch)).filter(|(kind, _)| *kind == wanted).count();
     html! { span.tag { ins { "+" (count(Kind::Added)) } " " del { "−" (count(Kind::Removed)) } } }
-}
-
-fn lines(patch: &str) -> impl Iterator<Item = (Kind, &str)> {
-    // Only before the first hunk do `---` and `+++` name files. A patch may also have no hunk heading at all.
-    let preamble = patch.lines().position(|line| line.starts_with("@@")).unwrap_or(0);
-    patch.lines().enumerate().map(move |(place, line)| {
-        let names_file = place < preamble && (line.starts_with("--- ") || line.starts_with("+++ "));
-        let kind = match line.bytes().next() {
-            Some(b'+') if !names_file => Kind::Added,
-            Some(b'-') if !names_file => Kind::Removed,
-            Some(b' ') | None => Kind::Kept,
-            Some(_) => Kind::Heading,
-        };
-        (kind, line)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Kind::*;
-    use super::*;
-
-    #[test]
-    fn a_removed_sql_comment_is_no_file_name() {
-        let kinds = |patch| lines(patch).map(|(kind, _)| kind).collect::<Vec<_>>();
-        assert_eq!(
-            kinds("--- a\n+++ b\n@@ -1 +1 @@\n--- x\n+y\n z"),
-            [Heading, Heading, Heading, Removed, Added, Kept]
-        );
-        assert_eq!(kinds("--- x\n+y"), [Removed, Added]);
-    }
 }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Medium, Renderer};
+use crate::model::project;
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::render::words;
@@ -21,7 +22,7 @@ impl Renderer<'_> {
                     nav.trail aria-label="Breadcrumbs" {
                         a href="/projects" { "Projects" }
                         a href=(address::project(session.project.as_deref())) {
-                            @if session.project.is_some() { (words::project_name(session)) } @else { "(unknown folder)" }
+                            (project::label(session.project.as_deref()))
                         }
                     }
                 }

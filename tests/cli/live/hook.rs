@@ -35,7 +35,7 @@ fn a_hook_shows_an_approval_outside_tmux_however_busy_other_sessions_are() {
 fn a_hook_never_fails_its_agent() {
     let world = World::new();
     world.write(".config/agents/config.toml", "not toml");
-    assert_eq!(hook(&world, &["codex"], "{}").stderr, "");
+    assert_eq!(hook(&world, &["codex"], r#"{"prompt": "cut at \ud83d"}"#).stderr, "");
     let cases: [(&[&str], _, _); 6] = [
         (&["codex"], "{", "no JSON"),
         (&["codex"], "[]", "no JSON object"),

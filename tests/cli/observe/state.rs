@@ -5,7 +5,7 @@ use crate::chat::Chat;
 
 #[test]
 fn ps_follows_real_traffic() {
-    let mut scene = Scene::new(&[]);
+    let mut scene = Scene::new(&["--notify", "echo $AGENTS_ID"]);
     let first = scene.row_when(|_| true);
     assert_eq!(
         [&first["agent"], &first["state"], &first["session_id"]],
@@ -13,6 +13,10 @@ fn ps_follows_real_traffic() {
     );
     let instance_id = first["live"]["instance_id"].as_str().unwrap();
     assert_eq!(instance_id.strip_prefix("puppet-").map(str::len), Some(6));
+
+    let id = first["id"].as_str().unwrap();
+    assert_eq!(scene.world.json(&["show", id])["id"], id);
+    assert!(scene.world.run(&["resume", id]).stderr.contains("under an editor"));
 
     let mut questions = Vec::new();
     for entry in sample("gemini") {
@@ -33,6 +37,7 @@ fn ps_follows_real_traffic() {
         questions.extend((state == "waiting").then(|| json!([row["working_on"], row["live"]["choices"]])));
     }
     assert_eq!(questions[2], json!(["touch scratch", ["Allow for this session", "Allow", "Reject"]]));
+    assert_eq!(scene.stderr.line(), "gemini::4d0080a9-e557-4ae6-8d51-05a9bf144273");
 }
 
 #[test]

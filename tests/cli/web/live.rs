@@ -71,3 +71,18 @@ fn open_pages_follow_a_running_agent() {
     drop(viewer);
     browser.wait_until("!$('#offline').hidden");
 }
+
+#[test]
+fn the_page_of_a_fresh_agent_follows_it_into_its_first_session() {
+    let stage = Stage::new(World::new());
+    let (world, agent) = (&stage.world, stage.start("claude", "app"));
+    let viewer = Viewer::start(world);
+    let Some(browser) = browser() else { return };
+    browser.open(&viewer, &format!("/sessions/{}", world.rows(&["ps"])[0]["id"].as_str().unwrap()));
+    let chat = Chat::new("busy-1").talk();
+    chat.save(world);
+    report(world, &agent, "busy");
+    browser.wait_until("$$('.turn').length == 4 && location.pathname.endsWith('busy-1')");
+    chat.talk().save(world);
+    browser.wait_until("$$('.turn').length == 8");
+}

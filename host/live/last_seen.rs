@@ -1,0 +1,39 @@
+//! What each adapter last said, for a program that keeps looking. One failed call must not end its sessions.
+
+use std::collections::HashMap;
+
+use crate::model::live::Sighting;
+
+#[derive(Default)]
+pub struct LastSeen(HashMap<String, Vec<Sighting>>);
+
+impl LastSeen {
+    /// The agent's `sightings`, or if its adapter failed to give any, the last ones as guesses.
+    pub fn update(&mut self, agent: &str, sightings: Option<Vec<Sighting>>) -> Vec<Sighting> {
+        let known = self.0.entry(agent.to_owned()).or_default();
+        match sightings {
+            Some(sightings) => *known = sightings,
+            None => known.iter_mut().for_each(|sighting| sighting.live.guess = true),
+        }
+        known.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::live::State;
+
+    #[test]
+    fn a_failed_call_keeps_the_state_as_a_guess_until_the_next_answer() {
+        let (mut seen, working) = (LastSeen::default(), Sighting { state: State::Working, ..Sighting::default() });
+        let mut update = |agent, sightings| -> Vec<_> {
+            seen.update(agent, sightings).iter().map(|it| (it.state, it.live.guess)).collect()
+        };
+        assert_eq!(update("a", Some(vec![working])), [(State::Working, false)]);
+        assert_eq!(update("b", None), []);
+        assert_eq!(update("a", None), [(State::Working, true)]);
+        assert_eq!(update("a", Some(Vec::new())), []);
+        assert_eq!(update("a", None), []);
+    }
+}
