@@ -28,6 +28,7 @@ mod observe;
 mod reference;
 mod resume;
 mod search;
+mod sieve;
 mod twins;
 mod usage;
 mod web;

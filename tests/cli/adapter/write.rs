@@ -11,6 +11,9 @@ use crate::world::{World, checkout};
 fn update(from: &Path, to: &Path) {
     if from.is_dir() {
         fs::create_dir_all(to).unwrap();
+        for gone in to.read_dir().unwrap().flatten().filter(|entry| !from.join(entry.file_name()).exists()) {
+            fs::remove_file(gone.path()).or_else(|_| fs::remove_dir_all(gone.path())).unwrap();
+        }
         from.read_dir().unwrap().flatten().for_each(|entry| update(&entry.path(), &to.join(entry.file_name())));
     } else if fs::read(from).ok() != fs::read(to).ok() {
         fs::copy(from, to).unwrap();

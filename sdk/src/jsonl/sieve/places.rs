@@ -5,17 +5,15 @@
 
 use std::collections::HashMap;
 
+use super::Selection;
 use super::gap::{self, Level, Next, Wanted};
-use super::{Selection, vector};
+use super::vector::{self, SHORT};
 
 /// Roughly how many bytes are remembered before all is forgotten. Lower in the SDK's own tests.
 const SIZE_LIMIT: usize = if cfg!(test) { 64 << 10 } else { 4 << 20 };
 
 /// How many gaps are tried in one place. Where keys are data, such as file names, the oldest gives way.
 const STEP_LIMIT: usize = 32;
-
-/// Most gaps and values are no longer than this, and a comparison or copy of fixed length needs no loop or call.
-pub const SHORT: usize = 48;
 
 /// The place at the start of a line.
 pub const START: usize = 0;

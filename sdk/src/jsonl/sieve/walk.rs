@@ -3,7 +3,8 @@
 use serde_json::Number;
 
 use super::gap::{Next, Wanted};
-use super::places::{Places, SHORT, START};
+use super::places::{Places, START};
+use super::vector::SHORT;
 use super::{Selection, scalars};
 use crate::jsonl::Line;
 
