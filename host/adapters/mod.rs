@@ -28,6 +28,9 @@ use crate::model::manifest::Manifest;
 use crate::model::warning::Warning;
 use grants::Grants;
 
+/// The origin of an adapter that has no file.
+pub const BUILT_IN: &str = "built-in";
+
 /// An adapter that has been inspected and given its grants. It is compiled when it is first called.
 #[derive(Debug)]
 pub struct Adapter {
@@ -48,7 +51,7 @@ impl Adapter {
 
     /// `built-in`, or the path of its file.
     pub fn origin(&self) -> String {
-        self.path.as_ref().map_or("built-in".to_owned(), |path| path.display().to_string())
+        self.path.as_ref().map_or(BUILT_IN.to_owned(), |path| path.display().to_string())
     }
 
     /// A warning about the adapter as a whole, which names its file if it has one.

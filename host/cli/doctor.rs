@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::adapter::list::{Entry, entries};
-use crate::adapters::Adapter;
+use crate::adapters::{Adapter, BUILT_IN};
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
@@ -144,7 +144,7 @@ fn verdict(finding: &Finding, env: &Environment) -> (Line, String) {
             )
         }
     };
-    let origin = (entry.origin != "built-in").then(|| env.abbreviate(&entry.origin));
+    let origin = (entry.origin != BUILT_IN).then(|| env.abbreviate(&entry.origin));
     let about = entry.id.iter().cloned().chain(origin).collect::<Vec<_>>().join(", ");
     (mark.add(BOLD, entry.name.as_deref().unwrap_or("Unknown adapter")).add(DIM, format!(" ({about})")), story)
 }

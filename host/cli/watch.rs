@@ -113,7 +113,7 @@ fn print(transition: &Transition, context: &mut Context) -> Result<()> {
         (live::state(session), 8),
         (Line::new(agent_style(&session.agent), &session.agent), 8),
         (Line::new(DIM, id), 8),
-        (Line::from(words::project_name(session)).cut(20), 8),
+        (Line::from(words::project_name(session)).cut(12), 12),
     ];
     for (cell, width) in cells {
         let padding = " ".repeat(usize::saturating_sub(width, cell.width()) + 2);

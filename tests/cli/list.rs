@@ -141,7 +141,7 @@ fn a_root_that_is_named_one_folder_too_deep_gets_a_warning() {
 #[test]
 fn the_list_of_adapters_cuts_no_grant() {
     let mut world = World::new();
-    world.set("COLUMNS", "80");
+    world.set("COLUMNS", "80").write(".codex/config.toml", "");
     let table = world.stdout(&["adapter", "list"]);
     assert!(table.contains("~/.codex/session_index.jsonl") && !table.contains('…'), "{table}");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::adapters::{Adapter, Rejected};
+use crate::adapters::{Adapter, BUILT_IN, Rejected};
 use crate::cli::Context;
 use crate::model::project;
 use crate::model::text::one_line;
@@ -45,10 +45,11 @@ pub fn run(context: &mut Context) -> Result<()> {
     let mut rows = table.lines(console.width).into_iter();
     let mut lines = Vec::from_iter(rows.next());
     // Grants are what a user has to judge an adapter by, so they get lines of their own and are never cut.
+    // A built-in whose agent is not installed has nothing to read.
     for (row, entry) in rows.zip(&entries) {
         lines.push(row);
         let grants: Vec<_> = entry.grants.iter().map(|grant| env.abbreviate(grant)).collect();
-        if !grants.is_empty() {
+        if !grants.is_empty() && (entry.found || entry.origin != BUILT_IN) {
             lines.extend(paragraph(Line::new(DIM, "  may read "), DIM, &grants.join(", "), console.width));
         }
     }
