@@ -24,7 +24,7 @@ jobs:
       - run: rustup toolchain install
       - uses: Swatinem/rust-cache@v2
       - run: brew install tmux
-      - run: cargo test --locked --workspace
+      - run: make test
 
   # The tests of the binary need Unix, so this runs the others, and lists the sample sessions.
   windows:
@@ -33,5 +33,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install
       - uses: Swatinem/rust-cache@v2
-      - run: cargo test --locked --workspace
+      - run: cargo test --locked
+      - run: cargo test --locked --workspace --exclude agents --target-dir target/guests
       - run: cargo run --locked -- list --strict --agent claude --dir claude=fixtures/home/.claude

@@ -4,6 +4,7 @@ mod api;
 mod browser;
 mod guard;
 mod hostile;
+#[cfg(target_os = "linux")]
 mod live;
 mod pages;
 mod viewer;
