@@ -255,7 +255,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True)
     parser.add_argument("--work", type=Path, default=HERE.parent / "target/bench", help="keeps the corpus between runs")
-    parser.add_argument("--runs", type=int, default=7, help="how many times each figure is measured")
+    parser.add_argument("--runs", type=int, default=21, help="how many times each figure is measured")
     parser.add_argument("--needles", type=int, default=100, help="how many sessions are searched for")
     parser.add_argument("--no-growth", action="store_true", help="leave out the corpus of ten times the size, 8.4 GB")
     args = parser.parse_args()
