@@ -12,14 +12,15 @@ run: build
 demo: build
 	@scripts/demo target/release/agents $(ARGS)
 
+## By force, because cargo knows an installed 1.0 as another package.
 install: toolchain
-	cargo install --locked --path . --target-dir target
+	cargo install --locked --force --path . --target-dir target
 
 ## The guests are tested apart: together, their macros' features would make cargo build wasmtime once more.
 test: toolchain
 	@scripts/install-test-tools
 	cargo test --locked
-	cargo test --locked --workspace --exclude agents --target-dir target/guests
+	cargo test --locked --workspace --exclude 'agents-lens*' --target-dir target/guests
 
 lint: toolchain
 	scripts/lint

@@ -1,4 +1,4 @@
-//! The `agents` program. This library exists for its binary and tests, and promises no stable API.
+//! The `agents` program, but for its built-ins, which `app/` hands in. This library promises no stable API.
 //!
 //! The modules form layers, and each imports only from those below it; see docs/architecture.md.
 
@@ -15,5 +15,11 @@ mod render;
 mod tui;
 mod web;
 
-pub use adapters::Component;
-pub use cli::{Cli, main};
+pub use adapters::{BuiltIns, Component, Embedded};
+pub use cli::Cli;
+
+/// Runs the command that the process's arguments give.
+pub fn main(built_ins: &'static BuiltIns) -> std::process::ExitCode {
+    built_ins.install();
+    cli::main()
+}

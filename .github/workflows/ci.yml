@@ -34,5 +34,5 @@ jobs:
       - run: rustup toolchain install
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked
-      - run: cargo test --locked --workspace --exclude agents --target-dir target/guests
+      - run: cargo test --locked --workspace --exclude 'agents-lens*' --target-dir target/guests
       - run: cargo run --locked -- list --strict --agent claude --dir claude=fixtures/home/.claude

@@ -9,16 +9,11 @@ use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Chunk, CustomSectionReader, Parser, Payload};
 
+use super::built_in::{BuiltIns, Embedded};
 use crate::model::manifest::{self, Manifest};
 
 /// Compiling has no time limit of its own, so size stands in. A Python component is about 40 MiB.
 const SIZE_LIMIT: u64 = 64 << 20;
-
-/// A name, a hash and a component.
-type Embedded = (&'static str, &'static str, &'static [u8]);
-
-static ADAPTERS: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/adapters.rs"));
-static COMPOSERS: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/composers.rs"));
 
 /// The bytes are kept, so that what is compiled is what was hashed and trusted.
 #[derive(Clone)]
@@ -29,17 +24,17 @@ pub struct Component {
 }
 
 impl Component {
-    pub fn built_ins() -> impl Iterator<Item = Self> {
-        ADAPTERS.iter().map(Self::embedded)
+    pub(crate) fn built_ins() -> impl Iterator<Item = Self> {
+        BuiltIns::get().adapters.iter().map(Self::embedded)
     }
 
     /// Each with its name.
-    pub fn built_in_composers() -> impl Iterator<Item = (&'static str, Self)> {
-        COMPOSERS.iter().map(|embedded| (embedded.0, Self::embedded(embedded)))
+    pub(crate) fn built_in_composers() -> impl Iterator<Item = (&'static str, Self)> {
+        BuiltIns::get().composers.iter().map(|embedded| (embedded.name, Self::embedded(embedded)))
     }
 
-    fn embedded(&(_, hash, bytes): &Embedded) -> Self {
-        Self { bytes: Arc::new(bytes.into()), hash: hash.to_owned() }
+    fn embedded(&Embedded { hash, wasm, .. }: &Embedded) -> Self {
+        Self { bytes: Arc::new(wasm.into()), hash: hash.to_owned() }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -76,7 +71,7 @@ impl Component {
     }
 
     /// Whether a built-in adapter has this id.
-    pub fn is_built_in(id: &str) -> bool {
+    pub(crate) fn is_built_in(id: &str) -> bool {
         Self::built_ins().any(|component| component.manifest().is_ok_and(|manifest| manifest.id == id))
     }
 

@@ -12,7 +12,7 @@ use crate::model::text::{first_chars, one_line};
 use bindings::exports::agents::composer::hooks;
 
 mod bindings {
-    wasmtime::component::bindgen!({ path: "wit/composer.wit", world: "composer" });
+    wasmtime::component::bindgen!({ path: "../wit/composer.wit", world: "composer" });
 }
 
 pub struct Composer {

@@ -1,6 +1,7 @@
 //! Finding, inspecting, granting, compiling and calling components. No other layer names wasmtime.
 
 mod backoff;
+mod built_in;
 mod catalog;
 pub mod component;
 pub mod composer;
@@ -19,6 +20,7 @@ pub mod walk;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use built_in::{BuiltIns, Embedded};
 pub use catalog::{Catalog, Rejected, drop_ins};
 pub use component::Component;
 pub use instance::{Failure, Instance, Resume, Scan, SessionSources};

@@ -1,7 +1,6 @@
 //! Building the components that tests load, and a world that has the hostile one.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use agents::Component;
@@ -33,16 +32,21 @@ const BYSTANDER: &str = r#"{"type":"user","sessionId":"bystander","uuid":"u","cw
 {"type":"assistant","sessionId":"bystander","uuid":"a","timestamp":"2026-01-01T00:00:01Z","message":{"id":"msg_1","role":"assistant","model":"m","content":[{"type":"text","text":"hi"}],"usage":{"input_tokens":10,"output_tokens":5}}}
 "#;
 
-/// Builds in `folder` as host/build.rs does, sharing its dependencies, and gives the path of the component `name`.
+#[path = "../../app/recipe.rs"]
+mod recipe;
+
+/// Builds in `folder` as the built-ins are built, sharing their dependencies, and gives the path of the component `name`.
 pub fn build(folder: &Path, arguments: &[&str], name: &str) -> PathBuf {
-    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("guests");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--profile", "guest", "--target", "wasm32-wasip2"]).args(arguments).current_dir(folder);
-    cargo.env("CARGO_TARGET_DIR", &target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128").env("CARGO_PROFILE_GUEST_INHERITS", "release");
+    let target_dir = Path::new(env!("AGENTS_GUESTS_DIR"));
+    let mut cargo = recipe::cargo_build(folder, target_dir);
+    // A new adapter's workspace has no such profile.
+    if folder != checkout() {
+        cargo.env("CARGO_PROFILE_GUEST_INHERITS", "release");
+    }
+    cargo.args(arguments);
     let outcome = Outcome::of(&mut cargo);
     assert_eq!(outcome.status, 0, "{}", outcome.stderr);
-    target_dir.join("wasm32-wasip2/guest").join(name).with_extension("wasm")
+    recipe::component(target_dir, name)
 }
 
 /// The hostile guest, which has no manifest.

@@ -24,7 +24,7 @@ use bindings::agents::adapter::types;
 
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "wit/adapter.wit",
+        path: "../wit/adapter.wit",
         world: "live-adapter",
         imports: { "agents:adapter/sqlite": trappable },
     });

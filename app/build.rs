@@ -3,14 +3,13 @@
 //! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
 //! `AGENTS_PREBUILT` names another folder of components. In either, the composers lie in `composers/`.
 
+mod recipe;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
 use sha2::{Digest, Sha256};
-
-const TARGET: &str = "wasm32-wasip2";
 
 /// What a new adapter is made of, besides the contract. scripts/package stages the same.
 const KIT: [&str; 4] = ["sdk/Cargo.toml", "sdk/src", "sdk/template", "Cargo.lock"];
@@ -22,12 +21,15 @@ fn main() {
     let is_checkout = root.join("sdk/Cargo.toml").exists();
     embed_kit(&root, is_checkout, &out);
     let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
-    let (adapters, composers) = match prebuilt {
+    let guests_dir = guests_dir(&out);
+    // For the tests, which build more guests there.
+    println!("cargo::rustc-env=AGENTS_GUESTS_DIR={}", guests_dir.display());
+    let [adapters, composers] = match prebuilt {
         Some(folder) => {
             println!("cargo::rerun-if-changed={}", folder.display());
-            (components_in(&folder), components_in(&folder.join("composers")))
+            [components_in(&folder), components_in(&folder.join("composers"))]
         }
-        None => (compile(&root, &out, "plugins", "adapter"), compile(&root, &out, "composers", "composer")),
+        None => compile(&root, &guests_dir),
     };
     embed(adapters, &out.join("adapters.rs"));
     embed(composers, &out.join("composers.rs"));
@@ -45,7 +47,8 @@ fn embed(components: Vec<PathBuf>, file: &Path) {
         let hash = Sha256::digest(fs::read(&path).expect("a built component"));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let name = stem.split_once('_').map_or(&*stem, |(_, name)| name);
-        writeln!(table, "    ({name:?}, \"{hash:x}\", include_bytes!({path:?})),").expect("a string takes any text");
+        writeln!(table, "    Embedded {{ name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({path:?}) }},")
+            .expect("a string takes any text");
     }
     fs::write(file, table + "]").expect("a writable build folder");
 }
@@ -78,40 +81,32 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
     }
 }
 
-/// Builds the packages in `folder`, whose names start with `kind`.
-fn compile(root: &Path, out: &Path, folder: &str, kind: &str) -> Vec<PathBuf> {
-    for input in [folder, "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed={input}");
-    }
-    require_target();
-    // Beside the profile folders, so that debug and release builds share it.
-    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("guests");
-    let plugins = entries(&root.join(folder)).into_iter().filter(|folder| folder.join("Cargo.toml").exists());
-    let packages: Vec<_> =
-        plugins.filter_map(|folder| Some(format!("{kind}-{}", folder.file_name()?.to_str()?))).collect();
-    let status = Command::new(env::var_os("CARGO").expect("cargo sets this"))
-        .args(["build", "--locked", "--profile", "guest", "--target", TARGET])
-        .args(packages.iter().flat_map(|package| ["--package", package]))
-        .current_dir(root)
-        .env("CARGO_TARGET_DIR", &target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
-        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .status()
-        .expect("cargo runs");
-    assert!(status.success(), "the packages in {folder}/ did not build");
-    let built = target_dir.join(TARGET).join("guest");
-    packages.iter().map(|package| built.join(package.replace('-', "_")).with_extension("wasm")).collect()
+/// The guests' target folder, which builds of every profile and for every platform share.
+fn guests_dir(out: &Path) -> PathBuf {
+    // `out` is TARGET_DIR/[PLATFORM/]PROFILE/build/PACKAGE/out.
+    let platform = env::var_os("TARGET").expect("cargo sets this");
+    out.ancestors().skip(4).find(|folder| !folder.ends_with(&platform)).unwrap_or(out).join("guests")
 }
 
-fn require_target() {
-    let rustc = env::var_os("RUSTC").expect("cargo sets this");
-    let output =
-        Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output().expect("rustc runs");
-    if !Path::new(String::from_utf8_lossy(&output.stdout).trim()).exists() {
-        eprintln!("The adapters need Rust's wasm target. Install it with:\n\n    rustup target add {TARGET}\n");
-        std::process::exit(1);
+/// Builds the adapters and the composers.
+fn compile(root: &Path, guests_dir: &Path) -> [Vec<PathBuf>; 2] {
+    for input in ["plugins", "composers", "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={input}");
     }
+    let groups = [packages(&root.join("plugins"), "adapter"), packages(&root.join("composers"), "composer")];
+    let status = recipe::cargo_build(root, guests_dir)
+        .arg("--locked")
+        .args(groups.iter().flatten().flat_map(|package| ["--package", package]))
+        .status()
+        .expect("cargo runs");
+    assert!(status.success(), "the packages in plugins/ and composers/ did not build");
+    groups.map(|packages| packages.iter().map(|package| recipe::component(guests_dir, package)).collect())
+}
+
+/// The names of the packages in a folder, which start with `kind`.
+fn packages(folder: &Path, kind: &str) -> Vec<String> {
+    let packages = entries(folder).into_iter().filter(|folder| folder.join("Cargo.toml").exists());
+    packages.filter_map(|folder| Some(format!("{kind}-{}", folder.file_name()?.to_str()?))).collect()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -1,0 +1,31 @@
+//! What the binary brings along. It is handed in at the start, so that editing a guest does not recompile the host.
+
+use std::sync::OnceLock;
+
+pub struct BuiltIns {
+    pub adapters: &'static [Embedded],
+    pub composers: &'static [Embedded],
+    /// What a new adapter is made of: paths in the repository, and their contents.
+    pub kit: &'static [(&'static str, &'static str)],
+}
+
+/// A component inside the binary.
+pub struct Embedded {
+    pub name: &'static str,
+    /// The SHA-256 of `wasm`, in hex.
+    pub hash: &'static str,
+    pub wasm: &'static [u8],
+}
+
+static INSTALLED: OnceLock<&BuiltIns> = OnceLock::new();
+
+impl BuiltIns {
+    pub(crate) fn install(&'static self) {
+        INSTALLED.get_or_init(|| self);
+    }
+
+    /// A unit test of the host has none.
+    pub(crate) fn get() -> &'static Self {
+        INSTALLED.get().unwrap_or(&&Self { adapters: &[], composers: &[], kit: &[] })
+    }
+}
