@@ -2,6 +2,8 @@
 //!
 //! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
 //! `AGENTS_PREBUILT` names another folder of components. In either, the composers lie in `composers/`.
+//!
+//! `AGENTS_PRECOMPILED` names a folder that `packaging/precompile.rs` has filled, whose code is then embedded too.
 
 mod recipe;
 
@@ -47,10 +49,18 @@ fn embed(components: Vec<PathBuf>, file: &Path) {
         let hash = Sha256::digest(fs::read(&path).expect("a built component"));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let name = stem.split_once('_').map_or(&*stem, |(_, name)| name);
-        writeln!(table, "    Embedded {{ name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({path:?}) }},")
-            .expect("a string takes any text");
+        let code = precompiled(&format!("{hash:x}"))
+            .map_or("None".to_owned(), |code| format!("Some(include_bytes!({code:?}))"));
+        let fields = format!("name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({path:?}), code: {code}");
+        writeln!(table, "    Embedded {{ {fields} }},").expect("a string takes any text");
     }
     fs::write(file, table + "]").expect("a writable build folder");
+}
+
+/// The file is named by the component's hash, so that code of an earlier build is never taken for this one's.
+fn precompiled(hash: &str) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed=AGENTS_PRECOMPILED");
+    Some(Path::new(&env::var_os("AGENTS_PRECOMPILED")?).join(hash).with_extension("code"))
 }
 
 /// Writes the table of the files that `agents adapter new` gives an author, by their paths in a checkout.

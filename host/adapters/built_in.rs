@@ -15,6 +15,8 @@ pub struct Embedded {
     /// The SHA-256 of `wasm`, in hex.
     pub hash: &'static str,
     pub wasm: &'static [u8],
+    /// What [`Component::precompile`](super::Component::precompile) made of it, if this is a package's binary.
+    pub code: Option<&'static [u8]>,
 }
 
 static INSTALLED: OnceLock<&BuiltIns> = OnceLock::new();

@@ -21,6 +21,8 @@ pub struct Component {
     bytes: Arc<Cow<'static, [u8]>>,
     /// SHA-256, in hex.
     pub hash: String,
+    /// Native code for it that is part of the binary. One that is read from a file never has any.
+    pub(super) code: Option<&'static [u8]>,
 }
 
 impl Component {
@@ -33,8 +35,8 @@ impl Component {
         BuiltIns::get().composers.iter().map(|embedded| (embedded.name, Self::embedded(embedded)))
     }
 
-    fn embedded(&Embedded { hash, wasm, .. }: &Embedded) -> Self {
-        Self { bytes: Arc::new(wasm.into()), hash: hash.to_owned() }
+    pub fn embedded(&Embedded { hash, wasm, code, .. }: &Embedded) -> Self {
+        Self { bytes: Arc::new(wasm.into()), hash: hash.to_owned(), code }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -44,11 +46,16 @@ impl Component {
         let bytes = std::fs::read(path).context("it cannot be read")?;
         ensure!(!Parser::is_core_wasm(&bytes), "it is a core module, not a component; build it for wasm32-wasip2");
         ensure!(Parser::is_component(&bytes), "it is not a WebAssembly component; replace or remove it");
-        Ok(Self { hash: format!("{:x}", Sha256::digest(&bytes)), bytes: Arc::new(bytes.into()) })
+        Ok(Self { hash: format!("{:x}", Sha256::digest(&bytes)), bytes: Arc::new(bytes.into()), code: None })
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Native code for most processors of a platform, which is named by its target triple.
+    pub fn precompile(&self, platform: &str) -> Result<Vec<u8>> {
+        Ok(super::sandbox::precompile(self.bytes(), platform)?)
     }
 
     pub fn manifest(&self) -> Result<Manifest> {

@@ -12,7 +12,6 @@ mod fingerprint;
 pub mod grants;
 mod instance;
 mod policy;
-mod prune;
 mod roots;
 mod sandbox;
 pub mod walk;

@@ -32,6 +32,8 @@ mod bindings {
 
 pub type Guest = Sandbox<Imports>;
 
+const LIVE: &str = "agents:adapter/live@1.0.0";
+
 /// The longest title, name or other fact that is meant to fit on a line.
 const FACT_LIMIT: usize = 1000;
 
@@ -40,36 +42,21 @@ pub struct Program {
     pub pre: InstancePre<Guest>,
     pub scanner: exports::scanner::GuestIndices,
     pub transcripts: exports::transcripts::GuestIndices,
-    pub live: Option<exports::live::GuestIndices>,
+    /// None if it does not export `live`. One that exports it wrongly still gives its history.
+    pub live: Option<Result<exports::live::GuestIndices, String>>,
 }
 
 type Slot = Arc<OnceLock<Result<Arc<Program>, String>>>;
 
-/// Which of an adapter's exports must work.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Exports {
-    History,
-    All,
-}
-
 impl Program {
     /// Compiles and links an adapter, once in a process. The error is what follows "the adapter".
-    pub fn of(adapter: &Adapter, exports: Exports) -> Result<Arc<Self>, String> {
-        static PROGRAMS: LazyLock<Mutex<HashMap<(String, Exports), Slot>>> = LazyLock::new(Mutex::default);
-        let slot = {
-            let mut programs = PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner);
-            let key = |exports| (adapter.component.hash.clone(), exports);
-            let whole = programs.get(&key(Exports::All)).cloned();
-            whole
-                .filter(|slot| slot.get().is_some())
-                .unwrap_or_else(|| programs.entry(key(exports)).or_default().clone())
-        };
+    pub fn of(adapter: &Adapter) -> Result<Arc<Self>, String> {
+        static PROGRAMS: LazyLock<Mutex<HashMap<String, Slot>>> = LazyLock::new(Mutex::default);
+        let hash = adapter.component.hash.clone();
+        let slot = PROGRAMS.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
         let link = || {
-            let unused = (exports == Exports::History).then_some("agents:adapter/live@");
-            let compiled = sandbox::compile_without(&adapter.component, unused, &adapter.settings.env.cache_dir())?;
-            let unfit =
-                |error| format!("does not fit the contract ({error:#}); build it against this version's SDK or WIT");
-            Self::link(&compiled).map(Arc::new).map_err(|error| first_chars(one_line(&unfit(error)), FACT_LIMIT))
+            let compiled = sandbox::compile(&adapter.component, &adapter.settings.env.cache_dir())?;
+            Self::link(&compiled).map(Arc::new).map_err(unfit)
         };
         slot.get_or_init(link).clone()
     }
@@ -82,13 +69,19 @@ impl Program {
             linker
         });
         let pre = LINKER.instantiate_pre(compiled)?;
+        let has_live = compiled.get_export_index(None, LIVE).is_some();
         Ok(Self {
             scanner: exports::scanner::GuestIndices::new(&pre)?,
             transcripts: exports::transcripts::GuestIndices::new(&pre)?,
-            live: exports::live::GuestIndices::new(&pre).ok(),
+            live: has_live.then(|| exports::live::GuestIndices::new(&pre).map_err(unfit)),
             pre,
         })
     }
+}
+
+fn unfit(error: wasmtime::Error) -> String {
+    let message = format!("does not fit the contract ({error:#}); build it against this version's SDK or WIT");
+    first_chars(one_line(&message), FACT_LIMIT)
 }
 
 impl From<&Source> for types::Source {

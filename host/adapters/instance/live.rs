@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Failure, Instance, lasting};
-use crate::adapters::contract::{self, Exports};
+use crate::adapters::contract;
 use crate::model::live::{Observation, Sighting};
 use crate::model::source::portable;
 
@@ -16,8 +16,12 @@ impl Instance {
         let projects: Vec<_> = projects.iter().map(PathBuf::as_path).filter(|_| grants.reads_projects()).collect();
         let roots = grants.existing_roots().chain(projects.iter().copied()).map(portable).collect();
         let request = contract::live::observation(observation, roots);
-        let mut sightings = self.call(Exports::All, &projects, |running, _| {
-            let Some(live) = &running.live else { return Ok(Ok(Vec::new())) };
+        let mut sightings = self.call(&projects, |running, _| {
+            let live = match &running.live {
+                Some(Ok(live)) => live,
+                Some(Err(error)) => return Ok(Err(Failure::Lasting(error.clone()))),
+                None => return Ok(Ok(Vec::new())),
+            };
             let sessions = live.call_live(&mut running.store, &request)?.map_err(lasting);
             Ok(sessions
                 .map(|sessions| sessions.into_iter().take(LIVE_SESSION_LIMIT).map(contract::live::sighting).collect()))

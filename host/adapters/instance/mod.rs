@@ -12,7 +12,7 @@ use wasmtime::Store;
 pub use scan::{Resume, Scan};
 pub use transcript::SessionSources;
 
-use super::contract::{Exports, Guest, Imports, Program, exports, fact};
+use super::contract::{Guest, Imports, Program, exports, fact};
 use super::files::Files;
 use super::grants::Kind;
 use super::sandbox::{self, Sandbox, Stalled};
@@ -35,11 +35,10 @@ pub struct Instance {
 }
 
 struct Running {
-    exports: Exports,
     store: Store<Guest>,
     scanner: exports::scanner::Guest,
     transcripts: exports::transcripts::Guest,
-    live: Option<exports::live::Guest>,
+    live: Option<Result<exports::live::Guest, String>>,
 }
 
 /// Why a call gave no result.
@@ -60,7 +59,7 @@ pub enum Failure {
 impl Adapter {
     /// Compiles it, and says why it cannot be called if it cannot.
     pub fn load(self: &Arc<Self>) -> Result<(), Failure> {
-        Instance::new(self.clone()).start(Exports::History).map(drop)
+        Instance::new(self.clone()).start().map(drop)
     }
 
     /// What is known to keep it from being called, without compiling it to find out.
@@ -82,16 +81,11 @@ impl Instance {
     /// Runs one piece of work under a fresh budget. The outer error of `work` is a trap.
     fn call<T>(
         &mut self,
-        exports: Exports,
         projects: &[&Path],
         mut work: impl FnMut(&mut Running, &Adapter) -> wasmtime::Result<Result<T, Failure>>,
     ) -> Result<T, Failure> {
         for _ in 0..ATTEMPTS {
-            let mut running = self
-                .running
-                .take()
-                .filter(|running| running.exports >= exports)
-                .map_or_else(|| self.start(exports), Ok)?;
+            let mut running = self.running.take().map_or_else(|| self.start(), Ok)?;
             let guest = running.store.data_mut();
             guest.imports = Imports::new(&self.adapter, Files::new(&self.adapter.grants, projects.iter().copied()));
             guest.begin();
@@ -112,22 +106,25 @@ impl Instance {
         Err(Failure::Passing("it kept changing while it was being read".to_owned()))
     }
 
-    fn start(&self, exports: Exports) -> Result<Running, Failure> {
+    fn start(&self) -> Result<Running, Failure> {
         let adapter = &self.adapter;
         if let Some(pause) = backoff::pause(adapter) {
             return Err(Failure::Adapter(pause));
         }
-        let program =
-            Program::of(adapter, exports).map_err(|error| Failure::Adapter(format!("the adapter {error}")))?;
+        let program = Program::of(adapter).map_err(|error| Failure::Adapter(format!("the adapter {error}")))?;
         let folders = adapter.grants.granted.iter().filter(|grant| matches!(grant.kind, Kind::Folder));
         let folders = folders.filter_map(|grant| Some((grant.real_base.as_deref()?, portable(&grant.base))));
         let mut store = Sandbox::store(adapter.id(), folders, Imports::new(adapter, Files::new(&adapter.grants, [])));
         let loaded = program.pre.instantiate(&mut store).and_then(|instance| {
-            let live = program.live.as_ref().map(|live| live.load(&mut store, &instance)).transpose()?;
+            let live = match &program.live {
+                Some(Ok(live)) => Some(Ok(live.load(&mut store, &instance)?)),
+                Some(Err(error)) => Some(Err(format!("the adapter {error}"))),
+                None => None,
+            };
             Ok((program.scanner.load(&mut store, &instance)?, program.transcripts.load(&mut store, &instance)?, live))
         });
         match loaded {
-            Ok((scanner, transcripts, live)) => Ok(Running { exports, store, scanner, transcripts, live }),
+            Ok((scanner, transcripts, live)) => Ok(Running { store, scanner, transcripts, live }),
             Err(error) => Err(Failure::Adapter(self.crashed(store.data(), &error).to_string())),
         }
     }

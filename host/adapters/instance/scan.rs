@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
 use crate::adapters::contract::exports::scanner;
-use crate::adapters::contract::{self, Exports, fact};
+use crate::adapters::contract::{self, fact};
 use crate::adapters::files::Files;
 use crate::adapters::sandbox::Stalled;
 use crate::adapters::{Adapter, backoff};
@@ -63,7 +63,7 @@ impl Instance {
             resume: None,
         };
         let (mut scan, mut rows, mut has_begun) = (fresh(), 0, false);
-        let outcome = self.call(Exports::History, &[Path::new(&source.root)], |running, adapter| {
+        let outcome = self.call(&[Path::new(&source.root)], |running, adapter| {
             (scan, has_begun) = (fresh(), true);
             let outcome = running.scan(adapter, &mut scan, resume);
             scan.dependencies = running.store.data_mut().imports.dependencies();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
 use crate::adapters::Adapter;
+use crate::adapters::contract;
 use crate::adapters::contract::exports::transcripts;
-use crate::adapters::contract::{self, Exports};
 use crate::model::source::Source;
 use crate::model::transcript::Turn;
 
@@ -23,14 +23,10 @@ impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {
         let sources = || ancestors.iter().chain([session]).flat_map(|session| &session.sources);
         let request = contract::transcript::request(session, ancestors);
-        self.call(
-            Exports::History,
-            &sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(),
-            |running, adapter| {
-                running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
-                running.transcript(adapter, &request)
-            },
-        )
+        self.call(&sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(), |running, adapter| {
+            running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
+            running.transcript(adapter, &request)
+        })
     }
 }
 

@@ -10,7 +10,8 @@ use wasmtime::component::Component as Compiled;
 use wasmtime::{Config, Engine};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::adapters::{Component, prune};
+use super::precompiled;
+use crate::adapters::Component;
 use crate::config::store;
 use crate::model::text::{first_chars, one_line};
 
@@ -23,14 +24,18 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 /// How long to wait for another process that is compiling the same component.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
+pub(super) fn config() -> Config {
+    let mut config = Config::new();
+    // A trap is explained by the guest's own message, so nothing is spent on backtraces.
+    config.epoch_interruption(true).generate_address_map(false).wasm_backtrace_max_frames(None);
+    #[cfg(not(windows))]
+    config.native_unwind_info(false);
+    config
+}
+
 pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
-        let mut config = Config::new();
-        // A trap is explained by the guest's own message, so nothing is spent on backtraces.
-        config.epoch_interruption(true).generate_address_map(false).wasm_backtrace_max_frames(None);
-        #[cfg(not(windows))]
-        config.native_unwind_info(false);
-        let engine = Engine::new(&config).expect("these settings suit every platform that Cranelift has");
+        let engine = Engine::new(&config()).expect("these settings suit every platform that Cranelift has");
         let ticking = engine.clone();
         std::thread::spawn(move || {
             loop {
@@ -43,17 +48,13 @@ pub fn engine() -> &'static Engine {
     &ENGINE
 }
 
-/// Compiles a component, or loads it from the cache. A failure is cached too, so that it is not repeated on each run.
+/// Compiles a component, unless its code is in the binary or the cache. A failure is cached too, so that it is not
+/// repeated on each run.
 pub fn compile(component: &Component, cache_dir: &Path) -> Result<Compiled, String> {
-    compile_without(component, None, cache_dir)
-}
-
-/// As [`compile`], where one exported interface will not be called and so need not work.
-pub fn compile_without(component: &Component, unused: Option<&str>, cache_dir: &Path) -> Result<Compiled, String> {
-    let whole = cache_path(component, cache_dir);
-    let unused = unused.filter(|_| !whole.exists());
-    let path =
-        unused.map_or(whole.clone(), |name| whole.with_extension(format!("{:x}.code", xxh3_64(name.as_bytes()))));
+    if let Some(compiled) = precompiled::load(component) {
+        return Ok(compiled);
+    }
+    let path = cache_path(component, cache_dir);
     let _turn = (!path.exists()).then(|| wait_for_others(&path));
     if let Some(compiled) = load(&path) {
         return Ok(compiled);
@@ -62,14 +63,13 @@ pub fn compile_without(component: &Component, unused: Option<&str>, cache_dir: &
         return Err(error);
     }
     let start = Instant::now();
-    let pruned = unused.and_then(|interface| prune::without(component.bytes(), interface).ok());
-    let result = Compiled::new(engine(), pruned.as_deref().unwrap_or(component.bytes())).map_err(|error| {
+    let result = Compiled::new(engine(), component.bytes()).map_err(|error| {
         first_chars(one_line(&format!("does not compile ({}); build it again", error.root_cause())), 400)
     });
     tracing::debug!("compiled {} in {:.0?}", &component.hash[..12], start.elapsed());
     let stored = match &result {
         Ok(compiled) => compiled.serialize().map_err(std::io::Error::other).and_then(|code| save(&path, code)),
-        Err(error) => store::write(&whole.with_extension("error"), error.as_bytes()),
+        Err(error) => store::write(&path.with_extension("error"), error.as_bytes()),
     };
     if let Err(error) = stored {
         tracing::debug!("cannot write {}: {error}", path.display());

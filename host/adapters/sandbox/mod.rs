@@ -6,6 +6,7 @@ mod budget;
 mod engine;
 mod log;
 mod memory;
+mod precompiled;
 mod wasi;
 
 use std::path::Path;
@@ -15,7 +16,8 @@ use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
 pub use budget::{Budget, Stalled};
-pub use engine::{compile, compile_without, engine, known_error};
+pub use engine::{compile, engine, known_error};
+pub use precompiled::precompile;
 pub use wasi::linker;
 
 use log::Log;

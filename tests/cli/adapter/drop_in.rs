@@ -79,3 +79,17 @@ fn a_component_that_does_not_load_is_not_compiled_again() {
         assert!(first.stderr.contains("compiled") && !second.stderr.contains("compiled"), "{}", second.stderr);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_wrong_live_export_is_named_and_costs_no_history() {
+    let world = World::with_bystander();
+    let misnamed = regex::bytes::Regex::new(r"\x04live").unwrap().replace_all(&packed(EVIL), b"\x04love").into_owned();
+    let path = world.write("evil.wasm", misnamed);
+    world.order("a", "behave", &[]);
+    let stage = crate::stage::Stage::new(world);
+    let _running = stage.start("evil", "work");
+    let outcome = stage.world.list_beside_bystander(&["--adapter", path.to_str().unwrap()]);
+    outcome.assert_warns(&["evil", "does not fit the contract", "`live`"]);
+    assert!(!outcome.of_agent("evil").is_empty());
+}
