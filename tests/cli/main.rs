@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod deadline;
 mod guests;
 #[cfg(target_os = "linux")]
 mod stage;

@@ -10,12 +10,15 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::deadline::{Deadline, reset_signals};
+
 /// The home that the fixtures were captured in.
 const CAPTURED_HOME: &str = "/home/dev";
 
 pub struct World {
     folder: TempDir,
     variables: Vec<(OsString, OsString)>,
+    _deadline: Deadline,
 }
 
 #[derive(Debug)]
@@ -31,7 +34,7 @@ pub fn checkout() -> &'static Path {
 
 impl World {
     pub fn new() -> Self {
-        let mut world = Self { folder: TempDir::new().unwrap(), variables: Vec::new() };
+        let mut world = Self { folder: TempDir::new().unwrap(), variables: Vec::new(), _deadline: Deadline::start() };
         // All worlds share compiled code, which is keyed by content, so that each adapter is compiled once.
         let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         fs::create_dir_all(&compiled).unwrap();
@@ -113,6 +116,7 @@ impl World {
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.variables.iter().cloned()).current_dir(self.home()).stdin(Stdio::null());
+        reset_signals(&mut command);
         command
     }
 

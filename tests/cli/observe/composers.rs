@@ -139,5 +139,5 @@ fn the_composer_built_for_1_0_still_works() {
     scene.down(update(json!({"sessionUpdate": "plan", "entries": []})));
     scene.down(permission(1, "make"));
     assert!(scene.close().success());
-    assert_eq!(scene.stderr.input.recv().ok(), None);
+    assert_eq!(scene.stderr.input.recv_timeout(PATIENCE), Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
 }

@@ -24,6 +24,11 @@ fn first_line(observer: &mut Child) -> String {
     BufReader::new(observer.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap()
 }
 
+#[track_caller]
+fn end_of(observer: &mut Child) -> ExitStatus {
+    eventually(|| observer.try_wait().unwrap())
+}
+
 fn signal(world: &World, name: &str, pid: impl ToString) {
     assert!(world.program("sh").args(["-c", "kill -$0 $1", name, &pid.to_string()]).status().unwrap().success());
 }
@@ -50,7 +55,7 @@ fn part_of_a_line_is_not_held_back() {
     let mut observer = spawn(&world, &[], "head -c 2; echo");
     observer.stdin.as_ref().unwrap().write_all(b"{\"").unwrap();
     assert_eq!(first_line(&mut observer), "{\"");
-    assert!(observer.wait().unwrap().success());
+    assert!(end_of(&mut observer).success());
 }
 
 #[test]
@@ -74,7 +79,7 @@ fn signals_reach_the_agent() {
         input.write_all(b"go\n").unwrap();
         first_line(&mut observer);
         signal(&world, name, observer.id());
-        assert_eq!(observer.wait().unwrap().code(), Some(9), "{name}");
+        assert_eq!(end_of(&mut observer).code(), Some(9), "{name}");
     }
 }
 
@@ -98,7 +103,7 @@ fn a_signal_ends_both_although_the_editor_reads_nothing() {
     observer.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     observer.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     signal(&world, "TERM", observer.id());
-    assert_eq!(observer.wait().unwrap().signal(), Some(15));
+    assert_eq!(end_of(&mut observer).signal(), Some(15));
 }
 
 #[test]
@@ -107,7 +112,7 @@ fn killing_the_observer_kills_the_agent() {
     let mut observer = spawn(&world, &[], "echo $$; exec sleep 100");
     let agent = first_line(&mut observer);
     observer.kill().unwrap();
-    observer.wait().unwrap();
+    end_of(&mut observer);
     wait_for_end_of(&agent);
 }
 
@@ -116,7 +121,7 @@ fn an_editor_that_stops_reading_breaks_the_agents_pipe() {
     let world = World::new();
     let mut observer = spawn(&world, &[], "exec yes");
     drop(observer.stdout.take());
-    assert_eq!(observer.wait().unwrap().signal(), Some(13));
+    assert_eq!(end_of(&mut observer).signal(), Some(13));
 }
 
 #[test]
