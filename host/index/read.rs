@@ -12,12 +12,17 @@ use super::merge::Summary;
 use super::{Index, decode};
 use crate::adapters::{Adapter, SessionSources};
 use crate::model::fragment::Calls;
+use crate::model::project::is_same;
 use crate::model::session::{Link, Session, full_id};
 use crate::model::source::Source;
 use crate::model::text::one_line;
 use crate::model::time::Time;
+use crate::model::windows;
 
 const COLUMNS: &str = "id, sessions.scope, session, started_at, updated_at, cwd, summary";
+
+/// Sorts after every folder.
+const LAST: &str = "\u{10ffff}";
 
 /// How far up a chain of parents is followed; it could be a ring.
 const ANCESTOR_LIMIT: usize = 64;
@@ -107,12 +112,20 @@ impl Index {
         self.rows(&clause, [prefix])
     }
 
-    /// An agent's newest sessions that started in `cwd`.
+    /// An agent's newest sessions that started in `cwd`, however they spell it.
     pub fn rows_in(&self, agent: &str, cwd: &str, limit: u32) -> Result<Vec<Row>> {
-        self.rows(
-            "WHERE scope = ? AND cwd = ? AND NOT is_subagent ORDER BY updated_at DESC LIMIT ?",
-            (self.scope(agent), cwd, limit),
-        )
+        let mut spellings = vec![cwd.to_owned()];
+        if windows::key(cwd).is_some() {
+            spellings = self.windows_folders()?.into_iter().filter(|folder| is_same(folder, cwd)).collect();
+        }
+        let mut rows = Vec::new();
+        for cwd in spellings {
+            let clause = "WHERE scope = ? AND cwd = ? AND NOT is_subagent ORDER BY updated_at DESC LIMIT ?";
+            rows.extend(self.rows(clause, (self.scope(agent), cwd, limit))?);
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
+        rows.truncate(limit as usize);
+        Ok(rows)
     }
 
     /// The sub-agents of these agents, or of all, oldest first.
@@ -209,15 +222,32 @@ impl Index {
 
     /// The folders in which sessions of trusted adapters started. Any other adapter could steer its own grants.
     pub fn known_folders(&self) -> Result<BTreeSet<PathBuf>> {
-        // Hops from one folder to the next through the index, where DISTINCT would visit every session.
-        let mut next = self.db.prepare_cached("SELECT min(cwd) FROM sessions WHERE scope = ? AND cwd > ?")?;
         let mut folders = BTreeSet::new();
-        for (scope, _) in self.scopes.iter().filter(|(_, adapter)| adapter.is_trusted) {
-            let mut cwd = String::new();
-            while let Some(found) = next.query_row((scope, &cwd), |row| row.get::<_, Option<String>>(0))? {
-                folders.insert(PathBuf::from(&found));
-                cwd = found;
-            }
+        for (&scope, _) in self.scopes.iter().filter(|(_, adapter)| adapter.is_trusted) {
+            folders.extend(self.folders_between(scope, "", LAST)?.into_iter().map(PathBuf::from));
+        }
+        Ok(folders)
+    }
+
+    /// The folders of any session that may be of Windows. Those that start with a single `/` are not even read.
+    pub fn windows_folders(&self) -> Result<BTreeSet<String>> {
+        let mut folders = BTreeSet::new();
+        for &scope in self.scopes.keys() {
+            folders.extend(self.folders_between(scope, "//", "/0")?);
+            folders.extend(self.folders_between(scope, "A", LAST)?);
+        }
+        Ok(folders)
+    }
+
+    fn folders_between(&self, scope: i64, after: &str, before: &str) -> Result<Vec<String>> {
+        // Hops from one folder to the next through the index, where DISTINCT would visit every session.
+        let mut next =
+            self.db.prepare_cached("SELECT min(cwd) FROM sessions WHERE scope = ? AND cwd > ? AND cwd < ?")?;
+        let mut folders = Vec::<String>::new();
+        while let Some(found) =
+            next.query_row((scope, folders.last().map_or(after, String::as_str), before), |row| row.get(0))?
+        {
+            folders.push(found);
         }
         Ok(folders)
     }

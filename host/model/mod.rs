@@ -13,3 +13,4 @@ pub mod time;
 pub mod tokens;
 pub mod transcript;
 pub mod warning;
+pub mod windows;

@@ -4,33 +4,52 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::windows::{self, Spellings};
+
 /// Finds projects, and remembers the answers for the length of one query.
 pub struct Projects {
     home: PathBuf,
     known: HashMap<String, String>,
+    spellings: Spellings,
 }
 
 impl Projects {
     pub fn new(home: &Path) -> Self {
-        Self { home: home.to_owned(), known: HashMap::new() }
+        Self { home: home.to_owned(), known: HashMap::new(), spellings: Spellings::default() }
+    }
+
+    /// Takes the spelling of Windows projects from the best of `folders`.
+    pub fn spelt_as(mut self, folders: impl IntoIterator<Item = String>) -> Self {
+        folders.into_iter().for_each(|folder| self.spellings.learn(&folder));
+        self
     }
 
     /// The main folder of the repository that `cwd` is in, else `cwd`.
     pub fn of(&mut self, cwd: &str) -> &str {
         if !self.known.contains_key(cwd) {
             let repository = self.checkout(Path::new(cwd)).map(|checkout| main_folder(&checkout));
-            let project = repository.map_or_else(|| normal(cwd), |folder| normal(&folder.to_string_lossy()));
+            let project = self.spell(&repository.as_ref().map_or(cwd.into(), |folder| folder.to_string_lossy()));
             self.known.insert(cwd.to_owned(), super::text::printable(&project).into_owned());
         }
         &self.known[cwd]
+    }
+
+    fn spell(&self, folder: &str) -> String {
+        let Some(folder) = windows::normal(folder) else { return normal(folder) };
+        // The disk knows best, unless a link or a mapped drive makes it name another path.
+        let on_disk = Path::new(&folder).canonicalize().ok().map(|real| normal(&real.to_string_lossy()));
+        on_disk.filter(|real| is_same(real, &folder)).unwrap_or_else(|| self.spellings.best(&folder))
     }
 
     /// The top folder of the work tree that `cwd` is in.
     ///
     /// A home kept in git, or a repository above it, would swallow every folder, so neither counts.
     pub fn checkout(&self, cwd: &Path) -> Option<PathBuf> {
-        let mut candidates =
-            cwd.ancestors().take_while(|folder| folder.is_absolute() && !self.home.starts_with(folder));
+        let holds_home = |folder: &Path| match cfg!(windows) {
+            true => is_within(&self.home.to_string_lossy(), &folder.to_string_lossy()),
+            false => self.home.starts_with(folder),
+        };
+        let mut candidates = cwd.ancestors().take_while(|folder| folder.is_absolute() && !holds_home(folder));
         candidates.find(|folder| folder.join(".git").exists()).map(Path::to_owned)
     }
 }
@@ -51,17 +70,22 @@ fn main_folder(checkout: &Path) -> PathBuf {
     main().unwrap_or_else(|| checkout.to_owned())
 }
 
-/// One spelling for one folder: no separator at the end, and for Windows a capital drive and backslashes.
+/// A path with no separator at the end, and for Windows with a capital drive and backslashes.
 pub fn normal(path: &str) -> String {
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
-    let (path, root) = match path.as_bytes() {
-        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
-            (path[..1].to_uppercase() + &path[1..].replace('/', "\\"), 3)
-        }
-        _ => (path.to_owned(), 1),
-    };
-    let length = path.trim_end_matches(['/', '\\']).len().max(root).min(path.len());
-    path.get(..length).unwrap_or(&path).to_owned()
+    windows::normal(path).unwrap_or_else(|| {
+        let length = path.trim_end_matches(['/', '\\']).len().max(1).min(path.len());
+        path.get(..length).unwrap_or(path).to_owned()
+    })
+}
+
+/// What is the same for all spellings of a folder. Only Windows ignores case.
+pub fn key(path: &str) -> String {
+    windows::key(path).unwrap_or_else(|| normal(path))
+}
+
+/// Whether two paths, of any system, spell the same folder.
+pub fn is_same(a: &str, b: &str) -> bool {
+    key(a) == key(b)
 }
 
 /// The last part of a path of any system.
@@ -76,9 +100,9 @@ pub fn label(path: Option<&str>) -> &str {
 
 /// Whether `path` is `folder` or lies below it. Both may be of any system.
 pub fn is_within(path: &str, folder: &str) -> bool {
-    let folder = normal(folder);
+    let folder = key(folder);
     let is_below = |rest: &str| rest.is_empty() || rest.starts_with(['/', '\\']) || folder.ends_with(['/', '\\']);
-    normal(path).strip_prefix(&folder).is_some_and(is_below)
+    key(path).strip_prefix(&folder).is_some_and(is_below)
 }
 
 #[cfg(test)]
@@ -90,8 +114,8 @@ mod tests {
         for spelling in [r"C:\work\shop", "c:/work/shop/", r"\\?\C:\work\shop\"] {
             assert_eq!(normal(spelling), r"C:\work\shop");
             assert_eq!(name(spelling), "shop");
-            assert!(is_within(spelling, r"c:\work") && !is_within(spelling, r"C:\work\sho"));
+            assert!(is_within(spelling, r"c:\Work") && !is_within(spelling, r"C:\work\sho"));
         }
-        assert!(is_within("/a", "/") && !is_within("/a-b", "/a"));
+        assert!(is_within("/a", "/") && !is_within("/a-b", "/a") && !is_within("/A/b", "/a"));
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::live::{Live, State};
+use super::project;
 use super::time::Time;
 use super::tokens::Usage;
 
@@ -57,6 +58,11 @@ impl Session {
     /// The session as it is once it no longer runs.
     pub fn ended(self) -> Self {
         Self { state: State::Idle, detail: None, working_on: None, live: None, ..self }
+    }
+
+    /// Whether its project is at `path`, however that is spelt. No path stands for an unknown folder.
+    pub fn is_of_project(&self, path: Option<&str>) -> bool {
+        self.project.as_deref().map(project::key) == path.map(project::key)
     }
 
     pub fn is_subagent(&self) -> bool {

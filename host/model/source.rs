@@ -81,9 +81,24 @@ pub enum Dependency {
     Zone(i64, i64),
 }
 
-/// A path as the contract writes it.
+/// A path as the contract writes it: with `/` between its parts, and none at the end but a root's.
 pub fn portable(path: &Path) -> String {
     // Checking is much faster than converting.
     let text = path.to_str().map_or_else(|| path.to_string_lossy(), Into::into);
-    if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
+    if cfg!(windows) { with_slashes(&text) } else { text.into_owned() }
+}
+
+fn with_slashes(path: &str) -> String {
+    super::windows::normal(path).as_deref().unwrap_or(path).replace('\\', "/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adapters_get_windows_paths_in_one_form() {
+        let paths = [r"c:\a\B\", r"\\?\C:\a\B", r"C:\", r"\\?\UNC\nas\a", r"a\b"];
+        assert_eq!(paths.map(with_slashes), ["C:/a/B", "C:/a/B", "C:/", "//nas/a", "a/b"]);
+    }
 }

@@ -8,9 +8,10 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use crate::config::Environment;
 use crate::index::Selection;
 use crate::model::live::State;
-use crate::model::project::{self, Projects, is_within};
+use crate::model::project::{Projects, is_within};
 use crate::model::session::Session;
 use crate::model::time::Time;
+use crate::model::windows;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -65,8 +66,7 @@ impl Filter {
 
 /// A folder that the user named, made absolute. One of Windows stays as it is, for a Windows home read from elsewhere.
 pub fn folder(path: &Path, env: &Environment) -> String {
-    let text = project::normal(&path.to_string_lossy());
-    if text.get(1..3) == Some(":\\") { text } else { env.expand(path).to_string_lossy().into_owned() }
+    windows::normal(&path.to_string_lossy()).unwrap_or_else(|| env.expand(path).to_string_lossy().into_owned())
 }
 
 /// The start of a date, a time, or a span such as `3d` before `now`.

@@ -166,7 +166,8 @@ impl Host {
     }
 
     fn projects_finder(&self) -> Projects {
-        Projects::new(&self.settings.env.home)
+        // A fault of the index costs only the spelling here, and shows in the question itself.
+        Projects::new(&self.settings.env.home).spelt_as(self.index.windows_folders().unwrap_or_default())
     }
 }
 

@@ -50,7 +50,7 @@ impl Host {
     pub fn projects(&mut self, filter: &Filter) -> Result<Vec<Project>> {
         let (mut projects, mut places) = (Vec::new(), HashMap::new());
         for session in self.sessions(&Filter { limit: None, subagents: true, ..filter.clone() })? {
-            let place = *places.entry(session.project.clone()).or_insert_with(|| {
+            let place = *places.entry(session.project.as_deref().map(project::key)).or_insert_with(|| {
                 let path = session.project.as_deref();
                 let name = project::label(path).to_owned();
                 projects.push(Project {
@@ -76,7 +76,7 @@ impl Host {
     /// The sessions of this very project, without those of other projects below it.
     pub fn project_sessions(&mut self, path: Option<&str>, filter: &Filter) -> Result<Vec<Session>> {
         let everything = Filter { project: path.map(str::to_owned), subagents: true, ..Filter::default() };
-        let is_here = |session: &Session| session.project.as_deref() == path;
+        let is_here = |session: &Session| session.is_of_project(path);
         let mut sessions =
             self.sessions(&Filter { project: everything.project.clone(), limit: None, ..filter.clone() })?;
         sessions.retain(is_here);

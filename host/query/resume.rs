@@ -14,6 +14,7 @@ use crate::model::session::Session;
 use crate::model::source::portable;
 use crate::model::text::{one_line, printable};
 use crate::model::warning::Warning;
+use crate::model::windows;
 
 const PLACEHOLDER: &str = "{session_id}";
 
@@ -141,7 +142,7 @@ fn line(cwd: Option<&str>, env: &Variables, program: &str, arguments: &[String])
     let mut words = Vec::new();
     if let Some(cwd) = cwd {
         // `cd` must not take a folder for a flag, nor look for it in CDPATH.
-        let anchor = if cwd.starts_with('/') { "" } else { "./" };
+        let anchor = if cwd.starts_with('/') || windows::key(cwd).is_some() { "" } else { "./" };
         words.push(format!("cd {anchor}{} &&", quoted(cwd)));
     }
     words.extend(env.iter().map(|(name, value)| match value {

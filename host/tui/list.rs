@@ -72,7 +72,7 @@ impl Entry {
 impl Filters {
     pub fn passes(&self, session: &Session) -> bool {
         self.agent.as_ref().is_none_or(|agent| *agent == session.agent)
-            && (self.project.is_none() || self.project == session.project)
+            && (self.project.is_none() || session.is_of_project(self.project.as_deref()))
     }
 }
 

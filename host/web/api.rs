@@ -65,7 +65,7 @@ async fn session_of_project(
 ) -> Answer {
     let path = Project::decode(&project)?;
     answer(hosts, move |host| match transcript(host, &id, &parameters)? {
-        found if found.session.project == path => Ok(found),
+        found if found.session.is_of_project(path.as_deref()) => Ok(found),
         found => Err(Mistake::NotFound(format!("{} is not in this project", found.session.id)).into()),
     })
     .await

@@ -72,6 +72,38 @@ pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// Whether two paths name the same folder. Those of Windows may differ in case and in their separators.
+///
+/// ```
+/// use agents_sdk::files::is_same;
+/// assert!(is_same("C:/Work/Shop/", r"c:\work\shop") && is_same("//NAS/shop", r"\\?\UNC\nas\shop"));
+/// assert!(is_same("/work/shop/", "/work/shop") && !is_same("/work/Shop", "/work/shop"));
+/// ```
+pub fn is_same(a: &str, b: &str) -> bool {
+    comparable(a) == comparable(b)
+}
+
+/// Whether `path` is `folder` or lies below it, by the rules of [`is_same`].
+///
+/// ```
+/// use agents_sdk::files::is_within;
+/// assert!(is_within("C:/Work/Shop", r"\\?\c:\work") && is_within("/work", "/") && !is_within("/work-old", "/work"));
+/// ```
+pub fn is_within(path: &str, folder: &str) -> bool {
+    comparable(path).starts_with(&comparable(folder))
+}
+
+/// A path that ends in one `/`, and for Windows is in lower case and has no other separator.
+fn comparable(path: &str) -> String {
+    let path = match path.as_bytes() {
+        [_, b':', ..] | [b'\\', b'\\', ..] | [b'/', b'/', ..] => {
+            path.to_lowercase().replace('\\', "/").replace("//?/unc/", "//").replace("//?/", "")
+        }
+        _ => path.to_owned(),
+    };
+    path.trim_end_matches('/').to_owned() + "/"
+}
+
 /// The path that a `file://` URI names. Anything else comes back as it is.
 ///
 /// ```

@@ -30,6 +30,7 @@ mod reference;
 mod resume;
 mod search;
 mod sieve;
+mod spellings;
 mod twins;
 mod usage;
 mod web;

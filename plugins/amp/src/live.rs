@@ -59,8 +59,8 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<Source> {
 fn read(source: Source, observation: &Observation) -> Option<(KnownSession, Thread)> {
     let thread: Thread = document::read(&source.path).ok()??;
     let trees = thread.env["initial"]["trees"].as_array()?.iter().filter_map(|tree| tree["uri"].as_str());
-    let trees: Vec<_> = trees.map(|uri| files::path_of_uri(uri) + "/").collect();
-    let cwd = observation.folders().find(|cwd| trees.iter().any(|tree| format!("{cwd}/").starts_with(tree)))?;
+    let trees: Vec<_> = trees.map(files::path_of_uri).collect();
+    let cwd = observation.folders().find(|cwd| trees.iter().any(|tree| files::is_within(cwd, tree)))?;
     let id = thread.id.as_deref().unwrap_or(source.stem());
     Some((KnownSession::new(id, cwd, thread.created, source.clone()), thread))
 }

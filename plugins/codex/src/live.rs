@@ -41,8 +41,7 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
 fn pair<'a>(observation: &'a Observation, clients: &[&'a Process], threads: &[Thread]) -> Vec<Report<'a>> {
     let names = thread_names(observation);
     let is_shown = |client: &Process, session: &KnownSession| {
-        observation.pane(client).is_some_and(|pane| shows(&pane.title, session, &names))
-            && client.cwd.as_ref() == Some(&session.cwd)
+        observation.pane(client).is_some_and(|pane| shows(&pane.title, session, &names)) && client.is_in(&session.cwd)
     };
     let held_by = |is_holder: &dyn Fn(Option<&Process>) -> bool| -> Vec<_> {
         let held = threads.iter().filter(|thread| thread.parent_id.is_none() && is_holder(thread.holder));
@@ -140,10 +139,14 @@ fn is_spinner(c: char) -> bool {
 /// `--cd` moves the thread and not the process.
 fn in_its_folder(client: &Process) -> Process {
     let (Some(moved), Some(cwd)) = (client.option(&["-C", "--cd"]), &client.cwd) else { return client.clone() };
-    let mut parts: Vec<_> = if moved.starts_with('/') { vec![""] } else { cwd.split('/').collect() };
-    for part in moved.split('/').filter(|part| !matches!(*part, "" | ".")) {
+    let has_drive = |path: &str| path.get(1..2) == Some(":");
+    let moved = if has_drive(cwd) { moved.replace('\\', "/") } else { moved.to_owned() };
+    let path = if moved.starts_with('/') || has_drive(&moved) { moved } else { format!("{cwd}/{moved}") };
+    let mut rest = path.split('/');
+    let mut parts = Vec::from_iter(rest.next());
+    for part in rest.filter(|part| !matches!(*part, "" | ".")) {
         match part {
-            ".." => parts.truncate(parts.len().saturating_sub(1)),
+            ".." => parts.truncate((parts.len() - 1).max(1)),
             _ => parts.push(part),
         }
     }

@@ -34,7 +34,7 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
             let Some(header) = records.next() else { continue };
             // The header has no time, so until the first message the file's must do.
             let started_at = records.find_map(|record| time::parse(&record.timestamp?)).or(Some(source.modified_at));
-            if header.calling_session_id.is_none() && header.cwd.as_deref().is_none_or(|it| it == cwd) {
+            if header.calling_session_id.is_none() && header.cwd.as_deref().is_none_or(|it| files::is_same(it, cwd)) {
                 sessions.push(KnownSession::new(source.stem(), cwd, started_at, source.clone()));
             }
         }

@@ -81,7 +81,9 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
     for root in &observation.roots {
         let projects: Value = document::read(&format!("{root}/projects.json")).ok().flatten().unwrap_or_default();
         for cwd in observation.folders() {
-            let slug = projects["projects"][cwd].as_str().map(str::to_owned).or_else(|| marked_slug(root, cwd));
+            let listed =
+                projects["projects"].as_object().and_then(|all| all.iter().find(|it| files::is_same(it.0, cwd)));
+            let slug = listed.and_then(|(_, slug)| slug.as_str()).map(str::to_owned).or_else(|| marked_slug(root, cwd));
             let Some(slug) = slug else { continue };
             let sources = live::recent_files(root, &format!("{root}/tmp/{slug}/chats"), ".jsonl", agents);
             sessions.extend(sources.into_iter().filter_map(|source| session(source, cwd)));
@@ -92,8 +94,9 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
 
 /// The folder under `tmp/` that says it is this project's.
 fn marked_slug(root: &str, cwd: &str) -> Option<String> {
-    let is_its =
-        |slug: &String| files::read_text(&format!("{root}/tmp/{slug}/.project_root")).is_ok_and(|it| it.trim() == cwd);
+    let is_its = |slug: &String| {
+        files::read_text(&format!("{root}/tmp/{slug}/.project_root")).is_ok_and(|it| files::is_same(it.trim(), cwd))
+    };
     files::entries(&format!("{root}/tmp")).ok()?.into_iter().find(is_its)
 }
 

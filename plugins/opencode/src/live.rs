@@ -25,7 +25,7 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
 
     let title = |client: &Process| observation.pane(client).map(|pane| pane.title.as_str());
     let is_shown = |client: &Process, session: &KnownSession| {
-        client.cwd.as_ref() == Some(&session.cwd) && title(client).is_some_and(|title| shows(title, session))
+        client.is_in(&session.cwd) && title(client).is_some_and(|title| shows(title, session))
     };
     // The start page, to which `/new` returns, shows no session.
     let (blank, open): (Vec<_>, Vec<_>) = clients.iter().partition(|client| {

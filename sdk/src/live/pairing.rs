@@ -102,7 +102,7 @@ fn resumes(process: &Process, session: &KnownSession) -> bool {
 
 /// The session is in the process's folder, and was written to in its time.
 fn fits(process: &Process, session: &KnownSession) -> bool {
-    let is_there = session.cwd.is_empty() || process.cwd.as_ref() == Some(&session.cwd);
+    let is_there = session.cwd.is_empty() || process.is_in(&session.cwd);
     is_there && session.updated_at.max(session.started_at) >= Some(process.started_at)
 }
 

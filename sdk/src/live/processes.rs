@@ -72,6 +72,11 @@ impl Process {
         commands.chain(names).chain(self.arguments.first().map(|path| program(path))).any(|word| words.contains(&word))
     }
 
+    /// Whether it runs in this very folder, however the path is spelt.
+    pub fn is_in(&self, folder: &str) -> bool {
+        self.cwd.as_ref().is_some_and(|cwd| crate::files::is_same(cwd, folder))
+    }
+
     /// The value of the first of these options, given as `NAME VALUE` or `NAME=VALUE`.
     pub fn option(&self, names: &[&str]) -> Option<&str> {
         let options = self.options();

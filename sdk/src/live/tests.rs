@@ -38,6 +38,14 @@ fn on_screen(screen: &str) -> LiveSession {
 const INPUT_BOX: &str = "\n────────\n❯\n────────\n  -- INSERT -- ? for shortcuts\n";
 
 #[test]
+fn only_windows_folders_pair_in_another_spelling() {
+    for (own, recorded, id) in [("C:/a/b/", r"c:\A\b", "a"), ("C:/a/b", r"C:\a", ""), ("/a/b", "/A/b", "")] {
+        let observation = observe(&[json!({"pid": 1, "cwd": own})]);
+        assert_eq!(paired(&observation, &[KnownSession { cwd: recorded.into(), ..session("a", 1, 2) }]), [id]);
+    }
+}
+
+#[test]
 fn launchers_and_helpers_are_no_agents() {
     let mut child = process(2, 1, "/usr/bin/node --max-old-space-size=9 /bin/x -m fast");
     child["parent_pid"] = 1.into();

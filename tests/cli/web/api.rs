@@ -89,3 +89,17 @@ fn a_mistake_has_its_status_and_names_its_cause() {
     let page = viewer.get("/sessions/claude::gone");
     assert_eq!((page.status().as_u16(), page.body().mime_type()), (404, Some("text/html")));
 }
+
+#[test]
+fn a_windows_project_has_one_page_under_any_spelling() {
+    use base64::prelude::*;
+
+    let world = crate::spellings::world();
+    let viewer = Viewer::start(&world);
+    for spelling in [r"Q:\Users\Dev\Shop", "q:/users/dev/shop"] {
+        let project = format!("/projects/{}", BASE64_URL_SAFE_NO_PAD.encode(spelling));
+        assert_eq!(viewer.json(&format!("/api{project}/sessions")).as_array().unwrap().len(), 4);
+        assert_eq!(viewer.json(&format!("/api{project}/sessions/lower"))["id"], "gemini::lower");
+        assert_eq!(viewer.get(&project).status(), 200);
+    }
+}

@@ -116,6 +116,19 @@ fn a_lock_file_counts_only_where_locks_cannot_be_seen() {
     assert_eq!(scene.states::<Codex>(), "ready? process");
     scene.observation.processes.iter_mut().for_each(|process| process.start_ticks = None);
     assert_eq!(scene.states::<Codex>(), "working transcript");
+    scene.observation.attributes.push(("locks".into(), "seen".into()));
+    assert_eq!(scene.states::<Codex>(), "ready? process");
+}
+
+#[test]
+fn a_windows_process_moves_to_a_folder_of_any_spelling() {
+    for (folder, is_there) in [(r"..\Shop", true), ("c:/work/shop/", true), (r"C:\work\shop", true), ("shop", false)] {
+        let process = json!({"pid": 1, "arguments": ["codex.exe", "-C", folder], "cwd": "C:/Work/x", "started_at": 1798195700000_i64});
+        let scene = Scene::new(json!({"now": 1798195790000_i64, "roots": ["~"], "processes": [process]}));
+        let path = "~/sessions/2026/12/25/rollout-2026-12-25T10-49-40-01a2acd2-19fc-7e10-b256-6c7aef5fcf6f.jsonl";
+        scene.write(path, &json!([{"type": "session_meta", "payload": {"cwd": r"C:\Work\Shop"}}]));
+        assert_eq!(scene.only::<Codex>().session_id.is_some(), is_there, "{folder}");
+    }
 }
 
 #[test]

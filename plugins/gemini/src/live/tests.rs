@@ -114,3 +114,15 @@ fn a_shell_escape_starts_no_turn_and_a_prompt_after_a_hooks_context_does() {
         assert_eq!(scene.states::<Gemini>(), state);
     }
 }
+
+#[test]
+fn a_windows_process_finds_the_folder_that_is_stored_in_lower_case() {
+    let mut scene = scene("working").outside_tmux();
+    scene.observation.processes.iter_mut().for_each(|process| process.cwd = Some("C:/Users/Dev/Shop".into()));
+    assert!(ids(&scene).is_empty());
+    scene.write("~/.gemini/projects.json", &json!({"projects": {r"c:\users\dev\shop": "shop"}}));
+    assert_eq!(ids(&scene), [SESSION]);
+    scene.write("~/.gemini/projects.json", &json!({}));
+    scene.write("~/.gemini/tmp/shop/.project_root", &json!(r"c:\users\dev\shop"));
+    assert_eq!(ids(&scene), [SESSION]);
+}

@@ -36,7 +36,7 @@ pub fn recent(observation: &Observation, processes: &[&Process], server: Option<
             );
             let rows = sqlite::query(&source.path, &sql, &[since.into(), named.to_string().as_str().into()]);
             for stored in rows.iter().flatten().filter_map(|row| Stored::new(row, &source, table == "session_v2")) {
-                let is_nearby = observation.folders().any(|cwd| cwd == stored.session.cwd);
+                let is_nearby = observation.folders().any(|cwd| files::is_same(cwd, &stored.session.cwd));
                 let may_be_served = server.is_some() && (!stored.is_v2 || stored.is_busy());
                 let is_new = found.iter().all(|other| other.session.session_id != stored.session.session_id);
                 found.extend((is_new && (is_nearby || may_be_served)).then_some(stored));
