@@ -138,7 +138,9 @@ impl Walk<'_> {
             None => fs::read_dir(folder).and_then(|mut entries| {
                 entries.try_for_each(|entry| {
                     let entry = entry?;
-                    visit(&entry.file_name(), entry.file_type()?, &|| entry.metadata());
+                    // A listing on Windows has the size and time that a file had when it was last closed.
+                    let stat = || if cfg!(windows) { entry.path().symlink_metadata() } else { entry.metadata() };
+                    visit(&entry.file_name(), entry.file_type()?, &stat);
                     Ok(())
                 })
             }),

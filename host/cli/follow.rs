@@ -29,6 +29,7 @@ pub enum Style {
 pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
     let mut watcher = context.host()?.watcher();
     let Transcript { mut session, turns } = context.host()?.transcript(id)?;
+    context.host()?.poll_sources(&session)?;
     let mut printer = Printer { style, color: context.console.color, printed: Vec::new(), last_told: None };
     printer.heading(&session)?;
     printer.update(&session, turns)?;
@@ -62,6 +63,7 @@ pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
 fn look(host: &mut Host, session: &mut Session, bookmark: &mut Bookmark) -> Result<Option<Vec<Turn>>> {
     // This finds the files that it has gained, and the first of an agent that had written none.
     *session = host.session(&session.id)?;
+    host.poll_sources(session)?;
     if host.indexed(&session.id).is_none() {
         return Ok(None);
     }

@@ -23,7 +23,7 @@ pub use last_seen::LastSeen;
 pub use panes::PaneFinder;
 pub use processes::Processes;
 pub use survey::Survey;
-pub use watcher::{Change, Watcher};
+pub use watcher::{Change, Polled, Watcher};
 
 use crate::adapters::Adapter;
 use crate::index::Index;

@@ -27,7 +27,7 @@ pub use way::Way;
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use crate::index::{self, Index, Progress, Silent};
-use crate::live::{LastSeen, PaneFinder, Processes};
+use crate::live::{LastSeen, PaneFinder, Polled, Processes};
 use crate::model::project::Projects;
 use crate::model::warning::Warning;
 
@@ -39,6 +39,8 @@ pub struct Host {
     processes: OnceLock<Processes>,
     panes: PaneFinder,
     last_seen: LastSeen,
+    /// The sources of live and followed sessions, for a watcher.
+    polled: Polled,
     warnings: BTreeSet<Warning>,
     progress: Box<dyn Progress>,
 }
@@ -64,6 +66,7 @@ impl Host {
             processes: OnceLock::new(),
             panes: PaneFinder::default(),
             last_seen: LastSeen::default(),
+            polled: Polled::default(),
             progress: Box::new(Silent),
         }
     }

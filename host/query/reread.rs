@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::Host;
 use crate::adapters::Instance;
+use crate::model::session::Session;
 use crate::model::source::{Source, Stamp};
 use crate::model::transcript::Transcript;
 
@@ -14,6 +15,14 @@ use crate::model::transcript::Transcript;
 pub struct Bookmark(Option<(String, Vec<Source>)>);
 
 impl Host {
+    /// Has this host's watcher look at the files of a session, whether or not it is running.
+    pub fn poll_sources(&self, session: &Session) -> Result<()> {
+        if let Some(row) = session.session_id.as_ref().map_or(Ok(None), |id| self.index.row(&session.agent, id))? {
+            self.index.sources(&row)?.sources.iter().for_each(|source| self.polled.add(source));
+        }
+        Ok(())
+    }
+
     /// The transcript of the session with this full id, unless it is as `bookmark` last saw it.
     ///
     /// Only the files that the index already has for it are looked at, and its facts are as they were indexed.

@@ -27,7 +27,7 @@ impl Host {
 
     /// Something that blocks until the answer to a question may have changed.
     pub fn watcher(&mut self) -> Watcher {
-        let watcher = Watcher::new(self.settings.clone());
+        let watcher = Watcher::new(self.settings.clone(), self.polled.clone());
         // A data root that has come since this host was opened is no news to the watcher.
         self.reload();
         watcher
@@ -89,6 +89,7 @@ impl Host {
         let mut projects: Vec<_> = folders.flat_map(|cwd| Survey::projects(&self.settings.env, cwd)).collect();
         if let Some(row) = self.index.row(adapter.id(), session_id)? {
             for source in self.index.sources(&row)?.sources {
+                self.polled.add(&source);
                 projects.push(source.root.into());
                 paths.insert(source.path);
             }

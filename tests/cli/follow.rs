@@ -1,9 +1,10 @@
 //! `agents show --follow`
 
 use std::fs;
+use std::io::Write;
 
 use crate::chat::Chat;
-use crate::stage::{Feed, Stage};
+use crate::wait::Feed;
 use crate::world::World;
 
 /// A session whose last record is the result of a tool call, saved without that record.
@@ -80,8 +81,22 @@ fn json_lines_add_up_to_the_transcript() {
 }
 
 #[test]
+fn a_write_that_causes_no_event_is_still_followed() {
+    let world = World::new();
+    let chat = running_a_tool(&world).ask("thanks");
+    let mut file = world.open_unwatched(chat.path());
+    let feed = Feed::of(world.command(&["show", "abc", "--follow"]));
+    through(&feed, "$ make all");
+    for (record, text) in chat.records[2..].iter().zip(["it is built", "thanks"]) {
+        writeln!(file, "{record}").unwrap();
+        assert!(through(&feed, text).last().unwrap().ends_with(text));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn an_agent_can_be_followed_before_it_has_saved_anything() {
-    let stage = Stage::new(World::new());
+    let stage = crate::stage::Stage::new(World::new());
     let claude = stage.start("claude", "work/shop");
     claude.replay("claude/fresh");
     let running = stage.world.rows(&["ps"]).remove(0);

@@ -6,6 +6,8 @@ mod deadline;
 mod guests;
 #[cfg(target_os = "linux")]
 mod stage;
+#[cfg(target_os = "linux")]
+mod wait;
 mod world;
 
 mod adapter;

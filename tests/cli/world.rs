@@ -98,8 +98,17 @@ impl World {
             .unwrap();
     }
 
+    /// Opens a file to append to it with no event in its folder, as on macOS while a file is open.
+    pub fn open_unwatched(&self, relative: impl AsRef<Path>) -> fs::File {
+        // Events go to the folder of the name that was opened.
+        let other_name = self.folder.path().join(relative.as_ref().file_name().unwrap());
+        fs::hard_link(self.path(relative), &other_name).unwrap();
+        fs::File::options().append(true).open(other_name).unwrap()
+    }
+
+    #[cfg(unix)]
     pub fn link(&self, relative: impl AsRef<Path>, target: impl AsRef<Path>) {
-        symlink(target, self.prepare(relative)).unwrap();
+        std::os::unix::fs::symlink(target, self.prepare(relative)).unwrap();
     }
 
     /// Copies a file or a whole folder into the home.

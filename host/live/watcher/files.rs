@@ -8,13 +8,12 @@ use std::time::Instant;
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::FxHashMap;
 
-use super::{Change, either};
+use super::{Change, HISTORY, Polled, either};
 use crate::adapters::Adapter;
 use crate::adapters::grants::{Grant, Kind};
 use crate::config::Environment;
 use crate::model::source::Stamp;
 
-const HISTORY: Change = Change { history: true, adapters: false };
 const EVERYTHING: Change = Change { history: true, adapters: true };
 
 pub struct Files {
@@ -31,6 +30,7 @@ pub struct Files {
     grants: Vec<Grant>,
     /// Our own folders, and what an event in each means.
     own: Vec<(PathBuf, Change)>,
+    pub polled: Polled,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,14 +41,14 @@ struct Folder {
 }
 
 impl Files {
-    pub fn new() -> Self {
+    pub fn new(polled: Polled) -> Self {
         let (sender, events) = mpsc::channel();
         // Our own reads must cause no event, and SQLite sets a log's owner even to read it.
         let kinds = EventKindMask::CORE.difference(EventKindMask::MODIFY_META);
         let watcher = RecommendedWatcher::new(sender.clone(), notify::Config::default().with_event_kinds(kinds));
         let watcher = watcher.inspect_err(|error| tracing::debug!("polling, for want of file events: {error}")).ok();
         let (wanted, watched, grants, own) = Default::default();
-        Self { watcher, events, _sender: sender, wanted, watched, has_gaps: false, grants, own }
+        Self { watcher, events, _sender: sender, wanted, watched, has_gaps: false, grants, own, polled }
     }
 
     /// Whether files can change without an event.
@@ -115,7 +115,10 @@ impl Files {
             Ok(event) => {
                 // A folder that is made again can get the same file id, so the next poll must not rely on that.
                 self.watched.retain(|path, _| !(event.kind.is_remove() && event.paths.contains(path)));
-                event.paths.iter().map(|path| self.meaning_of_path(path)).fold(None, either)
+                let change = event.paths.iter().map(|path| self.meaning_of_path(path)).fold(None, either);
+                let made = event.paths.iter().filter(|_| event.kind.is_create() && change == Some(HISTORY));
+                made.filter(|path| path.is_file() && !is_log(path)).for_each(|path| self.polled.add_new(path));
+                change
             }
             Err(error) => {
                 self.has_gaps |= matches!(error.kind, notify::ErrorKind::MaxFilesWatch);
@@ -134,4 +137,9 @@ impl Files {
         let own = self.own.iter().find(|(folder, _)| path.starts_with(folder)).map(|(_, change)| *change);
         own.or_else(|| self.grants.iter().any(is_granted).then_some(HISTORY))
     }
+}
+
+/// A database's log is polled with the database, because a mere reader changes the log's own stamp.
+fn is_log(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b"-wal")
 }

@@ -1,6 +1,7 @@
 //! Waiting until live state or history may have changed: file events, and a poll for what has none.
 
 mod files;
+mod polled;
 mod pulse;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use files::Files;
+pub use polled::Polled;
 use pulse::Pulse;
 
 /// How often processes and screens are looked at. With the time to answer, a change shows within a second.
@@ -38,6 +40,8 @@ pub struct Change {
     pub adapters: bool,
 }
 
+const HISTORY: Change = Change { history: true, adapters: false };
+
 /// Make one before the first query, so that nothing falls between them. It can be moved to a thread of its own.
 pub struct Watcher {
     settings: Arc<Settings>,
@@ -51,9 +55,9 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(settings: Arc<Settings>) -> Self {
+    pub fn new(settings: Arc<Settings>, polled: Polled) -> Self {
         let adapters = Catalog::load(&settings).adapters;
-        let (pulse, files, now) = (Pulse::new(&settings.env, &adapters), Files::new(), Instant::now());
+        let (pulse, files, now) = (Pulse::new(&settings.env, &adapters), Files::new(polled), Instant::now());
         let mut watcher = Self { settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 };
         watcher.aim();
         watcher
@@ -107,10 +111,11 @@ impl Watcher {
 
     fn poll(&mut self) -> Option<Change> {
         self.next_poll = Instant::now() + POLL;
-        match self.pulse.has_changed(&self.settings.env, &self.adapters) {
+        let change = match self.pulse.has_changed(&self.settings.env, &self.adapters) {
             true => Some(self.aim().unwrap_or_default()),
             false => self.files.follow(),
-        }
+        };
+        either(change, self.files.polled.have_changed().then_some(HISTORY))
     }
 
     /// Watches the files of the present adapters, also in the projects where agents now run.
@@ -125,6 +130,10 @@ impl Watcher {
             self.adapters = Catalog::load(&self.settings).adapters;
             self.pulse = Pulse::new(&self.settings.env, &self.adapters);
             self.aim();
+        }
+        if change.history {
+            // What an event has told must not be told again by the next poll.
+            self.files.polled.have_changed();
         }
         self.reported_at = Instant::now();
         change

@@ -1,6 +1,6 @@
 //! Changes arrive by themselves.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
 
@@ -39,6 +39,36 @@ fn events_tell_of_states_and_of_changed_sessions() {
     while next("live")[0]["state"] != "waiting" {}
     agent.kill();
     while next("live") != json!([]) {}
+}
+
+#[test]
+fn files_that_are_kept_open_are_read_without_an_event() {
+    let stage = Stage::new(World::new());
+    let (world, agent) = (&stage.world, stage.start("claude", "app"));
+    let [busy, idle, new] = ["busy-1", "idle", "new"].map(Chat::short);
+    let open = |chat: &Chat| {
+        chat.save(world);
+        (world.open_unwatched(chat.path()), chat.clone().ask("more").records.pop().unwrap())
+    };
+    let go_on = |(mut file, record): (std::fs::File, Value)| writeln!(file, "{record}").unwrap();
+    let (busy, idle) = (open(&busy), open(&idle));
+    report(world, &agent, "busy");
+    let viewer = Viewer::start(world);
+    let lines = crate::wait::lines_of(viewer.get("/api/events").into_body().into_reader());
+    let hear_of = |id: &str| {
+        crate::wait::eventually(|| lines.try_iter().find(|line| line.contains(&format!("\"claude::{id}\""))))
+    };
+    hear_of("busy-1");
+    // Only a look at the history shows an idle session, and only the live one's file can call for that.
+    go_on(idle);
+    go_on(busy);
+    hear_of("idle");
+
+    // A sub-agent's file is no live session's, but it is new.
+    let new = open(&new);
+    hear_of("new");
+    go_on(new);
+    assert_eq!(hear_of("new"), r#"data: ["claude::new"]"#);
 }
 
 #[test]
