@@ -20,6 +20,7 @@ install: toolchain
 test: toolchain
 	@scripts/install-test-tools
 	cargo test --locked
+	AGENTS_PORTABLE=1 cargo test --locked --test cli -- live:: follow:: observe::state dashboard::panes
 	cargo test --locked --workspace --exclude 'agents-lens*' --target-dir target/guests
 
 lint: toolchain

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::adapters::{Adapter, Catalog};
+use crate::live::system::program;
 use crate::model::manifest::{Acp, AcpMode, Mode, check_id};
 use crate::query::Mistake;
 
@@ -45,7 +46,7 @@ impl Launch {
     }
 
     pub(super) fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = program::command(&self.program);
         command.args(&self.arguments).envs(self.variables.iter().cloned());
         command
     }

@@ -54,7 +54,7 @@ fn show(pane: &PaneAddress, context: &Context) -> Result<()> {
 }
 
 fn command(Resumption { program, arguments, cwd, env, .. }: Resumption) -> Command {
-    let mut command = Command::new(program);
+    let mut command = crate::live::system::program::command(program.as_ref());
     command.args(arguments);
     if let Some(cwd) = cwd {
         command.current_dir(&cwd).env("PWD", &cwd);

@@ -31,12 +31,13 @@ impl Environment {
     }
 
     pub fn new(home: PathBuf, cwd: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        Self { home: tidy(&home), cwd, variables: variables.into_iter().collect() }
+        let variables = variables.into_iter().map(|(name, value)| (variable_key(&name), value)).collect();
+        Self { home: tidy(&home), cwd, variables }
     }
 
     /// A variable that is set and not empty.
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.variables.get(&variable_key(name.as_ref())).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
     pub fn zone(&self) -> TimeZone {
@@ -92,6 +93,11 @@ impl Environment {
     fn xdg(&self, name: &str) -> Option<PathBuf> {
         self.variable(name).map(PathBuf::from).filter(|path| path.is_absolute())
     }
+}
+
+/// Windows ignores the case of a variable's name.
+fn variable_key(name: &OsStr) -> OsString {
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() }
 }
 
 /// Removes `.` and `..` without looking at the disk.

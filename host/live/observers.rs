@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::system::System;
+use super::system::{self, System};
 use super::{Processes, Running, Survey};
 use crate::adapters::Adapter;
 use crate::config::{Environment, store};
@@ -49,7 +49,7 @@ pub struct Observed {
 impl Observer {
     /// `pid` is the agent's.
     pub fn new(env: &Environment, agent: &str, instance_id: &str, pid: u32, port: Option<u16>) -> Self {
-        let identity = System::new().entry(std::process::id()).map(|entry| entry.identity()).unwrap_or_default();
+        let identity = system::now().entry(std::process::id()).map(|entry| entry.identity()).unwrap_or_default();
         let (agent, instance_id) = (agent.to_owned(), instance_id.to_owned());
         Self {
             path: folder(env).join(format!("{}-{}.json", identity.0, identity.1)),
@@ -86,9 +86,9 @@ impl Observer {
         let folder = self.path.parent().unwrap_or(&self.path);
         if self.published_at.replace(Instant::now()).is_none() {
             // An observer that was killed could not remove its own.
-            let system = System::new();
+            let system = system::now();
             records(folder)
-                .filter(|(_, it)| !it.is_alive(&system))
+                .filter(|(_, it)| !it.is_alive(&*system))
                 .for_each(|(path, _)| drop(std::fs::remove_file(path)));
         }
         if self.record.sessions == sessions && self.record.agent_name.as_deref() == agent_name && !self.has_failed {
@@ -113,7 +113,7 @@ impl Drop for Observer {
 pub(super) fn alive(env: &Environment, processes: &Processes) -> Vec<Record> {
     let records = records(&folder(env)).map(|(_, record)| record);
     records
-        .filter(|it| it.format == FORMAT && processes.get(it.identity.0).is_some() && it.is_alive(&processes.system))
+        .filter(|it| it.format == FORMAT && processes.get(it.identity.0).is_some() && it.is_alive(&*processes.system))
         .collect()
 }
 
@@ -140,7 +140,7 @@ pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Ve
 }
 
 impl Record {
-    fn is_alive(&self, system: &System) -> bool {
+    fn is_alive(&self, system: &dyn System) -> bool {
         system.entry(self.identity.0).is_some_and(|entry| entry.identity() == self.identity)
     }
 

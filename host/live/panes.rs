@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::processes::{Processes, watched};
-use super::system::Entry;
+use super::system::{Entry, reads_keys};
 use super::tmux;
 use crate::adapters::Adapter;
 use crate::config::Environment;
@@ -84,7 +84,7 @@ pub fn candidates(processes: &Processes) -> Vec<&Entry> {
     let mut taken: BTreeSet<_> = known.map(|entry| entry.terminal).collect();
     // A dead agent's screen stays above whatever runs next, but a shell or a build does not read single keys for it.
     let strangers = foreground.into_iter().filter(|entry| !entry.is_shell() && taken.insert(entry.terminal));
-    found.extend(strangers.filter(|entry| entry.terminal.is_some_and(|device| processes.system.reads_keys(device))));
+    found.extend(strangers.filter(|entry| entry.terminal.is_some_and(reads_keys)));
     found
 }
 

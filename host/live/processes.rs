@@ -1,12 +1,12 @@
 //! The current user's processes, and which of them are agents.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::system::{Entry, System};
+use super::system::{self, Entry, System};
 use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::model::live::{Lock, Process};
@@ -27,7 +27,7 @@ const ANCESTOR_LIMIT: usize = 128;
 const MANY: usize = 100;
 
 pub struct Processes {
-    pub(super) system: System,
+    pub(super) system: Box<dyn System>,
     /// None for those that are not the user's.
     entries: BTreeMap<u32, Option<Entry>>,
     root: Option<u32>,
@@ -39,7 +39,7 @@ impl Processes {
     pub fn scan(env: &Environment, adapters: &[Arc<Adapter>]) -> Self {
         // A value that is no pid must not lift the limit.
         let root = env.variable(ROOT_VARIABLE).map(|value| value.to_string_lossy().trim().parse().unwrap_or(u32::MAX));
-        let mut processes = Self { system: System::new(), entries: BTreeMap::new(), root, agents: Vec::new() };
+        let mut processes = Self { system: system::now(), entries: BTreeMap::new(), root, agents: Vec::new() };
         processes.read_missing(adapters);
         processes
     }
@@ -51,7 +51,7 @@ impl Processes {
         let may_differ =
             |it: &Entry| now - it.started_at.millis() < YOUTH || is_agent(it.pid) || is_agent(it.parent_pid);
         self.entries.retain(|_, entry| !entry.as_ref().is_some_and(may_differ));
-        self.system = System::new();
+        self.system = system::now();
         self.read_missing(adapters);
     }
 
@@ -62,6 +62,7 @@ impl Processes {
         let mut fresh: Vec<_> = pids.into_iter().filter(|pid| !self.entries.contains_key(pid)).collect();
         self.entries.extend(read_each(&fresh, |pid| self.system.entry(pid)));
         fresh.retain(|&pid| self.get(pid).is_some());
+        self.system.focus(&fresh);
         for (pid, arguments) in read_each(&fresh, |pid| self.system.arguments(pid)) {
             let Some(Some(entry)) = self.entries.get_mut(&pid) else { continue };
             entry.arguments = arguments;
@@ -126,12 +127,13 @@ impl Processes {
 
     /// The locks that a process holds on files granted to `adapter`, under the names that it knows them by.
     pub(super) fn locks(&self, pid: u32, adapter: &Adapter) -> Vec<Lock> {
-        self.system.locks(pid, |real| {
+        let granted = |real: &Path| {
             adapter.grants.granted.iter().find_map(|grant| {
                 let rest = real.strip_prefix(grant.real_base.as_ref()?).ok()?;
                 grant.glob.matches(rest).then(|| Lock { path: portable(&grant.base.join(rest)), pid })
             })
-        })
+        };
+        system::locked_files(pid, |real| granted(real).is_some()).iter().filter_map(|real| granted(real)).collect()
     }
 }
 

@@ -107,6 +107,7 @@ impl<'a> Survey<'a> {
             processes: entries.iter().map(|entry| self.processes.describe(entry, pane_of(entry))).collect(),
             panes: owned().map(|(position, place)| Pane { id: self.pane_id(position), ..place.pane.clone() }).collect(),
             locks: entries.iter().flat_map(|entry| self.processes.locks(entry.pid, adapter)).collect(),
+            sees_locks: super::system::SHOWS_LOCKS,
             hooks: hooks::read(self.env, adapter.id(), first_start),
             sessions: Vec::new(),
         };

@@ -83,6 +83,8 @@ pub struct Observation {
     pub processes: Vec<Process>,
     pub panes: Vec<Pane>,
     pub locks: Vec<Lock>,
+    /// Whether the system shows locks, so that one which is not listed is not held.
+    pub sees_locks: bool,
     pub hooks: Vec<Hook>,
     pub sessions: Vec<KnownSession>,
 }

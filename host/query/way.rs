@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Host, Resumption};
 use crate::config::Environment;
 use crate::live::PaneAddress;
+use crate::live::system::program;
 use crate::model::live::{Evidence, Live};
 use crate::model::session::Session;
 use crate::model::text::one_line;
@@ -57,6 +58,13 @@ impl Resumption {
 
     /// Looks where `exec` will, so that the dashboard can say so without having closed.
     fn check_program(&self, env: &Environment) -> Result<()> {
+        let command = program::command(self.program.as_ref());
+        ensure!(
+            !program::goes_through_cmd(&command),
+            "{} is a batch file that no known installer wrote, and cmd could run a part of the session's id or folder; \
+             `agents resume --print` gives the command",
+            env.abbreviate(command.get_program())
+        );
         let Some(path) = env.variable("PATH").filter(|_| cfg!(unix) && !self.program.contains('/')) else {
             return Ok(());
         };

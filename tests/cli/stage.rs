@@ -125,6 +125,7 @@ impl StandIn<'_> {
             let mut content = content.clone();
             if content.get("procStart").is_some() {
                 (content["pid"], content["procStart"]) = (self.pid.into(), self.start_ticks().into());
+                content["startedAt"] = jiff::Timestamp::now().as_millisecond().into();
             }
             let path = path.replace(&format!("/{captured_pid}.json"), &format!("/{}.json", self.pid));
             self.stage.world.write(self.here(&path), self.here(&text(&content)));

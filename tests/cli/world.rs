@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -32,22 +31,42 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// The program under test. `AGENTS_TEST_BINARY` names another, such as a script that starts an emulator.
+pub fn binary() -> PathBuf {
+    let named = std::env::var_os("AGENTS_TEST_BINARY");
+    std::path::absolute(named.as_deref().unwrap_or(env!("CARGO_BIN_EXE_agents").as_ref())).unwrap()
+}
+
+/// Whether the tests run with `AGENTS_PORTABLE`, and so with the code that lists processes on macOS and Windows.
+pub fn is_portable() -> bool {
+    std::env::var_os("AGENTS_PORTABLE").is_some_and(|value| !value.is_empty())
+}
+
 impl World {
     pub fn new() -> Self {
         let mut world = Self { folder: TempDir::new().unwrap(), variables: Vec::new(), _deadline: Deadline::start() };
-        // All worlds share compiled code, which is keyed by content, so that each adapter is compiled once.
-        let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
-        fs::create_dir_all(&compiled).unwrap();
-        world.link(".cache/agents/compiled", compiled);
-        world
-            .set("HOME", world.home())
-            .set("PATH", "/usr/local/bin:/usr/bin:/bin")
-            .set("TZ", "UTC")
-            .set("LANG", "C.UTF-8");
+        world.set("TZ", "UTC").set("LANG", "C.UTF-8").set("AGENTS_PORTABLE", if is_portable() { "1" } else { "" });
+        world.furnish();
         // No process has this id, so none is seen until a test names one that it started.
         world.set("AGENTS_PROCESS_ROOT", i32::MAX.to_string());
         world.set("AGENTS_TMUX_SOCKET", world.tmux_socket());
         world
+    }
+
+    #[cfg(unix)]
+    fn furnish(&mut self) {
+        // All worlds share compiled code, which is keyed by content, so that each adapter is compiled once.
+        let compiled = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
+        fs::create_dir_all(&compiled).unwrap();
+        self.link(".cache/agents/compiled", compiled);
+        self.set("HOME", self.home()).set("PATH", "/usr/local/bin:/usr/bin:/bin");
+    }
+
+    #[cfg(windows)]
+    fn furnish(&mut self) {
+        fs::create_dir_all(self.home()).unwrap();
+        self.set("USERPROFILE", self.home()).set("SystemRoot", std::env::var_os("SystemRoot").unwrap());
+        self.set("Path", self.path("bin")).set("TMP", self.folder.path().to_owned());
     }
 
     /// A world whose home is a copy of `fixtures/home`.
@@ -60,7 +79,8 @@ impl World {
     }
 
     pub fn home(&self) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join("home")
+        let real = self.folder.path().canonicalize().unwrap();
+        Path::new(real.to_str().unwrap().trim_start_matches(r"\\?\")).join("home")
     }
 
     pub fn tmux_socket(&self) -> PathBuf {
@@ -74,7 +94,7 @@ impl World {
 
     /// Text in which this home reads as the one that the fixtures were captured in.
     pub fn as_captured(&self, text: &str) -> String {
-        text.replace(self.home().to_str().unwrap(), CAPTURED_HOME)
+        text.replace(&self.home().to_str().unwrap().replace('\\', "/"), CAPTURED_HOME)
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
@@ -130,7 +150,7 @@ impl World {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_agents"));
+        let mut command = self.program(binary());
         command.args(arguments);
         command
     }

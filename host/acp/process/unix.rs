@@ -16,7 +16,7 @@ use signal_hook::consts::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
-use crate::live::system::{Entry, System};
+use crate::live::system::{self, Entry};
 
 const FORWARDED: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
@@ -83,7 +83,7 @@ impl Read for Output {
 
 impl Family {
     pub fn of(child: &Child) -> Self {
-        let system = System::new();
+        let system = system::now();
         let mut others: Vec<_> = system.pids().into_iter().filter_map(|pid| system.entry(pid)).collect();
         let mut members: Vec<_> = others.extract_if(.., |it| it.pid == child.id()).collect();
         let mut next = 0;
@@ -103,7 +103,7 @@ impl Family {
     }
 
     fn signal(&self, signal: Signal) {
-        let system = System::new();
+        let system = system::now();
         let is_alive = |member: &&Entry| system.entry(member.pid).is_some_and(|it| it.identity() == member.identity());
         for pid in self.0.iter().filter(is_alive).filter_map(|member| Pid::from_raw(member.pid as i32)) {
             kill_process(pid, signal).ok();

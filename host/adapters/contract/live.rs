@@ -25,7 +25,7 @@ pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
         locks: seen.locks.iter().map(|lock| wit::Lock { path: lock.path.clone(), pid: lock.pid }).collect(),
         hooks: hooks.collect(),
         sessions: seen.sessions.iter().cloned().map(known_session).collect(),
-        attributes: Vec::new(),
+        attributes: Vec::from_iter(seen.sees_locks.then(|| ("locks".to_owned(), "seen".to_owned()))),
     }
 }
 

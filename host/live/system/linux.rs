@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+use rustix::fs::{AtFlags, CWD};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::Entry;
+use super::{Entry, System};
 use crate::model::time::Time;
+
+pub const SHOWS_LOCKS: bool = true;
 
 /// How much of a file in `/proc` is read. Only a command line that holds a long prompt is longer.
 const READ_LIMIT: usize = 8 << 10;
@@ -20,29 +22,17 @@ const EXITING: u64 = 0x4;
 /// The major device number of `/dev/pts/*`.
 const PSEUDO_TERMINAL: u32 = 136;
 
-pub struct System {
+pub struct Proc {
     user: u32,
     /// In milliseconds. `btime` in `/proc/stat` has only whole seconds.
     booted_at: i64,
 }
 
-impl System {
+impl Proc {
     pub fn new() -> Self {
         let up = clock_gettime(ClockId::Boottime);
         let booted_at = Time::now().millis() - (up.tv_sec * 1000 + up.tv_nsec / 1_000_000);
         Self { user: rustix::process::geteuid().as_raw(), booted_at }
-    }
-
-    /// The processes of all users.
-    pub fn pids(&self) -> Vec<u32> {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
-    }
-
-    /// None for a process that has ended or is another user's.
-    pub fn entry(&self, pid: u32) -> Option<Entry> {
-        let owner = rustix::fs::statat(CWD, format!("/proc/{pid}"), AtFlags::empty()).ok()?.st_uid;
-        (owner == self.user).then(|| self.parse_stat(pid, &read(pid, "stat")?))?
     }
 
     fn parse_stat(&self, pid: u32, stat: &str) -> Option<Entry> {
@@ -66,47 +56,59 @@ impl System {
             is_foreground: number(5) == number(8),
         })
     }
+}
 
-    pub fn arguments(&self, pid: u32) -> Vec<String> {
+impl System for Proc {
+    fn pids(&self) -> Vec<u32> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    }
+
+    fn entry(&self, pid: u32) -> Option<Entry> {
+        let owner = rustix::fs::statat(CWD, format!("/proc/{pid}"), AtFlags::empty()).ok()?.st_uid;
+        (owner == self.user).then(|| self.parse_stat(pid, &read(pid, "stat")?))?
+    }
+
+    fn arguments(&self, pid: u32) -> Vec<String> {
         // A program that sets its own title pads it with NULs.
         let line = read(pid, "cmdline").unwrap_or_default();
         line.trim_end_matches('\0').split_terminator('\0').map(str::to_owned).collect()
     }
 
-    pub fn cwd(&self, pid: u32) -> Option<PathBuf> {
+    fn cwd(&self, pid: u32) -> Option<PathBuf> {
         let path = fs::read_link(format!("/proc/{pid}/cwd")).ok()?;
         let removed = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).filter(|_| !path.exists());
         Some(removed.map(PathBuf::from).unwrap_or(path))
     }
 
-    /// What `grant` makes of the paths of the files that a process holds locks on.
-    ///
-    /// `/proc/locks` names no paths, and reading it stalls every program that locks a file; `fdinfo` has the same lines.
-    pub fn locks<T>(&self, pid: u32, grant: impl Fn(PathBuf) -> Option<T>) -> Vec<T> {
-        let locked = |entry: fs::DirEntry| {
-            let granted = grant(fs::read_link(entry.path()).ok()?)?;
-            read(pid, &format!("fdinfo/{}", entry.file_name().display()))?.contains("\nlock:").then_some(granted)
-        };
-        fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten().filter_map(locked).collect()
-    }
-
-    /// A number that changes when a process writes, to its terminal or anywhere else.
-    ///
     /// An idle event loop keeps waking itself by writing eight bytes, so writes of that size leave it as it is.
-    pub fn written(&self, pid: u32) -> Option<u64> {
+    fn written(&self, pid: u32) -> Option<u64> {
         let counts = read(pid, "io")?;
         let count = |name| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<u64>().ok());
         Some(count("wchar: ")?.wrapping_sub(8 * count("syscw: ")?))
     }
+}
 
-    /// Whether a terminal passes on each key, as it does for a program that draws a screen.
-    pub fn reads_keys(&self, terminal: u32) -> bool {
-        let (major, minor) = (rustix::fs::major(terminal.into()), rustix::fs::minor(terminal.into()));
-        let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let modes = || rustix::termios::tcgetattr(rustix::fs::open(format!("/dev/pts/{minor}"), flags, Mode::empty())?);
-        major == PSEUDO_TERMINAL
-            && modes().is_ok_and(|modes| !modes.local_modes.contains(rustix::termios::LocalModes::ICANON))
-    }
+/// Adds the terminal of a process that the portable code has listed. None if it has ended.
+pub fn complete(entry: Entry) -> Option<Entry> {
+    let Entry { terminal, is_foreground, .. } = Proc::new().entry(entry.pid)?;
+    Some(Entry { terminal, is_foreground, ..entry })
+}
+
+/// The wanted files that a process holds locks on.
+///
+/// `/proc/locks` names no paths, and reading it stalls every program that locks a file; `fdinfo` has the same lines.
+pub fn locked_files(pid: u32, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let locked = |entry: fs::DirEntry| {
+        let path = fs::read_link(entry.path()).ok().filter(|path| is_wanted(path))?;
+        read(pid, &format!("fdinfo/{}", entry.file_name().display()))?.contains("\nlock:").then_some(path)
+    };
+    fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten().filter_map(locked).collect()
+}
+
+pub fn reads_keys(terminal: u32) -> bool {
+    let (major, minor) = (rustix::fs::major(terminal.into()), rustix::fs::minor(terminal.into()));
+    major == PSEUDO_TERMINAL && super::is_raw(format!("/dev/pts/{minor}").as_ref())
 }
 
 /// The kernel gives such a file in one read.
@@ -123,11 +125,11 @@ mod tests {
     #[test]
     fn a_name_cannot_forge_the_fields_after_it() {
         let stat = |state| format!("7 (a) S 1 (b) {state} 5 7 7 34817 7 4194304 0 0 0 0 0 0 0 0 20 0 1 0 1234 0 0");
-        let entry = System::new().parse_stat(7, &stat("S")).unwrap();
+        let entry = Proc::new().parse_stat(7, &stat("S")).unwrap();
         assert_eq!((&*entry.name, entry.parent_pid, entry.start_ticks), ("a) S 1 (b", 5, Some(1234)));
         assert!(entry.is_foreground && entry.terminal == Some(34817));
-        assert!(System::new().parse_stat(7, &stat("Z")).is_none());
-        assert!(System::new().parse_stat(7, &stat("R").replace("4194304", "4194308")).is_none());
-        assert!(System::new().parse_stat(7, "7 (a) S 5").is_none());
+        assert!(Proc::new().parse_stat(7, &stat("Z")).is_none());
+        assert!(Proc::new().parse_stat(7, &stat("R").replace("4194304", "4194308")).is_none());
+        assert!(Proc::new().parse_stat(7, "7 (a) S 5").is_none());
     }
 }

@@ -1,21 +1,52 @@
-//! All that differs between operating systems: `/proc` on Linux, and the `sysinfo` crate elsewhere.
+//! All that differs between operating systems.
+//!
+//! Processes come from `/proc` on Linux, and from the `sysinfo` crate elsewhere. Terminals and locks come from `kernel`.
 
-#[cfg(target_os = "linux")]
-mod linux;
-#[cfg(not(target_os = "linux"))]
-mod other;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "other.rs")]
+mod kernel;
+mod portable;
+pub mod program;
+mod shim;
 
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-#[cfg(target_os = "linux")]
-pub(crate) use linux::System;
-#[cfg(not(target_os = "linux"))]
-pub(crate) use other::System;
+pub(crate) use kernel::{SHOWS_LOCKS, locked_files, reads_keys};
 
 use crate::model::time::Time;
+
+/// The processes of one moment.
+pub trait System: Send + Sync {
+    /// Those of all users.
+    fn pids(&self) -> Vec<u32>;
+
+    /// None for a process that has ended or is another user's.
+    fn entry(&self, pid: u32) -> Option<Entry>;
+
+    /// Names the processes whose arguments and folders will be asked for.
+    fn focus(&mut self, _pids: &[u32]) {}
+
+    fn arguments(&self, pid: u32) -> Vec<String>;
+
+    fn cwd(&self, pid: u32) -> Option<PathBuf>;
+
+    /// A number that changes when a process writes, to its terminal or anywhere else.
+    fn written(&self, pid: u32) -> Option<u64>;
+}
+
+/// The processes as they are now.
+pub fn now() -> Box<dyn System> {
+    // This stands in for a choice made in compiling, so that one build can put both through the same tests.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("AGENTS_PORTABLE").is_none_or(|value| value.is_empty()) {
+        return Box::new(kernel::Proc::new());
+    }
+    Box::new(portable::Portable::new())
+}
 
 /// A process of the current user.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +69,16 @@ impl Entry {
     pub fn identity(&self) -> (u32, u64) {
         (self.pid, self.start_ticks.unwrap_or(self.started_at.millis() as u64))
     }
+}
+
+/// Whether a terminal passes on each key, as it does for a program that draws a screen.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn is_raw(terminal: &std::path::Path) -> bool {
+    use rustix::fs::{Mode, OFlags};
+
+    let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let modes = || rustix::termios::tcgetattr(rustix::fs::open(terminal, flags, Mode::empty())?);
+    modes().is_ok_and(|modes| !modes.local_modes.contains(rustix::termios::LocalModes::ICANON))
 }
 
 /// The folder, below `base`, in which tmux keeps this user's sockets.

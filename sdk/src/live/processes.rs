@@ -51,6 +51,13 @@ impl Observation {
         folders.into_iter()
     }
 
+    /// Whether the system shows who holds a lock, so that a file which is not among `locks` has no holder.
+    pub fn sees_locks(&self) -> bool {
+        // A host that does not say sees them only on Linux, where it counts ticks.
+        self.attributes.iter().any(|(name, value)| name == "locks" && value == "seen")
+            || self.processes.iter().any(|process| process.start_ticks.is_some())
+    }
+
     /// The tmux pane that a process runs in.
     pub fn pane(&self, process: &Process) -> Option<&Pane> {
         self.panes.iter().find(|pane| Some(&pane.id) == process.pane.as_ref())

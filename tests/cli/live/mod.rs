@@ -2,6 +2,7 @@
 
 mod hook;
 mod panes;
+mod portable;
 mod ps;
 mod status;
 mod watch;

@@ -53,8 +53,10 @@ fn a_reused_pid_is_not_live() {
     claude.replay("claude/working");
     fs::remove_dir_all(stage.world.path(".claude/projects")).unwrap();
     let path = stage.world.path(format!(".claude/sessions/{}.json", claude.pid));
-    fs::write(&path, fs::read_to_string(&path).unwrap().replace(&format!("\"{}\"", claude.start_ticks()), "\"7\""))
-        .unwrap();
+    let mut state: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    // Linux goes by the ticks alone, and other systems by the time.
+    state[if crate::world::is_portable() { "startedAt" } else { "procStart" }] = 7.into();
+    fs::write(&path, state.to_string()).unwrap();
     assert_eq!(states(&stage), ["claude ready process?"]);
     assert!(only(&stage)["session_id"].is_null());
 }

@@ -67,7 +67,9 @@ fn the_command_hears_of_waiting_and_finishing_and_gets_text_as_text() {
     let claude = stage.start("claude", SHOP);
     let set = |status: &str| {
         let (cwd, ticks) = (stage.world.path("$(touch ran)"), claude.start_ticks());
-        let state = serde_json::json!({"sessionId": CLAUDE, "procStart": ticks, "status": status, "waitingFor": cwd});
+        let mut state =
+            serde_json::json!({"sessionId": CLAUDE, "procStart": ticks, "status": status, "waitingFor": cwd});
+        state["startedAt"] = jiff::Timestamp::now().as_millisecond().into();
         let written = stage.world.write(".claude/next", state.to_string());
         fs::create_dir_all(stage.world.path(".claude/sessions")).unwrap();
         fs::rename(written, stage.world.path(format!(".claude/sessions/{}.json", claude.pid))).unwrap();

@@ -50,9 +50,8 @@ fn locks(observation: &Observation) -> Option<Vec<Lock<'_>>> {
         let paths = files::entries(&folder).into_iter().flatten().map(|name| format!("{folder}/{name}"));
         locks.extend(paths.map(|path| Lock { path, holder: None }));
     }
-    // Only Linux shows who holds a lock, and counts ticks. Elsewhere the file must do, though it outlives a kill.
-    let are_seen = observation.processes.iter().any(|process| process.start_ticks.is_some());
-    (!locks.is_empty()).then(|| if are_seen { Vec::new() } else { locks })
+    // Where nothing shows who holds a lock, the file must do, though it outlives a kill.
+    (!locks.is_empty()).then(|| if observation.sees_locks() { Vec::new() } else { locks })
 }
 
 fn recent<'a>(observation: &'a Observation, clients: &[&Process]) -> Vec<Thread<'a>> {
