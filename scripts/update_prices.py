@@ -1,70 +1,71 @@
 #!/usr/bin/env python3
-"""Rewrite the embedded price table from LiteLLM's model_prices_and_context_window.json."""
+"""Bring the built-in price table up to date with public lists, of which a later one wins. No model is ever dropped.
+
+The lists are read by `agents prices import`, so the binary must have been built with the table as it is now.
+"""
 
 import argparse
 import datetime
 import json
 import re
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).resolve().parent.parent / "host/query/usage/prices.toml"
-PROVIDERS = {"anthropic", "openai", "gemini", "deepseek", "xai", "moonshot", "zai", "minimax"}
+TABLE = Path(__file__).resolve().parent.parent / "host/query/prices/prices.toml"
 NOT_FOR_CODE = re.compile(
-    r"ft:|audio|realtime|tts|search|robotics|lyria|genie|omni|vision|computer-use|latest|container"
+    r"ft:|audio|realtime|tts|search|robotics|lyria|genie|omni|vision|image|live|embed|computer-use|container|-latest"
 )
-# Anthropic's retired models, which old sessions name, are listed only under a cloud that still sells them.
-RESOLD = re.compile(r"(us\.)?anthropic\.claude.*-\d{8}-v\d:\d")
-DECORATIONS = re.compile(r"^.*/|^.*anthropic\.|(-\d{8}|-\d{4}-\d\d-\d\d)(-v\d:\d)?$")
-RATES = {
-    "input": "input_cost_per_token",
-    "output": "output_cost_per_token",
-    "cache_read": "cache_read_input_token_cost",
-    "cache_write": "cache_creation_input_token_cost",
-    "cache_write_long": "cache_creation_input_token_cost_above_1hr",
-}
+# Retired models, which old sessions name, are listed only by those who still resell them.
+RETIRED = re.compile(
+    r"claude-\d(-\d)?-(haiku|sonnet|opus)|gemini-\d(\.\d)?-(pro|flash|flash-lite)(-preview)?"
+    r"|o1-(mini|preview)|gpt-4\.5-preview|codex-mini-latest"
+)
+RATES = ["input", "output", "cache_read", "cache_write", "cache_write_long"]
 
 
-def is_wanted(name: str, model: dict[str, Any]) -> bool:
-    is_offered = model.get("litellm_provider") in PROVIDERS or RESOLD.fullmatch(name)
-    is_priced = model.get("mode") in ("chat", "responses") and model.get(RATES["input"])
-    return bool(is_offered and is_priced and not NOT_FOR_CODE.search(name))
+def prices(binary: Path, lists: list[Path]) -> tuple[set[str], list[dict[str, Any]]]:
+    """The models that have a price now, and all prices once the lists are imported."""
+    with tempfile.TemporaryDirectory() as home:
+
+        def run(*arguments: str | Path) -> Any:
+            command = [binary, "prices", *arguments, "--json"]
+            return json.loads(subprocess.run(command, env={"HOME": home}, check=True, stdout=subprocess.PIPE).stdout)
+
+        known = {row["model"] for row in run()}
+        for file in lists:
+            run("import", file)
+        return known, run()
 
 
-def rates(model: dict[str, Any], suffix: str = "") -> list[str]:
-    return [f"{name} = {model[key + suffix] * 1e6:.6g}" for name, key in RATES.items() if key + suffix in model]
+def is_wanted(row: dict[str, Any]) -> bool:
+    return bool(RETIRED.fullmatch(row["model"]) or not (row["resold"] or NOT_FOR_CODE.search(row["model"])))
 
 
-def entry(model: dict[str, Any]) -> str:
-    fields = rates(model)
-    for key in model:
-        if tier := re.fullmatch(r"output_cost_per_token(_above_(\d+)k_tokens)", key):
-            fields.append(f"long_context = {{ above = {tier[2]}000, {', '.join(rates(model, tier[1]))} }}")
+def entry(price: dict[str, Any]) -> str:
+    defaults = {"cache_read": price["input"], "cache_write": price["input"], "cache_write_long": price["cache_write"]}
+    fields = [f"above = {price['above']}"] if "above" in price else []
+    fields += [f"{name} = {price[name]:.6g}" for name in RATES if price[name] != defaults.get(name)]
+    if price.get("long_context"):
+        fields.append(f"long_context = {entry(price['long_context'])}")
+    if price.get("tiers"):
+        fields.append(f"tiers = {{ {', '.join(f'{name} = {by:.6g}' for name, by in price['tiers'].items())} }}")
     return f"{{ {', '.join(fields)} }}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prices", type=Path)
-    listed = json.loads(parser.parse_args().prices.read_text())
-    models = {name: model for name, model in listed.items() if is_wanted(name, model)}
-    entries: dict[str, str] = {}
-    # The maker's own price wins; failing that the cheapest region's, which is the one without a surcharge.
-    for name in sorted(models, key=lambda name: (bool(RESOLD.fullmatch(name)), models[name][RATES["input"]])):
-        model = models[name]
-        if "claude" in name:
-            model.setdefault(RATES["cache_write_long"], 2 * model[RATES["input"]])
-        plain = DECORATIONS.sub("", name).lower()
-        if plain not in entries or name.rsplit("/")[-1] == plain:
-            entries[plain] = entry(model)
-    lines = [
-        "# US dollars for a million tokens. Written by scripts/update_prices.py from LiteLLM's price list (MIT licence).",
-        f'date = "{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"',
-        "",
-        "[prices]",
-        *(f'"{name}" = {text}' for name, text in sorted(entries.items())),
-    ]
-    TABLE.write_text("\n".join(lines) + "\n")
+    parser.add_argument("--binary", type=Path, default=Path("target/release/agents"))
+    parser.add_argument("lists", type=Path, nargs="+")
+    args = parser.parse_args()
+    known, rows = prices(args.binary, args.lists)
+    rows = [row for row in rows if row["model"] in known or is_wanted(row)]
+    head = TABLE.read_text().split("\n[prices.")[0]
+    lines = [re.sub(r'date = ".*"', f'date = "{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"', head)]
+    for name in sorted({row["list"] for row in rows}):
+        lines += [f'[prices."{name}"]', *(f'"{row["model"]}" = {entry(row)}' for row in rows if row["list"] == name), ""]
+    TABLE.write_text("\n".join(lines))
 
 
 if __name__ == "__main__":

@@ -79,9 +79,18 @@ impl Files {
         Ok(Stamp::new(&metadata))
     }
 
-    /// The fingerprint of the source's first `size` bytes.
-    pub fn fingerprint(&mut self, size: u64) -> Option<u32> {
-        self.source.as_mut().and_then(|source| source.fingerprint.of(&source.file, size).ok())
+    /// The fingerprint of a file's first `size` bytes.
+    pub fn fingerprint(&mut self, path: &str, size: u64) -> Option<u32> {
+        match self.source.as_mut().filter(|source| source.path == path) {
+            Some(source) => source.fingerprint.of(&source.file, size).ok(),
+            None => Fingerprint::default().of(&self.open(path).ok()?.0, size).ok(),
+        }
+    }
+
+    /// How a granted file was when this call first touched it.
+    pub fn stamp(&mut self, path: &str) -> Option<Stamp> {
+        self.touch(path).ok()?;
+        self.touched[path]
     }
 
     pub fn stat(&mut self, path: &str) -> Result<Metadata, Refusal> {

@@ -56,7 +56,8 @@ impl<'a> Policy<'a> {
         let mut secrets: Vec<_> = folders.map(|folder| Secret::new(&folder, "")).collect();
         let mut data_roots = Vec::new();
         for adapter in trusted {
-            let defaults = adapter.manifest.roots.iter().flat_map(|root| &root.paths).map(|path| env.expand(path));
+            let defaults =
+                adapter.manifest.roots.iter().flat_map(|root| root.default_paths()).map(|path| env.expand(path));
             let roots: BTreeSet<_> =
                 defaults.chain(adapter.grants.roots.iter().map(|root| root.path.clone())).collect();
             for glob in adapter.manifest.roots.iter().flat_map(|root| &root.secrets) {

@@ -28,7 +28,7 @@ pub fn locate(root: &Root, index: usize, id: &str, settings: &Settings) -> Vec<D
     let mut roots: Vec<_> = configured.into_iter().flatten().cloned().map(data_root(true)).collect();
     let others: Vec<_> = match root.env.as_ref().and_then(|name| env.variable(name)) {
         Some(value) => vec![env.expand(Path::new(value).join(root.env_suffix.as_deref().unwrap_or_default()))],
-        None if configured.is_none() => root.paths.iter().map(|path| env.expand(path)).collect(),
+        None if configured.is_none() => root.default_paths().map(|path| env.expand(path)).collect(),
         None => Vec::new(),
     };
     for path in others {

@@ -14,6 +14,7 @@ mod missing;
 mod notices;
 mod observe;
 mod pager;
+mod prices;
 mod progress;
 mod projects;
 mod ps;
@@ -61,6 +62,8 @@ enum Command {
     Search(search::Args),
     /// Add up tokens and cost
     Usage(usage::Args),
+    /// Show the prices of models, or import a newer list
+    Prices(prices::Args),
     /// List the running sessions, the waiting ones first
     Ps(ps::Args),
     /// Print a project's primary running session on one line, for prompts and status bars
@@ -138,6 +141,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Resume(args)) => resume::run(args, context),
         Some(Command::Search(args)) => search::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
+        Some(Command::Prices(args)) => prices::run(args, context),
         Some(Command::Ps(args)) => ps::run(args, context),
         Some(Command::Status(args)) => status::run(args, context),
         Some(Command::Watch(args)) => watch::run(args, context),

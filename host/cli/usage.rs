@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::console::say_note;
 use super::filters::Filters;
 use super::{Context, missing};
-use crate::query::Host;
-use crate::query::usage::{By, Report, UsageRow, prices_date};
+use crate::query::usage::{By, Report, UsageRow, leading};
+use crate::query::{Host, prices};
 use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
 use crate::render::table::{Column, Table};
 use crate::render::words;
@@ -33,8 +33,9 @@ pub fn run(Args { by, filters }: Args, context: &mut Context) -> Result<()> {
     } else if !report.rows.is_empty() {
         let count = report.rows.len();
         let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(count);
-        let rows = if by.is_period() { &report.rows[count - shown..] } else { &report.rows[..shown] };
-        console.table(table(by, rows, &report.total, host))?;
+        let rows =
+            if by.is_period() { report.rows[count - shown..].to_vec() } else { leading(report.rows.clone(), shown).0 };
+        console.table(table(by, &rows, &report.total, host))?;
         missing::say_how_many_more(count, shown);
         say_what_is_unpriced(&report);
     }
@@ -101,9 +102,10 @@ fn bar(share: f64) -> String {
 fn say_what_is_unpriced(report: &Report) {
     let models: Vec<_> = report.total.unpriced_models.iter().map(String::as_str).collect();
     if !models.is_empty() {
-        let (models, date) = (models.join(", "), prices_date());
+        let (models, date) = (models.join(", "), prices::date());
         say_note(&format!(
-            "the cost leaves out what the price list of {date} lacks: {models}. Add prices under [prices] in config.toml"
+            "the cost leaves out what the price list of {date} lacks: {models}. Take a newer list with \
+             `agents prices import`, or add prices under [prices] in config.toml"
         ));
     }
 }

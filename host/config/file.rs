@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::{Environment, store};
+use crate::model::price::Price;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,43 +24,6 @@ pub struct Config {
     pub prices: BTreeMap<String, Price>,
 }
 
-/// US dollars for a million tokens.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Price {
-    pub input: Rate,
-    pub output: Rate,
-    /// By default, as `input`.
-    pub cache_read: Option<Rate>,
-    /// By default, as `input`.
-    pub cache_write: Option<Rate>,
-    /// By default, as `cache_write`.
-    pub cache_write_long: Option<Rate>,
-    /// The price of a call that sends more than its `above` tokens.
-    pub long_context: Option<Box<Price>>,
-    #[serde(default)]
-    pub above: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Rate(pub f64);
-
-impl<'de> Deserialize<'de> for Rate {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match f64::deserialize(deserializer)? {
-            rate if rate.is_finite() && rate >= 0.0 => Ok(Self(rate)),
-            _ => Err(serde::de::Error::custom("a price must be a number of dollars, zero or more")),
-        }
-    }
-}
-
-impl Price {
-    /// A long context shares this type, which lets its keys stand where they would mean nothing.
-    fn is_well_formed(&self) -> bool {
-        self.above == 0 && self.long_context.as_ref().is_none_or(|long| long.above > 0 && long.long_context.is_none())
-    }
-}
-
 impl Config {
     pub fn path(env: &Environment) -> PathBuf {
         env.config_dir().join("config.toml")
@@ -71,7 +35,7 @@ impl Config {
             let path = Self::path(env);
             ensure!(
                 price.is_well_formed(),
-                "{}, the price of `{model}`: `above` belongs in one `long_context`, which needs it",
+                "{}, the price of `{model}`: `above` belongs in one `long_context`, which needs it and takes no `tiers`",
                 path.display()
             );
         }

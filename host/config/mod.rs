@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use environment::Environment;
-pub use file::{Config, Price};
+pub use file::Config;
 pub use trust::TrustList;
 
 /// What one run of `agents` works from.

@@ -2,13 +2,13 @@
 //!
 //! A call belongs to the holder that descends from no other, and among those to the one that ends first.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decode;
-use super::merge::{self, Summary};
+use super::merge::{Merger, Summary};
 
 /// A session that holds a call which another holds too, or did so before.
 struct Holder {
@@ -27,30 +27,42 @@ pub fn has_changes(db: &Connection, scope: i64) -> Result<bool> {
 /// Settles who owns each call, and merges again the sessions for which the answer may have changed.
 pub fn settle(db: &Connection, scope: i64) -> Result<()> {
     let mut holders = holders(db, scope)?;
-    let parents: HashMap<_, _> =
-        holders.iter().filter_map(|holder| Some((holder.session.clone(), holder.declared_parent.clone()?))).collect();
-    let depth =
-        |session: &String| std::iter::successors(parents.get(session), |parent| parents.get(*parent)).take(64).count();
+    let depths = depths(&holders);
     holders.sort_by_cached_key(|holder| {
-        (depth(&holder.session), holder.updated_at, holder.contested.len(), holder.session.clone())
+        (depths[&holder.session], holder.updated_at, holder.contested.len(), holder.session.clone())
     });
 
     let mut statement = db.prepare_cached("DELETE FROM changed WHERE scope = ? RETURNING session")?;
     let changed: HashSet<String> = statement.query_map([scope], |row| row.get(0))?.collect::<Result<_>>()?;
-    let mut owner_of = FxHashMap::default();
-    for holder in &holders {
+    let (mut owner_of, mut merger) = (FxHashMap::default(), Merger::new(db, scope));
+    for (place, holder) in holders.iter().enumerate() {
         // Ordered by the last call copied from each, so that the direct parent comes last.
-        let last_copied: BTreeMap<&String, usize> = (holder.contested.iter().enumerate())
-            .map(|(position, &call)| (*owner_of.entry(call).or_insert(&holder.session), position))
-            .filter(|(owner, _)| **owner != holder.session)
-            .collect();
-        let mut owners: Vec<String> = last_copied.keys().map(|&owner| owner.clone()).collect();
-        owners.sort_by_key(|owner| last_copied[owner]);
+        let mut seen = FxHashSet::from_iter([place]);
+        let places = holder.contested.iter().rev().map(|&call| *owner_of.entry(call).or_insert(place));
+        let mut owners: Vec<_> =
+            places.filter(|&owner| seen.insert(owner)).map(|it| holders[it].session.clone()).collect();
+        owners.reverse();
         if owners != holder.owners || owners.iter().any(|owner| changed.contains(owner)) {
-            merge::update(db, scope, &holder.session, Some(&owners))?;
+            merger.update(&holder.session, Some(&owners))?;
         }
     }
     Ok(())
+}
+
+/// How many ancestors each holder has said that it has. A chain may be of any length, or a ring.
+fn depths(holders: &[Holder]) -> HashMap<String, usize> {
+    let mut parents: HashMap<_, _> =
+        holders.iter().filter_map(|holder| Some((&holder.session, holder.declared_parent.as_ref()?))).collect();
+    let mut depths = HashMap::<String, usize>::new();
+    for holder in holders {
+        // Each link is followed once: the walk ends at a session whose depth is known.
+        let chain: Vec<_> = std::iter::successors(Some(&holder.session), |session| parents.remove(session)).collect();
+        let mut depth = 0;
+        for session in chain.into_iter().rev() {
+            depth = *depths.entry(session.clone()).or_insert(depth) + 1;
+        }
+    }
+    depths
 }
 
 fn holders(db: &Connection, scope: i64) -> Result<Vec<Holder>> {
@@ -76,7 +88,7 @@ fn holders(db: &Connection, scope: i64) -> Result<Vec<Holder>> {
             let mut session = db.prepare_cached("SELECT session, updated_at, summary FROM sessions WHERE id = ?")?;
             holders.push(session.query_row([row.get::<_, i64>(0)?], |row| {
                 let Summary { parent, is_parent_inferred, .. } = decode(row, 2)?;
-                let declared_parent = parent.filter(|_| !is_parent_inferred).map(|(parent, _)| parent);
+                let declared_parent = parent.filter(|_| !is_parent_inferred);
                 Ok(Holder { session: row.get(0)?, updated_at: row.get(1)?, declared_parent, owners, contested })
             })?);
         }

@@ -3,6 +3,7 @@
 //! Rows belong to a *scope*: one adapter's hash and grants. Replacing or redirecting an adapter therefore shows at
 //! once. The file is disposable; whatever goes wrong with it, it is rebuilt or done without.
 
+mod copies;
 mod forks;
 mod merge;
 mod read;
@@ -29,7 +30,7 @@ use crate::config::store;
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// Raise this when a stored type, or the way that sessions are merged, changes. The schema's text counts by itself.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// How many scopes of one agent are kept, so that switching between a few roots does not scan them again.
 const SCOPES_KEPT: usize = 3;

@@ -1,6 +1,6 @@
 //! Reading sessions out of the index.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::{Index, decode};
 use crate::adapters::{Adapter, SessionSources};
 use crate::model::fragment::Calls;
 use crate::model::project::is_same;
-use crate::model::session::{Link, Session, full_id};
+use crate::model::session::{Link, Relation, Session, full_id};
 use crate::model::source::Source;
 use crate::model::text::one_line;
 use crate::model::time::Time;
@@ -23,9 +23,6 @@ const COLUMNS: &str = "id, sessions.scope, session, started_at, updated_at, cwd,
 
 /// Sorts after every folder.
 const LAST: &str = "\u{10ffff}";
-
-/// How far up a chain of parents is followed; it could be a ring.
-const ANCESTOR_LIMIT: usize = 64;
 
 /// One indexed session.
 #[derive(Clone, Debug)]
@@ -54,11 +51,11 @@ pub struct Selection<'a> {
 
 impl Row {
     pub fn is_subagent(&self) -> bool {
-        matches!(self.summary.parent, Some((_, crate::model::session::Relation::Subagent)))
+        self.summary.relation == Some(Relation::Subagent)
     }
 
     pub fn parent_session_id(&self) -> Option<&str> {
-        self.summary.parent.as_ref().map(|(parent, _)| parent.as_str())
+        self.summary.parent.as_deref()
     }
 
     pub fn title(&self) -> Option<String> {
@@ -133,33 +130,28 @@ impl Index {
         self.rows(&format!("WHERE is_subagent AND {} ORDER BY started_at, session", self.among(agents)), [])
     }
 
-    fn parent(&self, row: &Row) -> Result<Option<Row>> {
-        row.summary.parent.as_ref().map_or(Ok(None), |(parent, _)| self.row(row.adapter.id(), parent))
-    }
-
-    /// The parent, its parent, and so on.
-    fn ancestors(&self, row: &Row) -> Result<Vec<Row>> {
-        let mut ancestors: Vec<Row> = Vec::new();
-        while let Some(parent) = self.parent(ancestors.last().unwrap_or(row))? {
-            if ancestors.len() == ANCESTOR_LIMIT || ancestors.iter().chain([row]).any(|known| known.id == parent.id) {
-                break;
-            }
-            ancestors.push(parent);
-        }
-        Ok(ancestors)
+    /// The parent, its parent, and so on, however many there are. A ring ends where it closes.
+    fn ancestors(&self, row: &Row) -> impl Iterator<Item = Result<Row>> {
+        let (mut seen, mut next) = (HashSet::from([row.session_id.clone()]), row.summary.parent.clone());
+        std::iter::from_fn(move || {
+            let id = next.take().filter(|id| seen.insert(id.clone()))?;
+            let parent = self.row(row.adapter.id(), &id).transpose()?;
+            next = parent.as_ref().ok().and_then(|parent| parent.summary.parent.clone());
+            Some(parent)
+        })
     }
 
     /// The session that a person talked to: this one, or the nearest ancestor that is no sub-agent.
     pub fn head(&self, row: &Row) -> Result<Option<Row>> {
         match row.is_subagent() {
-            true => Ok(self.ancestors(row)?.into_iter().find(|ancestor| !ancestor.is_subagent())),
+            true => self.ancestors(row).find(|ancestor| !ancestor.as_ref().is_ok_and(Row::is_subagent)).transpose(),
             false => Ok(Some(row.clone())),
         }
     }
 
     /// The sources of a session, and those of its ancestors.
     pub fn lineage(&self, row: &Row) -> Result<(SessionSources, Vec<SessionSources>)> {
-        let ancestors = self.ancestors(row)?.iter().map(|ancestor| self.sources(ancestor)).collect::<Result<_>>()?;
+        let ancestors = self.ancestors(row).map(|ancestor| self.sources(&ancestor?)).collect::<Result<_>>()?;
         Ok((self.sources(row)?, ancestors))
     }
 
@@ -188,8 +180,8 @@ impl Index {
             model: summary.model,
             started_at: row.started_at,
             updated_at: row.updated_at,
-            parent_id: summary.parent.as_ref().map(|(parent, _)| full_id(agent, parent)),
-            relation: summary.parent.map(|(_, relation)| relation),
+            parent_id: summary.parent.as_ref().map(|parent| full_id(agent, parent)),
+            relation: summary.relation,
             badges: summary.badges,
             prompts: summary.prompts,
             tool_calls: summary.tool_calls,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 use rayon::prelude::*;
 use rusqlite::OptionalExtension;
 
@@ -14,8 +13,7 @@ use super::write::{Batch, Status, mark};
 use super::{Index, decode, forks};
 use crate::adapters::walk::{self, Found};
 use crate::adapters::{Adapter, Failure, Resume};
-use crate::model::source::{Dependency, Source, Stamp};
-use crate::model::time::from_local;
+use crate::model::source::{Dependency, Source};
 use crate::model::warning::Warning;
 
 /// Hears how far a long scan has come.
@@ -130,8 +128,8 @@ impl Index {
     }
 
     fn plan(&self, scope: i64, source: Source, status: Option<Status>, plan: &mut Plan) -> Result<()> {
-        let known = match status.filter(|status| status.dependencies.iter().all(still_holds)) {
-            Some(status) if status.stamp == source.stamp => {
+        let known = match status {
+            Some(status) if status.stamp == source.stamp && status.dependencies.iter().all(Dependency::still_holds) => {
                 plan.warnings.extend(self.warnings(scope, &source, status.warnings));
                 return Ok(());
             }
@@ -195,12 +193,5 @@ impl Index {
         write(&mut batch)?;
         batch.finish()?;
         Ok(transaction.commit()?)
-    }
-}
-
-fn still_holds(dependency: &Dependency) -> bool {
-    match dependency {
-        Dependency::File(path, stamp) => Stamp::of(Path::new(path)) == *stamp,
-        Dependency::Zone(local, moment) => from_local(*local, &TimeZone::system()) == *moment,
     }
 }

@@ -37,10 +37,13 @@ CREATE TABLE sessions (
     updated_at INTEGER,
     cwd TEXT,
     is_subagent INTEGER NOT NULL,
-    summary BLOB NOT NULL
+    summary BLOB NOT NULL,
+    -- The id under which other sources may give it the title that it lacks.
+    alias TEXT
 );
 CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
 CREATE INDEX sessions_by_time ON sessions (updated_at);
+CREATE INDEX aliases ON sessions (scope, alias) WHERE alias IS NOT NULL;
 CREATE INDEX subagents ON sessions (started_at) WHERE is_subagent;
 CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at);
 

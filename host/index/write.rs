@@ -6,7 +6,8 @@ use std::hash::BuildHasher;
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{decode, encode, merge};
+use super::merge::Merger;
+use super::{decode, encode};
 use crate::adapters::{Failure, Resume, Scan};
 use crate::model::fragment::{Change, Fragment};
 use crate::model::source::{Dependency, Source, Stamp};
@@ -80,8 +81,9 @@ impl<'a> Batch<'a> {
 
     /// Merges the sessions that have changed.
     pub fn finish(self) -> Result<()> {
+        let mut mergers = BTreeMap::new();
         for (scope, session) in self.changed {
-            merge::update(self.db, scope, &session, None)?;
+            mergers.entry(scope).or_insert_with(|| Merger::new(self.db, scope)).update(&session, None)?;
             self.db.prepare_cached("INSERT OR IGNORE INTO changed VALUES (?, ?)")?.execute((scope, session))?;
         }
         Ok(())

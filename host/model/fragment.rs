@@ -22,9 +22,15 @@ pub struct Fragment {
     pub user_title: Option<String>,
     pub agent_title: Option<String>,
     pub cwd: Option<String>,
+    /// Where the agent has moved the session, which then counts as its folder.
+    pub moved_to: Option<String>,
+    /// Another id, whose fragments may have the session's title.
+    pub alias: Option<String>,
     pub git_branch: Option<String>,
     pub model: Option<String>,
     pub parent: Option<(String, Relation)>,
+    /// It is a sub-agent, whether or not its parent is known.
+    pub is_subagent: bool,
     /// Keys and their roles.
     pub link_keys: Vec<(String, String)>,
     pub activity: Activity,
@@ -42,20 +48,32 @@ pub struct Activity {
     pub calls: Calls,
 }
 
-/// Billed requests, with each model's name stored once.
+/// Billed requests, with each tariff stored once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Calls {
-    pub models: Vec<Option<String>>,
+    pub tariffs: Vec<Tariff>,
     pub list: Vec<Call>,
+}
+
+/// What decides the rates of a call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tariff {
+    pub model: Option<String>,
+    /// Each multiplies the model's rates, as `fast` does.
+    pub tiers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub key: Key,
     pub time: Option<Time>,
-    /// An index into [`Calls::models`].
-    pub model: u32,
+    /// An index into [`Calls::tariffs`].
+    pub tariff: u16,
     pub tokens: Tokens,
+    /// Where the tokens are those of several requests: how many the largest sent, or zero if that is unknown.
+    pub largest_request: Option<u32>,
+    /// Web searches that the provider bills for.
+    pub searches: u16,
     pub cost_usd: Option<f64>,
     pub approximate: bool,
 }
@@ -78,7 +96,7 @@ pub struct Change {
     pub fragment: Fragment,
 }
 
-/// How many badges, link keys and models a session keeps. A real one has a handful.
+/// How many badges, link keys and tariffs a session keeps. A real one has a handful.
 pub const LIST_LIMIT: usize = 256;
 
 impl Fragment {
@@ -102,6 +120,9 @@ impl Fragment {
         self.user_title = later.user_title.or(self.user_title.take());
         self.agent_title = later.agent_title.or(self.agent_title.take());
         self.cwd = self.cwd.take().or(later.cwd);
+        self.moved_to = later.moved_to.or(self.moved_to.take());
+        self.alias = later.alias.or(self.alias.take());
+        self.is_subagent |= later.is_subagent;
         self.git_branch = later.git_branch.or(self.git_branch.take());
         self.model = later.model.or(self.model.take());
         self.parent = later.parent.or(self.parent.take());
@@ -128,10 +149,9 @@ impl Activity {
         }
         self.prompts.extend(later.prompts);
         self.tool_calls.extend(later.tool_calls);
-        let models: Vec<_> = later.calls.models.iter().map(|model| self.calls.model(model.as_deref())).collect();
-        self.calls
-            .list
-            .extend(later.calls.list.iter().map(|&call| Call { model: models[call.model as usize], ..call }));
+        let tariffs: Vec<_> = later.calls.tariffs.into_iter().map(|tariff| self.calls.index_of(tariff)).collect();
+        let calls = later.calls.list.iter().map(|&call| Call { tariff: tariffs[usize::from(call.tariff)], ..call });
+        self.calls.list.extend(calls);
     }
 
     /// Leaves one entry for each key, in the place of the first.
@@ -143,14 +163,14 @@ impl Activity {
 }
 
 impl Calls {
-    /// The index of a model, which is added if it is new.
-    pub fn model(&mut self, name: Option<&str>) -> u32 {
-        let name = name.filter(|_| self.models.len() < LIST_LIMIT);
-        let known = self.models.iter().position(|known| known.as_deref() == name);
-        known.unwrap_or_else(|| {
-            self.models.push(name.map(str::to_owned));
-            self.models.len() - 1
-        }) as u32
+    /// The index of a tariff, which is added if it is new. Past the limit, it is that of an unknown model.
+    pub fn index_of(&mut self, tariff: Tariff) -> u16 {
+        let is_kept = self.tariffs.len() < LIST_LIMIT || self.tariffs.contains(&tariff);
+        let tariff = if is_kept { tariff } else { Tariff::default() };
+        self.tariffs.iter().position(|known| *known == tariff).unwrap_or_else(|| {
+            self.tariffs.push(tariff);
+            self.tariffs.len() - 1
+        }) as u16
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub const SECTION: &str = "agents:manifest";
 
 /// The newest contract that this host speaks, as major and minor version.
-const CONTRACT: (u32, u32) = (1, 0);
+const CONTRACT: (u32, u32) = (1, 1);
 
 /// Far above any real manifest, and small enough to show to a user who is asked to trust it.
 const SIZE_LIMIT: usize = 32 << 10;
@@ -41,6 +41,9 @@ pub struct Root {
     /// Where it is by default: each starts with `~/`, `$XDG_…_HOME/` or `/`. All that exist are read.
     #[serde(default)]
     pub paths: Vec<String>,
+    /// Where it used to be. These are read as `paths` are, but the agent looks there only when `env` tells it to.
+    #[serde(default)]
+    pub former_paths: Vec<String>,
     /// The agent's own variable, which replaces `paths`.
     pub env: Option<String>,
     /// The folder that the agent adds to the value of `env`.
@@ -197,10 +200,15 @@ impl Manifest {
 }
 
 impl Root {
+    /// Where it is looked for unless the user says otherwise.
+    pub fn default_paths(&self) -> impl Iterator<Item = &String> {
+        self.paths.iter().chain(&self.former_paths)
+    }
+
     fn validate(&self) -> Result<()> {
         let is_located = !self.paths.is_empty() || self.env.is_some();
         ensure!(is_located != self.in_projects, "a root needs either `paths` and `env`, or `in_projects`");
-        for path in &self.paths {
+        for path in self.default_paths() {
             let is_anchored = path == "~" || ["~/", "$XDG_", "/"].iter().any(|start| path.starts_with(start));
             ensure!(is_anchored, "the path `{path}` must start with `~/`, `$XDG_…_HOME/` or `/`");
         }

@@ -5,6 +5,7 @@ pub mod glob;
 pub mod json;
 pub mod live;
 pub mod manifest;
+pub mod price;
 pub mod project;
 pub mod session;
 pub mod source;

@@ -3,10 +3,11 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::TextStorage;
-use super::time::Time;
+use super::time::{Time, from_local};
 
 /// A file that matched one of an adapter's source globs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +80,15 @@ pub enum Dependency {
     File(String, Option<Stamp>),
     /// A wall-clock time, and the moment that it was in the user's zone.
     Zone(i64, i64),
+}
+
+impl Dependency {
+    pub fn still_holds(&self) -> bool {
+        match self {
+            Self::File(path, stamp) => Stamp::of(Path::new(path)) == *stamp,
+            Self::Zone(local, moment) => from_local(*local, &TimeZone::system()) == *moment,
+        }
+    }
 }
 
 /// A path as the contract writes it: with `/` between its parts, and none at the end but a root's.

@@ -23,6 +23,13 @@ pub struct Usage {
     pub approximate: bool,
 }
 
+impl Tokens {
+    /// All but the output.
+    pub fn sent(&self) -> u64 {
+        [self.input, self.cache_read, self.cache_write, self.cache_write_long].into_iter().fold(0, u64::saturating_add)
+    }
+}
+
 impl Usage {
     pub fn new(tokens: Tokens, approximate: bool) -> Self {
         let Tokens { input, output, cache_read, cache_write, cache_write_long } = tokens;

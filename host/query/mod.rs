@@ -2,6 +2,7 @@
 
 mod filter;
 mod lookup;
+pub mod prices;
 mod projects;
 mod reread;
 mod resume;
@@ -79,6 +80,11 @@ impl Host {
     pub fn reload(&mut self) {
         self.catalog = Catalog::load(&self.settings);
         self.warnings = self.catalog.warnings().collect();
+    }
+
+    /// Adds to what has gone wrong.
+    pub fn warn(&mut self, warning: Warning) {
+        self.warnings.insert(warning);
     }
 
     /// What has gone wrong since this was last asked.

@@ -10,7 +10,10 @@ pub struct Call {
     pub(crate) tokens: Tokens,
     pub(crate) cost_usd: Option<f64>,
     pub(crate) approximate: bool,
-    pub(crate) is_model_unknown: bool,
+    /// Given where it is not the current one; empty if it is not recorded.
+    pub(crate) model: Option<String>,
+    /// What else its price goes by, as the last parts of the names of attributes, and their values.
+    pub(crate) terms: Vec<(&'static str, String)>,
 }
 
 impl Call {
@@ -34,9 +37,39 @@ impl Call {
         Self { cost_usd: cost.into().filter(|&cost| cost > 0.0), ..self }
     }
 
+    /// Says that the request was made to another model than the current one, which stays the session's.
+    pub fn model(self, model: &str) -> Self {
+        Self { model: Some(model.to_owned()), ..self }
+    }
+
     /// Says that the request was not made to the current model, but to one that is not recorded.
     pub fn unknown_model(self) -> Self {
-        Self { is_model_unknown: true, ..self }
+        self.model("")
+    }
+
+    /// Adds a tier that multiplies the rates: `fast`, `priority`, `flex`, or a region such as `us`. `None` adds none.
+    pub fn tier<'a>(mut self, tier: impl Into<Option<&'a str>>) -> Self {
+        self.terms.extend(tier.into().map(|tier| ("tier", tier.to_owned())));
+        self
+    }
+
+    /// Gives the number of web searches that the provider ran and bills for.
+    pub fn searches(mut self, count: u64) -> Self {
+        self.terms.extend((count > 0).then(|| ("searches", count.to_string())));
+        self
+    }
+
+    /// Says that the counts add up several requests, of which the largest sent this many tokens.
+    ///
+    /// A long-context rate goes by the size of one request.
+    pub fn largest_request(mut self, sent: u64) -> Self {
+        self.terms.push(("largest-request", sent.to_string()));
+        self
+    }
+
+    /// Says that the counts add up requests of unknown sizes, so that no long-context rate applies.
+    pub fn total(self) -> Self {
+        self.largest_request(0)
     }
 
     /// Marks the counts as rounded or estimated.
@@ -50,6 +83,17 @@ impl Tokens {
     pub fn new(input: Option<u64>, output: Option<u64>, cache_read: Option<u64>, cache_write: Option<u64>) -> Self {
         let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(|n| n.unwrap_or(0));
         Self { input, output, cache_read, cache_write, cache_write_long: 0 }
+    }
+
+    /// Says that this many of the cache writes last an hour.
+    pub fn with_long_writes(self, long: Option<u64>) -> Self {
+        let cache_write_long = long.unwrap_or(0);
+        Self { cache_write: self.cache_write.saturating_sub(cache_write_long), cache_write_long, ..self }
+    }
+
+    /// All but the output.
+    pub fn sent(self) -> u64 {
+        [self.input, self.cache_read, self.cache_write, self.cache_write_long].into_iter().fold(0, u64::saturating_add)
     }
 }
 

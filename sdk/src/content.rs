@@ -55,6 +55,18 @@ impl Blocks {
     ///
     /// Text that starts a block and lies between one of the pairs of `marks` is [injected](Recorder::injected).
     pub fn record_prompt(&self, marks: &[(&str, &str)], out: &mut Recorder, say: impl FnOnce(&mut Recorder, &str)) {
+        self.record_prompt_or(None, marks, out, say);
+    }
+
+    /// As [`record_prompt`](Self::record_prompt), where `command` stands for a message that has no words of the
+    /// user's, such as the name of a skill that they picked.
+    pub fn record_prompt_or(
+        &self,
+        command: Option<&str>,
+        marks: &[(&str, &str)],
+        out: &mut Recorder,
+        say: impl FnOnce(&mut Recorder, &str),
+    ) {
         let mut typed = Vec::new();
         for text in self.texts() {
             let mut rest = text.as_str();
@@ -65,6 +77,9 @@ impl Blocks {
             if !rest.trim().is_empty() {
                 typed.push(rest.to_owned());
             }
+        }
+        if typed.is_empty() {
+            typed.extend(command.map(str::to_owned));
         }
         if !typed.is_empty() || self.blocks.iter().any(|block| block.kind == "image") {
             say(out, &typed.join("\n"));

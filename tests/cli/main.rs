@@ -12,6 +12,7 @@ mod world;
 
 mod adapter;
 mod cache;
+mod cases;
 mod chat;
 #[cfg(target_os = "linux")]
 mod dashboard;
@@ -21,6 +22,7 @@ mod fixtures;
 #[cfg(target_os = "linux")]
 mod follow;
 mod frozen;
+mod growth;
 mod hostile;
 mod layers;
 mod list;
@@ -28,7 +30,9 @@ mod list;
 mod live;
 #[cfg(target_os = "linux")]
 mod observe;
+mod prices;
 mod reference;
+mod relatives;
 mod resume;
 mod search;
 mod sieve;

@@ -1,8 +1,10 @@
 //! What `scan` returns, as the model's types.
 
+use rustc_hash::FxHashMap;
+
 use super::exports::scanner;
 use super::{fact, is_session_id, path, printable};
-use crate::model::fragment::{Activity, Call, Calls, Change, Fragment, LIST_LIMIT, Merge, key};
+use crate::model::fragment::{Activity, Call, Calls, Change, Fragment, LIST_LIMIT, Merge, Tariff, key};
 use crate::model::session::Relation;
 use crate::model::text::first_chars;
 use crate::model::time::Time;
@@ -13,11 +15,23 @@ const PROMPT_LIMIT: usize = 1000;
 /// The longest badge, link role or model name, in characters.
 const LABEL_LIMIT: usize = 100;
 
+/// How many tiers of one call are kept. A real one has a speed and a region at most.
+const TIER_LIMIT: usize = 4;
+
+/// What attributes say of one call.
+#[derive(Default)]
+struct Terms {
+    tiers: Vec<String>,
+    searches: u16,
+    largest_request: Option<u32>,
+}
+
 /// None if the session's id cannot be used.
 pub fn change(fragment: scanner::Fragment) -> Option<Change> {
     if !is_session_id(&fragment.session_id) {
         return None;
     }
+    let attribute = |name: &str| fragment.attributes.iter().find(|(it, _)| it == name).map(|(_, value)| value.clone());
     let activity = Activity {
         task: fragment.task.map(prompt),
         started_at: fragment.started_at.and_then(Time::from_millis),
@@ -25,7 +39,7 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
         badges: fragment.badges.into_iter().filter_map(label).take(LIST_LIMIT).collect(),
         prompts: fragment.prompts.into_iter().map(|each| (key(each.key.as_deref()), prompt(each.text))).collect(),
         tool_calls: fragment.tool_calls.iter().map(|each| key(each.as_deref())).collect(),
-        calls: calls(fragment.calls),
+        calls: calls(fragment.calls, &fragment.attributes),
     };
     let parent =
         fragment.parent.filter(|parent| is_session_id(&parent.session_id) && parent.session_id != fragment.session_id);
@@ -44,6 +58,9 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
             user_title: fragment.user_title.map(|title| fact(title).unwrap_or_default()),
             agent_title: fact(fragment.agent_title),
             cwd: path(fragment.cwd),
+            moved_to: path(attribute("moved-to")),
+            alias: attribute("alias").filter(|alias| is_session_id(alias)),
+            is_subagent: attribute("relation").is_some_and(|relation| relation == "subagent"),
             git_branch: fact(fragment.git_branch),
             model: fragment.model.and_then(label),
             parent: parent.map(|parent| match parent.relation {
@@ -59,9 +76,11 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
 
 /// Roughly how much memory a change takes.
 pub fn weight(change: &Change) -> usize {
-    let Fragment { user_title, agent_title, cwd, git_branch, link_keys, activity, .. } = &change.fragment;
-    let facts =
-        [user_title, agent_title, cwd, git_branch, &activity.task].into_iter().chain(&activity.calls.models).flatten();
+    let Fragment { user_title, agent_title, cwd, moved_to, alias, git_branch, link_keys, activity, .. } =
+        &change.fragment;
+    let tariffs = activity.calls.tariffs.iter().flat_map(|tariff| tariff.model.iter().chain(&tariff.tiers));
+    let facts = [user_title, agent_title, cwd, moved_to, alias, git_branch, &activity.task];
+    let facts = facts.into_iter().flatten().chain(tariffs);
     let labels = activity.badges.iter().chain(link_keys.iter().flat_map(|(key, role)| [key, role]));
     let texts = facts
         .chain(labels)
@@ -71,24 +90,49 @@ pub fn weight(change: &Change) -> usize {
     size_of::<Change>() + lists + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
 }
 
-fn calls(given: Vec<scanner::Call>) -> Calls {
-    let mut calls = Calls { models: Vec::new(), list: Vec::with_capacity(given.len()) };
-    let mut last: Option<(Option<String>, u32)> = None;
-    for call in given {
-        let model = match &last {
-            Some((name, index)) if *name == call.model => *index,
-            _ => last.insert((call.model.clone(), calls.model(call.model.and_then(label).as_deref()))).1,
+fn calls(given: Vec<scanner::Call>, attributes: &[(String, String)]) -> Calls {
+    let mut calls = Calls { tariffs: Vec::new(), list: Vec::with_capacity(given.len()) };
+    let (mut terms, mut last) = (terms(attributes), None::<(Tariff, u16)>);
+    for (place, call) in given.into_iter().enumerate() {
+        let Terms { tiers, searches, largest_request } = terms.remove(&place).unwrap_or_default();
+        let raw = Tariff { model: call.model, tiers };
+        let tariff = match &last {
+            Some((known, index)) if *known == raw => *index,
+            _ => {
+                let index =
+                    calls.index_of(Tariff { model: raw.model.clone().and_then(label), tiers: raw.tiers.clone() });
+                last.insert((raw, index)).1
+            }
         };
         calls.list.push(Call {
             key: key(call.key.as_deref()),
             time: call.time.and_then(Time::from_millis),
-            model,
+            tariff,
             tokens: call.tokens.into(),
+            largest_request,
+            searches,
             cost_usd: call.cost_usd.filter(|cost| (0.0..1e9).contains(cost)),
             approximate: call.approximate,
         });
     }
     calls
+}
+
+/// What the attributes `call.N.NAME` say, by N.
+fn terms(attributes: &[(String, String)]) -> FxHashMap<usize, Terms> {
+    let mut all = FxHashMap::<usize, Terms>::default();
+    for (name, value) in attributes {
+        let named = name.strip_prefix("call.").and_then(|rest| rest.split_once('.'));
+        let Some((Ok(place), name)) = named.map(|(place, name)| (place.parse(), name)) else { continue };
+        let terms = all.entry(place).or_default();
+        match (name, value.parse::<u64>()) {
+            ("tier", _) if terms.tiers.len() < TIER_LIMIT => terms.tiers.extend(label(value.clone())),
+            ("searches", Ok(count)) => terms.searches = count.try_into().unwrap_or(u16::MAX),
+            ("largest-request", Ok(sent)) => terms.largest_request = Some(sent.try_into().unwrap_or(u32::MAX)),
+            _ => {}
+        }
+    }
+    all
 }
 
 fn prompt(text: String) -> String {

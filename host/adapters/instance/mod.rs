@@ -1,6 +1,7 @@
 //! Calling an adapter: starting its guest, and telling one kind of failure from another.
 
 mod live;
+mod resume;
 mod scan;
 mod transcript;
 
@@ -9,7 +10,8 @@ use std::sync::Arc;
 
 use wasmtime::Store;
 
-pub use scan::{Resume, Scan};
+pub use resume::Resume;
+pub use scan::Scan;
 pub use transcript::SessionSources;
 
 use super::contract::{Guest, Imports, Program, exports, fact};

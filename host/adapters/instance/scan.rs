@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
+use super::resume::Resume;
 use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
 use crate::adapters::contract::exports::scanner;
 use crate::adapters::contract::{self, fact};
-use crate::adapters::files::Files;
 use crate::adapters::sandbox::Stalled;
 use crate::adapters::{Adapter, backoff};
 use crate::model::fragment::Change;
@@ -20,16 +18,6 @@ const SCAN_ROOM: usize = 4 << 20;
 const STATE_LIMIT: usize = 16 << 20;
 
 const WARNING_LIMIT: usize = 20;
-
-/// What lets the next scan of a source carry on from this one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Resume {
-    state: Vec<u8>,
-    stamp: Stamp,
-    fingerprint: Option<u32>,
-    /// A resumed scan need not touch these again, but its result still rests on them.
-    dependencies: Vec<Dependency>,
-}
 
 #[derive(Debug)]
 pub struct Scan {
@@ -74,7 +62,7 @@ impl Instance {
             backoff::blame(&self.adapter, &source.path);
         }
         scan.outcome = outcome;
-        let earlier = resume.filter(|_| scan.is_resumed).into_iter().flat_map(|resume| &resume.dependencies);
+        let earlier = resume.filter(|_| scan.is_resumed).into_iter().flat_map(Resume::unfollowed);
         scan.dependencies.extend(earlier.cloned());
         let mut seen = std::collections::HashSet::new();
         scan.dependencies.retain(|dependency| seen.insert(dependency.clone()));
@@ -112,6 +100,7 @@ impl Running {
         scan.is_resumed = resume.is_some();
         let (request, mut state) = ((&*source).into(), resume.map(|resume| resume.state.clone()));
         let (mut changes, mut weight, mut unnamed) = (Vec::new(), 0, 0);
+        let mut followed;
         loop {
             let result = match self.scanner.call_scan(&mut self.store, &request, state.as_deref())? {
                 Ok(result) => result,
@@ -129,7 +118,7 @@ impl Running {
                 return Err(Stalled::Flooding.into());
             }
             scan.warnings = result.warnings.into_iter().filter_map(fact).take(WARNING_LIMIT).collect();
-            state = result.state;
+            (state, followed) = (result.state, result.attributes);
             if !result.more || state.is_none() {
                 break;
             }
@@ -144,27 +133,12 @@ impl Running {
                 .push("a session was left out, because its id is empty, over 256 bytes or not printable".to_owned());
         }
         let (files, stamp) = (&mut self.store.data_mut().imports.files, scan.source.stamp);
-        scan.resume = state.filter(|_| unnamed == 0).map(|state| Resume {
-            state,
-            stamp,
-            fingerprint: files.fingerprint(stamp.size),
-            dependencies: Vec::new(),
-        });
+        let followed = followed.into_iter().filter(|(name, _)| name == "follows").map(|(_, path)| path).collect();
+        scan.resume = state.filter(|_| unnamed == 0).map(|state| Resume::new(state, &scan.source, followed, files));
         // A result that rests on a failed read must not outlive the failure.
         if files.is_unsettled {
             (scan.source.stamp, scan.resume) = (Stamp { version: 0, ..stamp }, None);
         }
         Ok(Ok(changes))
-    }
-}
-
-impl Resume {
-    fn holds_for(&self, source: &Source, files: &mut Files) -> bool {
-        let has_only_grown = |files: &mut Files| {
-            source.stamp.size > self.stamp.size
-                && self.fingerprint.is_some()
-                && files.fingerprint(self.stamp.size) == self.fingerprint
-        };
-        source.stamp.file_id == self.stamp.file_id && (source.is_database || has_only_grown(files))
     }
 }

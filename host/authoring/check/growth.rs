@@ -114,7 +114,8 @@ impl Account {
             let Some(Fragment { activity, .. }) = fragment else { continue };
             // Models are numbered in the order met, which may differ.
             let calls = activity.calls.list.iter().map(|call| {
-                json!([call.key, call.time, activity.calls.models[call.model as usize], call.tokens, call.cost_usd])
+                let tariff = &activity.calls.tariffs[usize::from(call.tariff)];
+                json!([call.key, call.time, tariff, call.tokens, call.searches, call.cost_usd])
             });
             let [Value::Object(mut fields), Value::Object(mut more)] = [json!(fragment), json!(activity)] else {
                 unreachable!("both are structs")

@@ -1,7 +1,7 @@
 //! Adding up tokens and cost.
 
 mod periods;
-mod prices;
+mod ranking;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,8 +9,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use prices::date as prices_date;
+pub use ranking::leading;
 
+use super::prices::Table;
 use super::{Filter, Host};
 use crate::adapters::Adapter;
 use crate::index::{Row, Selection};
@@ -42,6 +43,9 @@ pub struct UsageRow {
     /// The cost of what could be priced; none if nothing could.
     pub cost_usd: Option<f64>,
     pub unpriced_models: BTreeSet<String>,
+    /// How many of the tokens the cost leaves out.
+    #[serde(skip)]
+    pub unpriced_tokens: u64,
 }
 
 #[derive(Debug)]
@@ -68,13 +72,14 @@ impl UsageRow {
 }
 
 impl Host {
-    /// The calls that pass `filter`, each by its own time, sub-agents' too. A limit keeps the latest or the most costly rows.
+    /// The calls that pass `filter`, each by its own time, sub-agents' too. A limit keeps the latest or the [`leading`] rows.
     pub fn usage(&mut self, by: By, filter: &Filter) -> Result<Report> {
         self.answer(|host| {
             host.refresh(&filter.agents, filter.project.as_deref())?;
+            let prices = host.prices();
             let (mut projects, is_in_folder) = (host.projects_finder(), filter.folder_test());
-            let mut tally =
-                Tally { host, by, filter, periods: Periods::new(by, host.settings.env.zone()), rows: BTreeMap::new() };
+            let periods = Periods::new(by, host.settings.env.zone());
+            let mut tally = Tally { prices: &prices, by, filter, periods, rows: BTreeMap::new() };
             let mut agents = BTreeMap::new();
             host.index.each_with_calls(
                 &Selection { agents: &filter.agents, subagents: true, ..Selection::default() },
@@ -100,7 +105,7 @@ impl Host {
 }
 
 struct Tally<'a> {
-    host: &'a Host,
+    prices: &'a Table,
     by: By,
     filter: &'a Filter,
     periods: Periods,
@@ -110,8 +115,7 @@ struct Tally<'a> {
 impl Tally<'_> {
     /// Adds a session's calls: under `key`, or if there is none under their models or periods.
     fn add(&mut self, session: &Row, key: Option<&str>, calls: &Calls) {
-        let configured = &self.host.settings.config.prices;
-        let prices: Vec<_> = calls.models.iter().map(|model| prices::find(model.as_deref()?, configured)).collect();
+        let rates: Vec<_> = calls.tariffs.iter().map(|tariff| self.prices.rates(tariff)).collect();
         let mut current: Option<&mut UsageRow> = None;
         for call in &calls.list {
             let time = call.time.or(session.updated_at).unwrap_or_default();
@@ -120,7 +124,7 @@ impl Tally<'_> {
             {
                 continue;
             }
-            let model = calls.models[call.model as usize].as_deref().unwrap_or(UNKNOWN);
+            let model = calls.tariffs[usize::from(call.tariff)].model.as_deref().unwrap_or(UNKNOWN);
             let key = key.unwrap_or_else(|| if self.by == By::Model { model } else { self.periods.key(time) });
             let row = match current {
                 Some(row) if row.key == key => row,
@@ -129,11 +133,14 @@ impl Tally<'_> {
                     .entry(key.to_owned())
                     .or_insert_with(|| UsageRow { key: key.to_owned(), ..UsageRow::default() }),
             };
-            let cost =
-                call.cost_usd.or_else(|| prices[call.model as usize].map(|price| prices::cost(price, call.tokens)));
-            row.add(Usage::new(call.tokens, call.approximate), cost);
-            if cost.is_none() && !row.unpriced_models.contains(model) {
-                row.unpriced_models.insert(model.to_owned());
+            let (usage, rates) = (Usage::new(call.tokens, call.approximate), rates[usize::from(call.tariff)].as_ref());
+            let cost = call.cost_usd.map_or_else(|| rates.map(|rates| rates.cost(call)), Ok);
+            row.add(usage, cost.ok());
+            if let Err(unpriced) = cost {
+                row.unpriced_tokens = row.unpriced_tokens.saturating_add(usage.total());
+                if !row.unpriced_models.contains(unpriced) {
+                    row.unpriced_models.insert(unpriced.clone());
+                }
             }
             current = Some(row);
         }
@@ -144,6 +151,7 @@ impl Tally<'_> {
         let mut total = UsageRow { key: "total".to_owned(), ..UsageRow::default() };
         for row in &mut rows {
             total.add(row.usage, row.cost_usd);
+            total.unpriced_tokens = total.unpriced_tokens.saturating_add(row.unpriced_tokens);
             total.unpriced_models.extend(row.unpriced_models.iter().cloned());
             // Sums of floats differ in their last digits with the order of the terms.
             row.cost_usd = row.cost_usd.map(|cost| (cost * 1e9).round() / 1e9);
@@ -154,7 +162,7 @@ impl Tally<'_> {
         } else {
             let cost = |row: &UsageRow| row.cost_usd.unwrap_or(0.0);
             rows.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.usage.total().cmp(&a.usage.total())));
-            rows.truncate(limit);
+            rows = leading(rows, limit).0;
         }
         let notes = agents.filter_map(|adapter| retention_note(&adapter, self.filter.since)).collect();
         Report { rows, total, notes }

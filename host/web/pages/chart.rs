@@ -17,6 +17,9 @@ pub enum Measure {
     Tokens,
 }
 
+/// How high, of 100, the mark is that a bar of cost gets for tokens that have no price.
+const UNPRICED_HEIGHT: f64 = 6.0;
+
 pub struct Series {
     pub agent: String,
     pub name: String,
@@ -34,6 +37,8 @@ struct Bar {
     start: Date,
     /// One for each series.
     amounts: Vec<f64>,
+    /// The tokens that the amounts leave out.
+    unpriced: u64,
 }
 
 /// What one bar stands for.
@@ -83,16 +88,19 @@ impl Period {
 impl<'a> Chart<'a> {
     pub fn new(series: &'a [Series], measure: Measure) -> Self {
         let days = series.iter().enumerate().flat_map(|(place, series)| {
-            series.days.iter().filter_map(move |row| Some((row.key.parse::<Date>().ok()?, place, measure.of(row))))
+            series.days.iter().filter_map(move |row| Some((row.key.parse::<Date>().ok()?, place, row)))
         });
         let last = days.clone().map(|(day, ..)| day).max().unwrap_or_default();
         let first = days.clone().map(|(day, ..)| day).fold(last.saturating_sub((FEWEST_DAYS - 1).days()), Date::min);
         let period = Period::for_days((last - first).get_days());
         let starts = (period.start_of)(first).series(period.length).take_while(|&start| start <= last);
-        let mut bars: Vec<_> = starts.map(|start| Bar { start, amounts: vec![0.0; series.len()] }).collect();
-        for (day, place, amount) in days {
+        let mut bars: Vec<_> =
+            starts.map(|start| Bar { start, amounts: vec![0.0; series.len()], unpriced: 0 }).collect();
+        for (day, place, row) in days {
             let after = bars.partition_point(|bar| bar.start <= day);
-            bars[after - 1].amounts[place] += amount;
+            let bar = &mut bars[after - 1];
+            bar.amounts[place] += measure.of(row);
+            bar.unpriced = bar.unpriced.saturating_add(if measure == Measure::Cost { row.unpriced_tokens } else { 0 });
         }
         Self { series, measure, period, bars }
     }
@@ -102,7 +110,13 @@ impl<'a> Chart<'a> {
         let (count, title) = (self.bars.len(), format!("{} by {}", self.measure.name(), self.period.name));
         html! {
             figure.chart {
-                figcaption.facts { strong { (title) } @for series in self.series { (parts::agent(&series.agent, &series.name)) } }
+                figcaption.facts {
+                    strong { (title) }
+                    @for series in self.series { (parts::agent(&series.agent, &series.name)) }
+                    @if self.bars.iter().any(|bar| bar.unpriced > 0) {
+                        span.agent { svg viewBox="0 0 8 8" aria-hidden="true" { rect.unpriced x=".5" y=".5" width="7" height="7" {} } "No price" }
+                    }
+                }
                 div.amounts { @for share in [1.0, 0.5, 0.0] { span { (self.measure.words(top * share)) } } }
                 svg.plot viewBox={ "0 0 " (count) " 100" } preserveAspectRatio="none" role="img" aria-label=(title) {
                     @for y in [0, 50, 100] { line x1="0" x2=(count) y1=(y) y2=(y) {} }
@@ -120,15 +134,21 @@ impl<'a> Chart<'a> {
             *y -= height;
             Some((series, *y, height))
         });
+        let total = parts().fold(0.0, |sum, (_, amount)| sum + amount);
         html! {
             g {
                 title {
-                    (bar.start.strftime(self.period.format)) ": " (self.measure.words(parts().fold(0.0, |sum, (_, amount)| sum + amount)))
+                    (bar.start.strftime(self.period.format)) ": " (self.measure.words(total))
                     @for (series, &amount) in parts() { "\n" (series.name) " " (self.measure.words(amount)) }
+                    @if bar.unpriced > 0 { "\n" (words::count(bar.unpriced)) " tokens with no price" }
                 }
                 rect.slot x=(place) width="1" height="100" {}
                 @for (series, y, height) in stacked {
                     rect x={ (place) ".12" } width=".76" y=(format!("{y:.2}")) height=(format!("{height:.2}")) fill=(parts::agent_colour(&series.agent)) {}
+                }
+                @if bar.unpriced > 0 {
+                    @let y = (100.0 - total / top * 100.0 - UNPRICED_HEIGHT).max(0.0);
+                    rect.unpriced x={ (place) ".12" } width=".76" y=(format!("{y:.2}")) height=(UNPRICED_HEIGHT) {}
                 }
             }
         }
@@ -150,6 +170,15 @@ mod tests {
             |&(day, cost): &(&str, f64)| UsageRow { key: day.into(), cost_usd: Some(cost), ..UsageRow::default() };
         let series = [Series { agent: "a".into(), name: "A".into(), days: days.iter().map(row).collect() }];
         Chart::new(&series, Measure::Cost).bars.iter().map(|bar| (bar.start.to_string(), bar.amounts[0])).collect()
+    }
+
+    #[test]
+    fn a_day_with_no_price_is_marked_in_a_chart_of_cost() {
+        let day = UsageRow { key: "2026-12-25".into(), unpriced_tokens: 2000, ..UsageRow::default() };
+        let series = [Series { agent: "a".into(), name: "A".into(), days: vec![day] }];
+        let [cost, tokens] = [Measure::Cost, Measure::Tokens].map(|it| Chart::new(&series, it).render().into_string());
+        assert!(cost.contains("2.0k tokens with no price") && cost.contains(r#"class="unpriced" x="13.12""#), "{cost}");
+        assert!(!tokens.contains("price"));
     }
 
     #[test]

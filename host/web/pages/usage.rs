@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use super::chart::{Chart, Measure, Series};
 use super::layout::{Kind, Page};
 use super::listing;
-use crate::query::usage::{By, Report, UNKNOWN, UsageRow, prices_date};
-use crate::query::{Filter, Host};
+use crate::query::usage::{By, Report, UNKNOWN, UsageRow, leading};
+use crate::query::{Filter, Host, prices};
 use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
@@ -83,7 +83,11 @@ fn table(host: &Host, by: By, heading: &str, report: &Report, measure: Measure) 
             }
         }
     };
-    let (shown, folded) = rows.split_at(if rows.len() > ROWS_SHOWN + 2 { ROWS_SHOWN } else { rows.len() });
+    let count = if rows.len() > ROWS_SHOWN + 2 { ROWS_SHOWN } else { rows.len() };
+    let (shown, folded) = match measure {
+        Measure::Cost => leading(rows, count),
+        Measure::Tokens => (rows[..count].to_vec(), rows[count..].to_vec()),
+    };
     html! {
         table.usage {
             thead {
@@ -124,9 +128,9 @@ fn counts(UsageRow { usage, .. }: &UsageRow) -> [(&'static str, String); 4] {
 fn notes(report: &Report) -> Markup {
     let unpriced: Vec<_> = report.total.unpriced_models.iter().map(String::as_str).collect();
     html! {
-        p.note { "Cost is what an agent recorded, or else the list price of " (prices_date()) "." }
+        p.note { "Cost is what an agent recorded, or else the list price of " (prices::date()) ", or the one that you gave." }
         @if !unpriced.is_empty() {
-            p.note { "It leaves out " (unpriced.join(", ")) "; add prices under " code { "[prices]" } " in config.toml." }
+            p.note { "It leaves out " (unpriced.join(", ")) "; run " code { "agents prices import" } ", or add prices under " code { "[prices]" } " in config.toml." }
         }
         @for note in &report.notes { p.note { (note) "." } }
     }

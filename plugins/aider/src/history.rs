@@ -1,9 +1,10 @@
 //! A project's chat history, and where each run lies in it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use agents_sdk::{Recorder, Result, Source, Timestamp, lines, time};
+use serde::{Deserialize, Serialize};
 
 use crate::entries::{self, Entry};
 use crate::inputs::Inputs;
@@ -14,17 +15,38 @@ const HEADER: &str = "# aider chat started at ";
 /// The file's time dates the last reply only if it is this near; a later one comes from a copy or a checkout.
 const REPLY_MS: Timestamp = 3_600_000;
 
+/// As many as the host shows of one file.
+const WARNING_LIMIT: usize = 20;
+
 pub struct History {
     pub source: Source,
+    /// Where the reading began.
+    place: Place,
     inputs: Inputs,
-    /// The first stands for what precedes the first header.
+    /// The first is that of `place`. At the start of the file it stands for what precedes the first header.
     headers: Vec<Header>,
+    /// The place among them of each session, by its id.
+    places: BTreeMap<String, usize>,
 }
 
+/// The start of the last run, which alone can still change.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    header: Header,
+    /// Where its inputs start in their file.
+    inputs_offset: u64,
+    /// How many runs have started in each second.
+    starts: BTreeMap<String, u32>,
+    /// What is wrong with the runs before it.
+    warnings: Vec<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Header {
-    session_id: String,
     /// Local time.
     started: String,
+    /// How many earlier runs started in the same second.
+    ordinal: u32,
     offset: u64,
     /// How many lines precede it.
     lines: u64,
@@ -38,51 +60,72 @@ struct Text {
 }
 
 impl History {
-    pub fn open(source: &Source, out: &mut Recorder) -> Result<Self> {
-        let mut in_same_second = HashMap::<String, u32>::new();
-        let mut header = |started: &str, offset, lines| {
-            let ordinal = in_same_second.entry(started.to_owned()).and_modify(|count| *count += 1).or_default();
-            let session_id = session_id(source, started, *ordinal);
-            Header { session_id, started: started.to_owned(), offset, lines }
-        };
-        let (mut headers, mut count) = (vec![header("", 0, 0)], 0);
-        lines::read(&source.path, 0, |line| {
-            headers.extend(start_time(line.text).map(|started| header(started, line.offset, count)));
+    /// The runs from `place` on.
+    pub fn open(source: &Source, mut place: Place, out: &mut Recorder) -> Result<Self> {
+        let Place { header: first, starts, .. } = &mut place;
+        let (mut headers, mut count) = (vec![first.clone()], first.lines);
+        lines::read(&source.path, first.offset, |line| {
+            let is_known = line.offset == first.offset && !first.started.is_empty();
+            if let Some(started) = start_time(line.text).filter(|_| !is_known) {
+                let ordinal = *starts.entry(started.to_owned()).and_modify(|count| *count += 1).or_default();
+                headers.push(Header { started: started.to_owned(), ordinal, offset: line.offset, lines: count });
+            }
             count += 1;
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(Self { source: source.clone(), inputs: Inputs::read(source, out), headers })
-    }
-
-    /// Tells every run, or for a transcript the one that is wanted.
-    pub fn tell(&self, out: &mut Recorder) -> Result<()> {
-        for (place, header) in self.headers.iter().enumerate() {
-            if out.wanted().is_none_or(|wanted| wanted == header.session_id) {
-                self.tell_run(header, self.headers.get(place + 1), out)?;
-            }
+        // The clock has been put back, so earlier inputs may belong to a later run.
+        if headers.iter().any(|header| header.started < first.started) {
+            place.inputs_offset = 0;
         }
-        Ok(())
+        let inputs = Inputs::read(source, place.inputs_offset, out);
+        let places =
+            headers.iter().map(|header| session_id(source, &header.started, header.ordinal)).zip(0..).collect();
+        Ok(Self { source: source.clone(), place, inputs, headers, places })
     }
 
-    fn tell_run(&self, header: &Header, next: Option<&Header>, out: &mut Recorder) -> Result<()> {
+    /// Tells every run, and gives the place of the last.
+    pub fn scan(self, out: &mut Recorder) -> Result<Place> {
+        let mut warnings = self.place.warnings.clone();
+        warnings.iter().for_each(|warning| out.warn(warning));
+        for (place, header) in self.headers.iter().enumerate() {
+            let next = self.headers.get(place + 1);
+            let faults = self.tell_run(header, next, out)?;
+            warnings.extend(faults.into_iter().filter(|_| next.is_some()));
+            warnings.truncate(WARNING_LIMIT);
+        }
+        let header = self.headers.last().cloned().unwrap_or_default();
+        let inputs_offset = self.inputs.offset_of(&header.started).unwrap_or(self.place.inputs_offset);
+        Ok(Place { header, inputs_offset, warnings, ..self.place })
+    }
+
+    /// Tells the run whose transcript is wanted.
+    pub fn show(&self, out: &mut Recorder) -> Result<()> {
+        let Some(&place) = out.wanted().and_then(|id| self.places.get(id)) else { return Ok(()) };
+        self.tell_run(&self.headers[place], self.headers.get(place + 1), out).map(drop)
+    }
+
+    /// Gives what it has warned of.
+    fn tell_run(&self, header: &Header, next: Option<&Header>, out: &mut Recorder) -> Result<Vec<String>> {
         let text = self.text(header, next)?;
         let inputs = self.inputs.between(&header.started, next.map(|next| &*next.started));
         let entries = entries::split(&text.lines, text.is_ended, inputs);
-        if header.started.is_empty() && !entries.is_empty() {
-            out.warn("it does not start as Aider's history does; every run that could be told apart was read");
-        }
-        if !header.started.is_empty() || entries.iter().any(|entry| matches!(entry, Entry::Input(_))) {
-            out.session(&header.session_id);
+        let is_stray = header.started.is_empty() && !entries.is_empty();
+        let stray = is_stray
+            .then_some("it does not start as Aider's history does; every run that could be told apart was read");
+        stray.iter().for_each(|message| out.warn(message));
+        out.session(&session_id(&self.source, &header.started, header.ordinal));
+        if header.started.is_empty() && !entries.iter().any(|entry| matches!(entry, Entry::Input(_))) {
+            out.remove();
+        } else {
+            out.restart();
             out.cwd(self.source.folder());
             let latest = Run::tell(&entries, inputs, time::parse_local(&header.started), out);
             let modified_at = self.source.modified_at;
             let is_near = latest.is_none_or(|latest| (latest..latest + REPLY_MS).contains(&modified_at));
             out.at((next.is_none() && is_near).then_some(modified_at));
         }
-        if let Some(message) = &text.damage {
-            out.damaged(message, "");
-        }
-        Ok(())
+        text.damage.iter().for_each(|message| out.damaged(message, ""));
+        Ok(stray.map(str::to_owned).into_iter().chain(text.damage).collect())
     }
 
     /// The lines between two headers.

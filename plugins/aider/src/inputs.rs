@@ -8,17 +8,25 @@ pub struct Input {
     /// Local time, in a form that sorts as text.
     typed_at: String,
     text: String,
+    /// Where it starts in the file.
+    offset: u64,
 }
 
 /// In order of time.
 pub struct Inputs(Vec<Input>);
 
+pub fn path(history: &Source) -> String {
+    format!("{}/.aider.input.history", history.folder())
+}
+
 impl Inputs {
-    pub fn read(source: &Source, out: &mut Recorder) -> Self {
+    /// Those from the byte `offset` on.
+    pub fn read(source: &Source, offset: u64, out: &mut Recorder) -> Self {
         let mut inputs = Vec::<Input>::new();
-        let outcome = lines::read(&format!("{}/.aider.input.history", source.folder()), 0, |line| {
+        let outcome = lines::read(&path(source), offset, |line| {
             if let Some(typed_at) = line.text.strip_prefix("# ") {
-                inputs.push(Input { typed_at: typed_at.trim_end().to_owned(), text: String::new() });
+                let typed_at = typed_at.trim_end().to_owned();
+                inputs.push(Input { typed_at, text: String::new(), offset: line.offset });
             } else if let Some((text, input)) = line.text.strip_prefix('+').zip(inputs.last_mut()) {
                 input.text.extend([text.trim_end(), "\n"]);
             }
@@ -31,6 +39,12 @@ impl Inputs {
         Self(inputs)
     }
 
+    /// Where to start reading to find all that was typed from `start` on. The last input may be unfinished.
+    pub fn offset_of(&self, start: &str) -> Option<u64> {
+        let last = self.0.iter().map(|input| input.offset).max();
+        self.between(start, None).iter().map(|input| input.offset).min().or(last)
+    }
+
     /// What was typed from the start of one run to that of the next.
     pub fn between(&self, start: &str, end: Option<&str>) -> &[Input] {
         let inputs = &self.0[self.0.partition_point(|input| *input.typed_at < *start)..];
@@ -41,6 +55,10 @@ impl Inputs {
 impl Input {
     pub fn is(&self, text: &str) -> bool {
         self.text.trim() == text.trim()
+    }
+
+    pub fn opens_with(&self, line: &str) -> bool {
+        self.text.trim().lines().next().unwrap_or_default() == line.trim()
     }
 
     pub fn time(&self) -> Option<Timestamp> {

@@ -111,3 +111,15 @@ fn a_prompt_over_the_line_limit_still_counts() {
     let scan = testing::scan::<Aider>(&sample.sources[0]);
     assert_eq!((scan.sessions[0].prompts, scan.warnings.len()), (1, 1));
 }
+
+#[test]
+fn a_run_that_a_formatter_rewrote_is_judged_apart_from_the_next() {
+    let formatted = "# aider chat started at 2026-12-24 10:00:00\n\n> Aider v0.86.2␣\n> Model: m with diff edit format\n\n\
+                     #### one\n\n#### line two\n\nA reply\n\n#### two\n\nAnother\n\n\
+                     > Tokens: 9 sent, 3 received.\n> Cost: $0.01 message, $0.01 session.\n\n#### /exit\n";
+    let intact = format!("{START}\n#### three␣\n\nA reply\n\n#### Its heading\n");
+    let mut sessions = scan(&[formatted, &intact].concat().replace('␣', "  ")).sessions;
+    sessions.sort_by_key(|session| session.started_at);
+    let found: Vec<_> = sessions.iter().map(|it| (it.title.as_deref().unwrap(), it.prompts, it.usage.output)).collect();
+    assert_eq!(found, [("one\nline two", 2, 3), ("three", 1, 0)]);
+}

@@ -25,7 +25,8 @@ impl Adapter for Amp {
         out.agent_title(thread.title.as_deref().unwrap_or_default());
         record_tree(&thread.env["initial"]["trees"][0], out);
 
-        let ledger = thread.usage_ledger.and_then(|ledger| ledger.events).unwrap_or_default();
+        let events = thread.usage_ledger.and_then(|ledger| ledger.events).unwrap_or_default();
+        let (ledger, chores): (Vec<_>, Vec<_>) = events.into_iter().partition(LedgerEvent::is_inference);
         let mut has_usage = false;
         for (index, message) in thread.messages.iter().flatten().enumerate() {
             match message.parse::<Message>() {
@@ -44,6 +45,10 @@ impl Adapter for Amp {
             out.at(event.timestamp.as_deref().and_then(time::parse));
             out.model(event.model.as_deref().unwrap_or_default());
             out.call(Call::new(event.tokens()));
+        }
+        for event in chores {
+            out.at(event.timestamp.as_deref().and_then(time::parse));
+            out.call(Call::new(event.tokens()).model(event.model.as_deref().unwrap_or_default()));
         }
         Ok(())
     }

@@ -65,10 +65,16 @@ pub struct LedgerEvent {
     pub timestamp: Option<String>,
     pub model: Option<String>,
     pub to_message_id: Value,
+    operation_type: Option<String>,
     tokens: Value,
 }
 
 impl LedgerEvent {
+    /// Whether it repeats the call of a message. The others, such as the request for a title, are in none.
+    pub fn is_inference(&self) -> bool {
+        matches!(self.operation_type.as_deref(), None | Some("inference" | ""))
+    }
+
     pub fn tokens(&self) -> Tokens {
         let count = |key| self.tokens[key].as_f64().map(|count| count as u64);
         Tokens::new(count("input"), count("output"), None, None)

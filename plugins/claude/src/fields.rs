@@ -3,21 +3,17 @@
 use agents_sdk::jsonl::Fields;
 
 /// The few records that need more are parsed again, whole.
-pub static SCAN: Fields = Fields::new(&[COUNTED, BILL]);
-pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, BILL, SHOWN]);
+pub static SCAN: Fields = Fields::new(&[COUNTED]);
+pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, SHOWN]);
 pub static MODEL_CALL: Fields = Fields::new(&[&["type", "timestamp", "attachment.sent.model", "attachment.came"]]);
+pub static UUID: Fields = Fields::new(&[&["type", "uuid"]]);
 
 #[rustfmt::skip]
 const COUNTED: &[&str] = &[
-    "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId",
-    "customTitle", "aiTitle", "summary", "attachment.type", "sessionId", "cwd",
+    "type", "uuid", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "requestId",
+    "customTitle", "aiTitle", "summary", "leafUuid", "relocatedCwd", "attachment.type", "sessionId", "cwd",
     "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
-];
-
-#[rustfmt::skip]
-pub const BILL: &[&str; 6] = &[
-    "costUSD", "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
-    "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
+    "costUSD", "message.usage", "message.pausedResponses.usage",
 ];
 
 #[rustfmt::skip]

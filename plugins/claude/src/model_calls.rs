@@ -1,7 +1,7 @@
 //! `<session>/subagents/model-calls/calls.jsonl.record`, the only place that has the usage of a compaction.
 
 use agents_sdk::jsonl::{self, Sieve};
-use agents_sdk::{Call, Recorder, Result, Source, files, time};
+use agents_sdk::{Recorder, Result, Source, files, time};
 
 use crate::fields;
 use crate::records::Record;
@@ -20,7 +20,7 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
             && let Some(usage) = &response.usage
         {
             out.at(time::parse(&record.timestamp));
-            out.call(Call::new(usage.tokens()).shared_key(response.request_id.given()));
+            out.call(usage.call(usage).shared_key(response.request_id.given()));
         }
         Ok(())
     })

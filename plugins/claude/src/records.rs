@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use agents_sdk::document::Lazy;
 use agents_sdk::jsonl::{self, Fields, Line, Sieve, Text};
-use agents_sdk::{Error, Result, Tokens};
+use agents_sdk::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::billing::Usage;
 
 pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 
@@ -14,6 +16,9 @@ pub type Content<'a> = jsonl::Content<'a, Block<'a>>;
 #[serde(field_identifier, rename_all = "kebab-case")]
 pub enum Kind {
     User,
+    /// A `user` record of which a scan has seen only that it holds a tool's result.
+    #[serde(skip)]
+    ToolResult,
     Assistant,
     System,
     Attachment,
@@ -21,8 +26,10 @@ pub enum Kind {
     CustomTitle,
     AiTitle,
     Summary,
+    QueueOperation,
+    Relocated,
     #[serde(alias = "last-prompt", alias = "mode", alias = "permission-mode", alias = "agent-name")]
-    #[serde(alias = "queue-operation", alias = "tools-used", alias = "call-started", alias = "declined-call")]
+    #[serde(alias = "tools-used", alias = "call-started", alias = "declined-call")]
     #[serde(alias = "cost-state", alias = "file-history-snapshot", alias = "file-history-delta", alias = "atis-latch")]
     #[serde(alias = "api-request", alias = "api-request-route", alias = "api-request-shape")]
     #[serde(alias = "api-request-blob")]
@@ -49,6 +56,7 @@ pub struct Record<'a> {
     pub forked_from: Option<Origin<'a>>,
     /// The session that paid for a reply.
     pub request_session_id: Text<'a>,
+    pub request_id: Text<'a>,
     pub message: Message<'a>,
     #[serde(rename = "costUSD")]
     pub cost_usd: Option<f64>,
@@ -58,8 +66,11 @@ pub struct Record<'a> {
     pub tool_use_result: Option<Box<Value>>,
     pub tool_denial_kind: Text<'a>,
     pub attachment: Option<Box<Attachment<'a>>>,
-    /// What a `system` record says.
+    /// What a `system` record says, or what is queued.
     pub content: Lazy,
+    pub operation: Text<'a>,
+    pub reason: Text<'a>,
+    pub relocated_cwd: Text<'a>,
     #[serde(rename = "parentToolUseID")]
     pub parent_tool_use_id: Text<'a>,
     /// What a `progress` record reports.
@@ -67,6 +78,7 @@ pub struct Record<'a> {
     pub custom_title: Text<'a>,
     pub ai_title: Text<'a>,
     pub summary: Lazy,
+    pub leaf_uuid: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,7 +94,9 @@ pub struct Message<'a> {
     pub id: Text<'a>,
     pub model: Text<'a>,
     pub content: Content<'a>,
-    pub usage: Option<Usage>,
+    pub usage: Option<Usage<'a>>,
+    #[serde(rename = "pausedResponses")]
+    pub paused_responses: Option<Vec<ModelCall<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -121,21 +135,7 @@ pub struct Attachment<'a> {
 pub struct ModelCall<'a> {
     pub model: Text<'a>,
     pub request_id: Text<'a>,
-    pub usage: Option<Usage>,
-}
-
-#[derive(Deserialize)]
-pub struct Usage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_creation: Option<CacheCreation>,
-}
-
-#[derive(Deserialize)]
-struct CacheCreation {
-    ephemeral_1h_input_tokens: Option<u64>,
+    pub usage: Option<Usage<'a>>,
 }
 
 impl<'a> Record<'a> {
@@ -158,12 +158,13 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// Whether it may be a prompt, calls a skill, or is a reply that only its `uuid` names.
+    /// Whether it may be a prompt, or calls a skill.
     fn needs_all_fields(&self) -> bool {
-        let Message { id, content: Content { blocks, .. }, .. } = &self.message;
+        let blocks = &self.message.content.blocks;
         match self.kind {
             Kind::User => blocks.is_empty() || blocks.iter().any(|block| &*block.kind != "tool_result"),
-            Kind::Assistant => id.is_empty() || blocks.iter().any(|block| &*block.name == "Skill"),
+            Kind::QueueOperation => true,
+            Kind::Assistant => blocks.iter().any(|block| &*block.name == "Skill"),
             _ => self.attachment.as_ref().is_some_and(|attachment| &*attachment.kind == "queued_command"),
         }
     }
@@ -174,30 +175,6 @@ impl Block<'_> {
     pub fn image(&self) -> Option<(&str, &str)> {
         let source = self.source.as_ref().filter(|_| &*self.kind == "image")?;
         source["media_type"].as_str().zip(source["data"].as_str())
-    }
-}
-
-impl Usage {
-    /// From the counts in the order of [`BILL`](crate::fields::BILL).
-    pub fn of_counts([input, output, cache_read, cache_write, long]: [Option<u64>; 5]) -> Self {
-        Self {
-            input_tokens: input,
-            output_tokens: output,
-            cache_read_input_tokens: cache_read,
-            cache_creation_input_tokens: cache_write,
-            cache_creation: Some(CacheCreation { ephemeral_1h_input_tokens: long }),
-        }
-    }
-
-    pub fn tokens(&self) -> Tokens {
-        let long = self.cache_creation.as_ref().and_then(|split| split.ephemeral_1h_input_tokens).unwrap_or(0);
-        Tokens {
-            input: self.input_tokens.unwrap_or(0),
-            output: self.output_tokens.unwrap_or(0),
-            cache_read: self.cache_read_input_tokens.unwrap_or(0),
-            cache_write: self.cache_creation_input_tokens.unwrap_or(0).saturating_sub(long),
-            cache_write_long: long,
-        }
     }
 }
 

@@ -4,29 +4,46 @@ use agents_sdk::jsonl::{Labels, Line};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use crate::fields;
-use crate::records::{Block, Kind, Record, Usage};
+use crate::billing::{CacheCreation, ServerTools, Usage};
+use crate::records::{Block, Kind, Record};
 
 #[rustfmt::skip]
-static LABELS: Labels<12, 6> = Labels::new(
+static LABELS: Labels<17, 9> = Labels::new(
     &[
-        "type", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "attachment.type",
-        "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
+        "type", "uuid", "timestamp", "gitBranch", "slug", "forkedFrom.sessionId", "requestSessionId", "attachment.type",
+        "requestId", "message.id", "message.model", "message.content.type", "message.content.id", "message.content.name",
+        "message.usage.speed", "message.usage.inference_geo", "message.usage.iterations.type",
     ],
-    fields::BILL,
+    &[
+        "message.usage.input_tokens", "message.usage.output_tokens", "message.usage.cache_read_input_tokens",
+        "message.usage.cache_creation_input_tokens", "message.usage.cache_creation.ephemeral_1h_input_tokens",
+        "message.usage.server_tool_use.web_search_requests",
+        // Any of these calls for a closer look.
+        "costUSD", "message.pausedResponses.usage.input_tokens", "message.pausedResponses.usage.output_tokens",
+    ],
 );
 
 /// Fills in an empty `record` of a session whose id and folder are known, unless the line needs a closer look.
 pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
-    let (labels, [cost_usd, counts @ ..]) = LABELS.of(line)?;
-    let [kind, time, branch, slug, origin, payer, attachment, id, model, block, tool_id, tool] = labels;
+    let (labels, [input, output, cache_read, cache_write, long, searches, rare @ ..]) = LABELS.of(line)?;
+    let [kind, uuid, time, branch, slug, origin, payer, attachment, of_reply @ ..] = labels;
+    let [request, id, model, block, tool_id, tool, speed, region, iteration] = of_reply;
     record.kind = match Kind::deserialize(StrDeserializer::<Error>::new(kind)).ok()? {
-        // A tool's result says no more than an attachment does: when and where the session was.
-        Kind::User if block == "tool_result" => Kind::Attachment,
+        Kind::User if block == "tool_result" => Kind::ToolResult,
         Kind::Attachment if attachment != "queued_command" => Kind::Attachment,
-        Kind::Assistant if !id.is_empty() && tool != "Skill" && cost_usd.is_none() => {
-            record.message.usage = Some(Usage::of_counts(counts));
-            (record.message.id, record.message.model) = (id.into(), model.into());
+        Kind::Assistant if tool != "Skill" && matches!((rare, iteration), ([None, None, None], "" | "message")) => {
+            record.message.usage = Some(Usage {
+                input_tokens: input,
+                output_tokens: output,
+                cache_read_input_tokens: cache_read,
+                cache_creation_input_tokens: cache_write,
+                cache_creation: Some(CacheCreation { ephemeral_1h_input_tokens: long }),
+                server_tool_use: Some(ServerTools { web_search_requests: searches }),
+                speed: speed.into(),
+                inference_geo: region.into(),
+                ..Usage::default()
+            });
+            (record.request_id, record.message.id, record.message.model) = (request.into(), id.into(), model.into());
             if block == "tool_use" {
                 let (kind, id, name) = (block.into(), tool_id.into(), tool.into());
                 record.message.content.blocks = vec![Block { kind, id, name, ..Block::default() }];
@@ -37,7 +54,7 @@ pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
         _ => return None,
     };
     (record.timestamp, record.git_branch, record.slug) = (time.into(), branch.into(), slug.into());
-    record.request_session_id = payer.into();
+    (record.uuid, record.request_session_id) = (uuid.into(), payer.into());
     if !origin.is_empty() {
         record.forked_from.get_or_insert_default().session_id = origin.into();
     }

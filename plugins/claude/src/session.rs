@@ -3,40 +3,21 @@
 use std::collections::HashMap;
 
 use agents_sdk::jsonl::{self, Sieve};
-use agents_sdk::{Call, Error, Recorder, Relation, Result, Source, time};
+use agents_sdk::{Error, Recorder, Relation, Result, Source, files, time};
+use serde::{Deserialize, Serialize};
 
+use crate::billing::{self, Replies};
 use crate::lineage::Lineage;
+use crate::queue::Queue;
 use crate::records::{Attachment, Content, Kind, Record, text_of};
+use crate::summaries::Summaries;
 use crate::tools::Tools;
 use crate::user_text::{self, Author, UserText};
 use crate::{fields, routine, saved_output};
 
-pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-    let subagent = source.stem().strip_prefix("agent-");
-    let id = subagent.unwrap_or(source.stem());
-    let mut session = Session { id, is_subagent: subagent.is_some(), ..Session::default() };
-    if out.wanted().is_some() {
-        session.tools.saved_outputs = Some(saved_output::folder(source));
-    }
-    let mut sieve = Sieve::default();
-    out.session(id);
-    jsonl::read(source, out, |lineage: &mut Lineage, line, out| {
-        if out.wanted().is_none() && session.has_cwd && lineage.is_placed {
-            let mut record = Record::default();
-            if routine::read(line, &mut record).is_some() {
-                return session.record(&record, lineage, out);
-            }
-        }
-        let fields = if out.wanted().is_some() { &fields::TRANSCRIPT } else { &fields::SCAN };
-        session.record(&Record::parse(&mut sieve, line, fields)?, lineage, out)
-    })?;
-    session.show_shell("", out);
-    Ok(())
-}
-
 /// Nothing in here that changes affects a scan's result, so none of it is saved.
 #[derive(Default)]
-struct Session<'a> {
+pub struct Session<'a> {
     id: &'a str,
     is_subagent: bool,
     has_cwd: bool,
@@ -45,46 +26,102 @@ struct Session<'a> {
     prompts: HashMap<String, String>,
     /// A command that the user ran with `!`, whose output is the next record.
     shell_command: Option<String>,
+    /// In a sub-agent's transcript, the file that showed each record.
+    shown: HashMap<String, &'a str>,
 }
 
-impl Session<'_> {
-    fn record(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) -> Result<()> {
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    lineage: Lineage,
+    replies: Replies,
+    queue: Queue,
+    summaries: Summaries,
+}
+
+impl<'a> Session<'a> {
+    pub fn read(&mut self, source: &'a Source, out: &mut Recorder) -> Result<()> {
+        let subagent = source.stem().strip_prefix("agent-");
+        (self.id, self.is_subagent) = (subagent.unwrap_or(source.stem()), subagent.is_some());
+        out.session(self.id);
+        // One that runs on after its parent has become another session goes on in that session's folder.
+        if let Some((parent, _)) = source.path.rsplit_once("/subagents/").filter(|_| self.is_subagent) {
+            out.part(files::name(parent), 0);
+        }
+        if out.wanted().is_some() {
+            self.tools.saved_outputs = Some(saved_output::folder(source));
+        }
+        let mut sieve = Sieve::default();
+        jsonl::read(source, out, |state: &mut State, line, out| {
+            if out.wanted().is_none() && self.has_cwd && state.lineage.is_placed {
+                let mut record = Record::default();
+                if routine::read(line, &mut record).is_some() {
+                    return self.record(&record, source, state, out);
+                }
+            }
+            let fields = if out.wanted().is_some() { &fields::TRANSCRIPT } else { &fields::SCAN };
+            let record = Record::parse(&mut sieve, line, fields)?;
+            if out.wanted().is_some() && self.is_in_earlier_part(&record, source) {
+                return Ok(());
+            }
+            self.record(&record, source, state, out)
+        })?;
+        self.show_shell("", out);
+        Ok(())
+    }
+
+    fn is_in_earlier_part(&mut self, record: &Record, source: &'a Source) -> bool {
+        let uuid = record.uuid.given().filter(|_| self.is_subagent);
+        uuid.is_some_and(|uuid| *self.shown.entry(uuid.to_owned()).or_insert(&source.path) != source.path)
+    }
+
+    fn record(&mut self, record: &Record, source: &Source, state: &mut State, out: &mut Recorder) -> Result<()> {
         match record.kind {
-            Kind::User | Kind::Assistant | Kind::System | Kind::Attachment => self.event(record, lineage, out),
+            Kind::User | Kind::ToolResult | Kind::Assistant | Kind::System | Kind::Attachment => {
+                self.event(record, state, out);
+            }
+            Kind::QueueOperation => queue_operation(record, state, out),
             Kind::Progress => crate::tools::progress(record, out),
             Kind::CustomTitle => out.user_title(&record.custom_title),
             Kind::AiTitle => out.agent_title(&record.ai_title),
-            Kind::Summary => out.agent_title(&record.summary.text()),
+            Kind::Summary => state.summaries.summary(record, source, out)?,
+            Kind::Relocated => out.moved_to(&record.relocated_cwd),
             Kind::Bookkeeping => {}
             Kind::Unknown => return Err(Error::UnknownRecord),
         }
         Ok(())
     }
 
-    fn event(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) {
+    fn event(&mut self, record: &Record, state: &mut State, out: &mut Recorder) {
         if !self.is_subagent {
-            lineage.place(self.id, record, out);
-        } else if let Some(parent) = record.session_id.given().filter(|_| !lineage.is_placed) {
-            lineage.is_placed = true;
-            out.parent(parent, Relation::Subagent);
+            state.lineage.place(self.id, record, out);
+            state.summaries.event(record, out);
+        } else if !state.lineage.is_placed {
+            out.subagent();
+            if let Some(parent) = record.session_id.given() {
+                state.lineage.is_placed = true;
+                out.parent(parent, Relation::Subagent);
+            }
         }
         self.has_cwd |= !record.cwd.is_empty();
         out.cwd(&record.cwd);
         if &*record.git_branch != "HEAD" {
             out.git_branch(&record.git_branch);
         }
+        if matches!(record.kind, Kind::User | Kind::ToolResult) {
+            state.replies.user_spoke();
+        }
         match (record.kind, &record.attachment) {
-            (Kind::User, _) => self.user(record, lineage, out),
-            (Kind::Assistant, _) => self.assistant(record, out),
+            (Kind::User, _) => self.user(record, state, out),
+            (Kind::Assistant, _) => self.assistant(record, state, out),
             (Kind::System, _) => system(record, out),
             (_, Some(queued)) if &*queued.kind == "queued_command" => {
-                self.user_text(record, &queued.prompt, author_of_queued(queued), lineage, out);
+                self.user_text(record, &queued.prompt, author_of_queued(queued), state, out);
             }
             _ => date(record, out),
         }
     }
 
-    fn user(&mut self, record: &Record, lineage: &mut Lineage, out: &mut Recorder) {
+    fn user(&mut self, record: &Record, state: &mut State, out: &mut Recorder) {
         let (content, mut author) = (&record.message.content, author_of(record));
         let mut results = content.blocks.iter().filter(|block| &*block.kind == "tool_result").peekable();
         if results.peek().is_some() {
@@ -96,16 +133,16 @@ impl Session<'_> {
                 author = Author::Program;
             }
         }
-        self.user_text(record, content, author, lineage, out);
+        self.user_text(record, content, author, state, out);
     }
 
-    fn user_text(&mut self, record: &Record, content: &Content, by: Author, lineage: &mut Lineage, out: &mut Recorder) {
+    fn user_text(&mut self, record: &Record, content: &Content, by: Author, state: &mut State, out: &mut Recorder) {
         let text = text_of(content);
         let said = user_text::classify(&text, by);
         if matches!(said, UserText::Prompt(_) | UserText::Command(_) | UserText::ShellCommand(_)) {
-            lineage.user_acted(out);
+            state.lineage.user_acted(out);
         }
-        lineage.user_said(&text, matches!(said, UserText::Prompt(_)), out);
+        state.lineage.user_said(&text, matches!(said, UserText::Prompt(_)), out);
         if !matches!(said, UserText::ShellOutput(_)) {
             self.show_shell("", out);
         }
@@ -114,10 +151,18 @@ impl Session<'_> {
         let is_task = self.is_subagent || record.is_sidechain == Some(true);
         match said {
             UserText::Prompt(task) if is_task => out.task(record.uuid.given(), &task),
+            UserText::Prompt(prompt) if record.kind == Kind::Attachment => {
+                out.prompt(state.queue.key_of(&text).as_deref().or(record.uuid.given()), &prompt);
+            }
             UserText::Prompt(prompt) => {
+                state.replies.turn_started();
+                state.queue.turn_started(time::parse(&record.timestamp));
                 self.show_rewind(record, out);
                 out.prompt(record.uuid.given(), &prompt);
             }
+            // In a scan, a task would stand in for the first prompt, and so for the title.
+            UserText::Teammate(_) if out.wanted().is_none() && !self.is_subagent => {}
+            UserText::Teammate(message) => out.task(record.uuid.given(), message),
             UserText::Command(command) => out.notice(&command),
             UserText::ShellCommand(command) => self.shell_command = Some(command.to_owned()),
             UserText::ShellOutput(output) => self.show_shell(&output, out),
@@ -144,27 +189,36 @@ impl Session<'_> {
         }
     }
 
-    fn assistant(&mut self, record: &Record, out: &mut Recorder) {
+    fn assistant(&mut self, record: &Record, state: &mut State, out: &mut Recorder) {
         let message = &record.message;
         self.show_shell("", out);
         date(record, out);
+        state.queue.model_replied();
         if &*message.model == "<synthetic>" {
             return out.notice(&text_of(&message.content));
         }
-        let key = message.id.given().or(record.uuid.given());
+        let key = state.replies.key(record);
         out.model(&message.model);
         out.reply(key);
         out.text(&message.content.text);
         for block in &message.content.blocks {
             match &*block.kind {
                 "thinking" => out.thinking(&block.text),
-                "tool_use" => self.tools.call(block, out),
+                "tool_use" => self.tools.call(block, key.filter(|_| record.request_id.is_empty()), out),
                 _ => out.text(&block.text),
             }
         }
-        if let Some(usage) = &message.usage {
-            out.call(Call::new(usage.tokens()).cost_usd(record.cost_usd).shared_key(key));
-        }
+        billing::bill(record, key, out);
+    }
+}
+
+fn queue_operation(record: &Record, state: &mut State, out: &mut Recorder) {
+    if let Some(entry) = state.queue.apply(record)
+        && let UserText::Prompt(prompt) = user_text::classify(&entry.text, Author::Unstated)
+    {
+        out.at(entry.time);
+        out.prompt(Some(&entry.key), &prompt);
+        state.queue.told(entry);
     }
 }
 
@@ -173,6 +227,7 @@ fn system(record: &Record, out: &mut Recorder) {
     if let Some(text) = record.content.value().as_str() {
         match user_text::classify(text, Author::Unstated) {
             UserText::Command(command) => out.notice(&command),
+            UserText::Prompt(text) => out.notice(&text),
             UserText::Notice(notice) => out.notice(notice),
             _ => out.notice(text),
         }

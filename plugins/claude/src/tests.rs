@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::Claude;
 
+mod billing;
+mod voices;
+
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
 
 /// The captured sources whose names contain `id`.
@@ -109,7 +112,7 @@ fn queued_and_rewound_prompts_are_shown_in_order() {
 fn injected_text_is_no_prompt() {
     let (session, turns) = read(&[
         with(user("Caveat"), "isMeta", true),
-        user("<command-message>init</command-message>\n<command-name>/init</command-name>"),
+        user("<command-name>/clear</command-name>\n<command-message>clear</command-message>"),
         user("<ide_opened_file>a.py</ide_opened_file>"),
         user("<task-notification><summary>Done</summary></task-notification>"),
         json!({"type": "attachment", "attachment": {"type": "queued_command", "commandMode": "task", "prompt": "x"}}),
@@ -181,7 +184,8 @@ fn tasks_build_a_todo_list_and_skills_earn_badges() {
 #[test]
 fn other_kinds_of_record_may_have_any_shape() {
     let summary = json!({"type": "summary", "summary": "Old title", "leafUuid": "x"});
-    let (session, _) = read(&[summary, json!({"type": "new", "message": "hello", "cwd": 1}), user("hi")]);
+    let (session, _) =
+        read(&[summary, json!({"type": "new", "message": "hello", "cwd": 1}), with(user("hi"), "uuid", "x")]);
     assert_eq!((session.title.as_deref(), session.prompts), (Some("Old title"), 1));
 }
 

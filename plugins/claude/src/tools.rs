@@ -1,5 +1,7 @@
 //! What Claude Code's tool calls and results add to the SDK's views.
 
+use std::collections::HashMap;
+
 use agents_sdk::{FileDiff, Image, Recorder, Todo, TodoStatus, ToolCall, ToolStatus, View};
 use serde_json::Value;
 
@@ -11,15 +13,22 @@ use crate::user_text::element;
 pub struct Tools {
     /// The to-do list that `TaskCreate` and `TaskUpdate` have built, by task id.
     todos: Vec<(String, Todo)>,
+    /// The details of the results that came ahead of their calls.
+    early: HashMap<String, Value>,
     /// For a transcript, the folder of the outputs that were too large for their records.
     pub saved_outputs: Option<String>,
 }
 
 impl Tools {
-    pub fn call(&mut self, block: &Block, out: &mut Recorder) {
+    /// `reply` is given where the id of the call may come again in another reply, as behind a gateway.
+    pub fn call(&mut self, block: &Block, reply: Option<&str>, out: &mut Recorder) {
         // A scan needs the input only for a skill's badge.
         let input = if out.wanted().is_some() || &*block.name == "Skill" { block.input.value() } else { Value::Null };
-        let Some(call) = out.tool_call(block.id.given(), &block.name, &input) else { return };
+        let call = match reply {
+            Some(_) => out.tool_call_in(reply, &block.id, &block.name, &input),
+            None => out.tool_call(block.id.given(), &block.name, &input),
+        };
+        let Some(call) = call else { return };
         let text = |key: &str| input[key].as_str().unwrap_or_default();
         match &*block.name {
             "TaskCreate" => {
@@ -38,6 +47,9 @@ impl Tools {
             "ExitPlanMode" => call.set_summary("Propose the plan"),
             _ => {}
         }
+        if let Some(details) = self.early.remove(&*block.id) {
+            self.refine(call, &details);
+        }
     }
 
     pub fn result(&mut self, block: &Block, record: &Record, out: &mut Recorder) {
@@ -48,15 +60,27 @@ impl Tools {
         let status = status(block, record, &output, details);
         let output =
             output.strip_prefix("<tool_use_error>").and_then(|_| element(&output, "tool_use_error")).unwrap_or(&output);
+        let is_early = out.find_tool_call(&block.id).is_none();
         let Some(call) = out.tool_result(&block.id, status, output) else { return };
         let images = block.content.blocks.iter().filter_map(Block::image);
         call.images = images.map(|(kind, data)| Image { media_type: kind.to_owned(), data: data.to_owned() }).collect();
+        if is_early {
+            self.early.insert(block.id.to_string(), details.clone());
+        } else {
+            self.refine(call, details);
+        }
+    }
+
+    /// Adds to the view of a call what its result tells.
+    fn refine(&mut self, call: &mut ToolCall, details: &Value) {
+        let output = call.output.as_deref().unwrap_or_default();
         match &mut call.view {
-            View::Shell(_) if status == ToolStatus::Failed => call.set_exit_code(exit_code(output)),
+            View::Shell(_) if call.status == ToolStatus::Failed => call.set_exit_code(exit_code(output)),
             View::Diff(files) => apply_hunks(files, &details["structuredPatch"]),
-            View::Subagent(_) => {
+            View::Subagent(subagent) => {
                 let named = || output.rsplit_once("agentId: ")?.1.split_whitespace().next();
-                details["agentId"].as_str().or_else(named).into_iter().for_each(|id| call.set_subagent(id));
+                let id = details["agentId"].as_str().or_else(named).map(str::to_owned);
+                subagent.session_id = id.or(subagent.session_id.take());
             }
             View::Todo(_) if call.name == "TaskCreate" => self.name_todo(&details["task"]),
             _ => {}

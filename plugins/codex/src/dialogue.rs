@@ -3,6 +3,7 @@
 use agents_sdk::{Image, Recorder};
 use serde::{Deserialize, Serialize};
 
+use crate::markup;
 use crate::records::{Content, Item, Payload, image_of, text_of};
 
 /// How the messages start that the program sends in the user's name.
@@ -20,9 +21,6 @@ const INJECTED: [&str; 9] = [
 
 /// How the message starts that gives a sub-agent its task.
 pub const NEW_TASK: &str = "Message Type: NEW_TASK";
-
-/// What the editor extension puts between its context and the prompt.
-const IDE_CONTEXT: (&str, &str) = ("# Context from my IDE setup:", "## My request for Codex:");
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Channel {
@@ -57,7 +55,7 @@ impl Dialogue {
             }
             "AgentMessage" => self.reply(Channel::Item, &text_of(&item.content), out),
             "Reasoning" => item.summary_text.iter().for_each(|text| self.thought(Channel::Item, text, out)),
-            "Plan" if self.has_items => out.text(&item.text),
+            "Plan" => self.reply(Channel::Item, &item.text, out),
             _ => {}
         }
     }
@@ -70,8 +68,10 @@ impl Dialogue {
             self.open_prompt = None;
             return;
         }
-        let request = text.strip_prefix(IDE_CONTEXT.0).and_then(|rest| rest.split_once(IDE_CONTEXT.1));
-        let text = request.map_or(text, |(_, request)| request.trim());
+        let (context, text) = markup::split_prompt(text);
+        if !context.is_empty() {
+            out.injected(context);
+        }
         if self.is_subagent && channel != Channel::Model {
             out.task(None, text);
         } else {
@@ -96,9 +96,7 @@ impl Dialogue {
     /// A `message` of the model's view. `stands_alone` says that the user's view of it is missing.
     pub fn message(&mut self, message: &Payload, stands_alone: bool, out: &mut Recorder) {
         match &*message.role {
-            "assistant" if stands_alone || !self.has_items => {
-                self.reply(Channel::Model, &text_of(&message.content), out)
-            }
+            "assistant" if stands_alone || !self.has_items => self.model_reply(&text_of(&message.content), out),
             "user" => self.user_message(&message.content, stands_alone, out),
             _ => {}
         }
@@ -125,6 +123,21 @@ impl Dialogue {
         }
     }
 
+    /// The model's copy of a reply has markup that the user's lacks, and may stand for several of the user's.
+    fn model_reply(&mut self, text: &str, out: &mut Recorder) {
+        let [before, plan, after] = markup::split_reply(text);
+        let around = [before, after].join("\n\n");
+        let pieces = match () {
+            () if self.echo(Channel::Model, text).is_some() => [text, "", ""],
+            () if self.echo(Channel::Model, &around).is_some() => [&around, plan, ""],
+            () => [before, plan, after],
+        };
+        pieces.into_iter().filter(|piece| !piece.is_empty()).for_each(|piece| self.reply(Channel::Model, piece, out));
+        if pieces[2] == after && !before.is_empty() && !after.is_empty() {
+            self.shown.push((Channel::Model, around));
+        }
+    }
+
     fn user_message(&mut self, content: &Content, stands_alone: bool, out: &mut Recorder) {
         let text = text_of(content);
         if is_injected(&text) {
@@ -144,13 +157,20 @@ impl Dialogue {
         if out.wanted().is_none() {
             return false;
         }
-        let echo = self.shown.iter().position(|(other, shown)| *other != channel && shown == text);
+        let echo = self.echo(channel, text);
         match echo {
             Some(at) => drop(self.shown.swap_remove(at)),
             None if self.has_items && channel == Channel::Item => {}
             None => self.shown.push((channel, text.to_owned())),
         }
         echo.is_none()
+    }
+
+    /// Where another channel has shown these words. Taking markup out leaves the spaces around it unequal.
+    fn echo(&self, channel: Channel, text: &str) -> Option<usize> {
+        let is_ink = |c: &char| !c.is_whitespace();
+        let is_same = |shown: &str| shown == text || shown.chars().filter(is_ink).eq(text.chars().filter(is_ink));
+        self.shown.iter().position(|(other, shown)| *other != channel && is_same(shown))
     }
 }
 

@@ -7,7 +7,7 @@ pub static TRANSCRIPT: Fields = Fields::new(&[COUNTED, BILL, COPIES, TOTALS, SHO
 
 #[rustfmt::skip]
 pub static META: Fields = Fields::new(&[&[
-    "payload.id", "payload.cwd", "payload.git.branch", "payload.source", "payload.parent_thread_id",
+    "payload.id", "payload.session_id", "payload.cwd", "payload.git.branch", "payload.source", "payload.parent_thread_id",
     "payload.forked_from_id", "payload.history_mode", "payload.history_base", "payload.subagent_history_start_ordinal",
 ]]);
 
@@ -16,6 +16,7 @@ const COUNTED: &[&str] = &[
     "timestamp", "type", "payload.type", "payload.cwd", "payload.model", "payload.message", "payload.thread_name",
     "payload.role", "payload.call_id", "payload.name", "payload.namespace",
     "payload.item.type", "payload.item.content", "payload.item.server", "payload.response_id",
+    "payload.thread_settings.service_tier",
 ];
 
 #[rustfmt::skip]

@@ -1,11 +1,14 @@
 //! Codex CLI: a thread is one or more *rollout* files, and its title is in an index beside them.
 
+mod base;
 mod copied;
 mod dialogue;
 mod fields;
 mod file_name;
+mod javascript;
 mod lineage;
 mod live;
+mod markup;
 mod records;
 mod rollout;
 mod routine;
@@ -29,16 +32,16 @@ impl Adapter for Codex {
         let Some(name) = FileName::of(source) else { return titles::read(source, out) };
         out.session(name.thread);
         out.part(name.segment, name.rank);
-        rollout::read(source, name, &[], out)
+        rollout::read(source, name, None, out)
     }
 
     /// The history that a fork points to, then every segment: turns that a rewind discarded were paid for too.
     fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
-        let ancestors = file_name::rollouts(request.ancestors.iter().flat_map(|ancestor| &ancestor.sources));
-        for (index, (name, source)) in file_name::rollouts(&request.session.sources).into_iter().enumerate() {
-            rollout::read(source, name, if index == 0 { &ancestors } else { &[] }, out)?;
+        let segments = file_name::rollouts(&request.session.sources);
+        if let Some(&(name, source)) = segments.first() {
+            base::show(name, source, &request.ancestors, out)?;
         }
-        Ok(())
+        segments.into_iter().try_for_each(|(name, source)| rollout::read(source, name, None, out))
     }
 
     fn live(observation: &Observation) -> Result<Vec<LiveSession>> {

@@ -20,7 +20,8 @@ pub struct Lineage {
 
 impl Lineage {
     pub fn of_header(meta: &Meta) -> Self {
-        let parent = meta.spawner().or(meta.forked_from_id.as_deref()).map(str::to_owned);
+        let top = meta.session_id.as_ref().filter(|&top| meta.is_subagent() && *top != meta.id);
+        let parent = named_parent(meta).or(top.cloned());
         Self { parent, is_subagent: Some(meta.is_subagent()), ..Self::default() }
     }
 
@@ -31,7 +32,7 @@ impl Lineage {
             Some(top) => Some(top != thread),
             None => meta.source.is_string().then_some(false),
         };
-        Self { is_subagent, is_in_doubt: true, ..Self::of_header(meta) }
+        Self { is_subagent, is_in_doubt: true, parent: named_parent(meta), ..Self::default() }
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -59,8 +60,15 @@ impl Lineage {
     }
 
     pub fn tell(&self, out: &mut Recorder) {
+        if self.is_subagent() {
+            out.subagent();
+        }
         if let (Some(parent), Some(is_subagent)) = (&self.parent, self.is_subagent) {
             out.parent(parent, if is_subagent { Relation::Subagent } else { Relation::Fork });
         }
     }
+}
+
+fn named_parent(meta: &Meta) -> Option<String> {
+    meta.spawner().or(meta.forked_from_id.as_deref()).map(str::to_owned)
 }

@@ -45,6 +45,7 @@ pub enum PayloadKind {
     AgentReasoning,
     ThreadRolledBack,
     ThreadNameUpdated,
+    ThreadSettingsApplied,
     Message,
     Reasoning,
     FunctionCall,
@@ -82,6 +83,7 @@ pub struct Payload<'a> {
     pub response_id: Text<'a>,
     pub usage: Option<Usage>,
     pub info: Option<Box<Totals>>,
+    pub thread_settings: Lazy,
     pub item: Option<Box<Item<'a>>>,
     #[serde(alias = "text", alias = "thread_name")]
     pub message: Text<'a>,
@@ -161,8 +163,9 @@ impl Meta {
         self.parent_thread_id.as_deref().or(self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str())
     }
 
+    /// Reviews, guardians and the program's own chores are sub-agents too, and may name no parent.
     pub fn is_subagent(&self) -> bool {
-        self.spawner().is_some() || !self.source["subagent"].is_null()
+        self.spawner().is_some() || ["subagent", "internal"].iter().any(|kind| !self.source[kind].is_null())
     }
 }
 
@@ -206,7 +209,7 @@ pub fn json_in(text: &str) -> Option<Value> {
 }
 
 /// The JSON value with which a text starts.
-pub fn leading_json(text: &str) -> Option<Value> {
+fn leading_json(text: &str) -> Option<Value> {
     serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 

@@ -3,8 +3,6 @@
 mod bare;
 mod header;
 
-use std::io::BufReader;
-
 use agents_sdk::jsonl::{self, Line, Sieve};
 use agents_sdk::{Recorder, Result, Source, files, time};
 use serde::{Deserialize, Serialize};
@@ -16,20 +14,15 @@ use crate::lineage::Lineage;
 use crate::records::{Kind, Payload, PayloadKind, Record, error_text};
 use crate::tools::Tools;
 use crate::usage::Meter;
-use crate::zstd::Frames;
-use crate::{fields, routine};
+use crate::{fields, routine, zstd};
 
-/// The files that a fork's history may point into.
-type Ancestors<'a> = &'a [(FileName<'a>, &'a Source)];
-
-pub fn read(source: &Source, name: FileName, ancestors: Ancestors, out: &mut Recorder) -> Result<()> {
-    Rollout { source, name, ancestors, base_end: None, tools: Tools::default() }.read(out)
+pub fn read(source: &Source, name: FileName, base_end: Option<u64>, out: &mut Recorder) -> Result<()> {
+    Rollout { source, name, base_end, tools: Tools::default() }.read(out)
 }
 
 struct Rollout<'a> {
     source: &'a Source,
     name: FileName<'a>,
-    ancestors: Ancestors<'a>,
     /// Where a fork's history ends, if the file is being read as that.
     base_end: Option<u64>,
     tools: Tools,
@@ -54,7 +47,6 @@ impl Rollout<'_> {
             return self.document(out);
         }
         let mut sieve = Sieve::default();
-        let is_compressed = self.is_compressed();
         let each = |state: &mut State, line: Line, out: &mut Recorder| {
             let is_settled = matches!(state.copied, Copied::Nothing) && !state.lineage.is_in_doubt;
             if is_settled && state.meter.has_records && self.base_end.is_none() {
@@ -66,16 +58,11 @@ impl Rollout<'_> {
             let fields = if out.wanted().is_some() { &fields::TRANSCRIPT } else { &fields::SCAN };
             self.record(state, &Record::parse(&mut sieve, line, fields)?, line, out)
         };
-        if is_compressed {
-            let compressed = BufReader::with_capacity(64 << 10, files::Reader::new(&source.path));
-            jsonl::read_stream(Frames::new(compressed), out, each)
+        if zstd::is_compressed(source) {
+            jsonl::read_stream(zstd::open(source), out, each)
         } else {
             jsonl::read(source, out, each)
         }
-    }
-
-    fn is_compressed(&self) -> bool {
-        self.source.path.ends_with(".zst")
     }
 
     fn record(&mut self, state: &mut State, record: &Record, line: Line, out: &mut Recorder) -> Result<()> {
@@ -88,7 +75,7 @@ impl Rollout<'_> {
             Kind::Unknown => return self.bare_line(state, line, out),
             Kind::SessionMeta => return self.header(state, record, line, out),
             _ if state.has_begun => {}
-            _ => self.begin_without_header(state, &self.remains().unwrap_or_default(), record, out)?,
+            _ => self.begin_without_header(state, &self.remains().unwrap_or_default(), record, out),
         }
         let is_copy = state.copied.covers(self.name.thread, record.ordinal, &payload.turn_id, time);
         if state.lineage.is_in_doubt && !is_copy {
@@ -124,6 +111,9 @@ impl Rollout<'_> {
             PayloadKind::AgentMessage => dialogue.reply(Channel::Event, &event.message, out),
             PayloadKind::AgentReasoning => dialogue.thought(Channel::Event, &event.message, out),
             PayloadKind::TokenCount => event.info.iter().for_each(|totals| meter.count(totals, out)),
+            PayloadKind::ThreadSettingsApplied => {
+                meter.set_tier(event.thread_settings.value()["service_tier"].as_str())
+            }
             PayloadKind::TaskComplete => show_error(event.output.value()["message"].as_str(), out),
             PayloadKind::Error => show_error(event.message.given(), out),
             PayloadKind::TurnAborted => {
@@ -161,7 +151,7 @@ fn has_texts(record: &Record, state: &State, out: &mut Recorder) -> bool {
         && match (record.kind, record.payload.kind) {
             (Kind::TokenUsageRecord, _) | (Kind::EventMsg, PayloadKind::TokenCount) => false,
             (Kind::ResponseItem, PayloadKind::Reasoning) => !state.dialogue.has_items,
-            (Kind::ResponseItem, PayloadKind::ToolOutput) => Tools::awaiting(&record.payload, out).is_some(),
+            (Kind::ResponseItem, PayloadKind::ToolOutput) => Tools::needs_output(&record.payload, out),
             _ => true,
         }
 }

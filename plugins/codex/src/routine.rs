@@ -29,6 +29,7 @@ pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
     match (record.kind, payload.kind) {
         (Kind::Unknown, _) | (Kind::ResponseItem, PayloadKind::AgentMessage) => return None,
         (Kind::EventMsg, PayloadKind::UserMessage | PayloadKind::ThreadNameUpdated) => return None,
+        (Kind::EventMsg, PayloadKind::ThreadSettingsApplied) => return None,
         (Kind::EventMsg, _) if matches!(item, "UserMessage" | "McpToolCall") => return None,
         (Kind::TurnContext, _) => (payload.cwd, payload.model) = (cwd.into(), model.into()),
         (Kind::TokenUsageRecord, _) if counts == [None; 4] => return None,

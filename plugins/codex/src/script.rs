@@ -3,9 +3,9 @@
 //! It counts as the one call that it is, and is shown as what its steps did.
 
 use agents_sdk::{Recorder, ToolCall, ToolStatus, View};
-use serde_json::Value;
 
-use crate::records::{json_in, leading_json};
+use crate::javascript;
+use crate::records::json_in;
 use crate::tools::{Outcome, status_of, texts};
 
 pub struct Script {
@@ -15,11 +15,16 @@ pub struct Script {
 }
 
 impl Script {
-    /// Until a step has ended, the call is summed up by the first tool that it names.
+    /// Until a step has ended, and in older files for good, the call is shown as the tools that its script names.
     pub fn new(call_id: &str, call: &mut ToolCall) -> Self {
-        let first = first_call(&call.input).map(|(name, arguments)| ToolCall::new(name, &arguments).summary);
-        if let Some(summary) = first.filter(|summary| !summary.is_empty()) {
-            call.summary = summary;
+        let named = javascript::calls(&call.input).into_iter().map(|(name, arguments)| ToolCall::new(name, &arguments));
+        let mut named: Vec<_> = named.filter(|step| !step.summary.is_empty()).collect();
+        match &mut named[..] {
+            [] => {}
+            [only] => {
+                (call.view, call.summary) = (std::mem::replace(&mut only.view, View::Other), only.summary.clone())
+            }
+            steps => call.set_summary(&steps.iter().map(|step| &*step.summary).collect::<Vec<_>>().join("; ")),
         }
         Self { call_id: call_id.to_owned(), steps: Vec::new() }
     }
@@ -64,12 +69,6 @@ impl Script {
         }
         call.output.get_or_insert_default();
     }
-}
-
-/// The first tool that a script names, and its arguments if they are written as JSON.
-pub fn first_call(script: &str) -> Option<(&str, Value)> {
-    let (name, arguments) = script.split_once("tools.")?.1.split_once('(')?;
-    Some((name, leading_json(arguments).unwrap_or_default()))
 }
 
 fn append(call: &mut ToolCall, text: &str) {

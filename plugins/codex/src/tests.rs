@@ -242,3 +242,40 @@ fn an_old_copy_has_a_parent_only_if_the_torn_header_tells_a_fork_from_a_subagent
         assert_eq!(session.first_prompt.as_deref(), Some("new"));
     }
 }
+
+#[test]
+fn a_reply_in_two_forms_is_shown_once_in_whichever_order_they_come() {
+    let event = |text: &str| record("event_msg", json!({"type": "agent_message", "message": text}));
+    let plan = record("event_msg", json!({"type": "item_completed", "item": {"type": "Plan", "text": "1. Do\n"}}));
+    let copy = "Before\n<proposed_plan>\n1. Do\n</proposed_plan>\nAfter\n\n<oai-mem-citation>x</oai-mem-citation>";
+    let copy = record("response_item", message("assistant", copy));
+    for seen in [vec![event("Before\nAfter"), plan.clone()], vec![event("Before"), plan, event("After")], vec![]] {
+        for records in [[&seen[..], std::slice::from_ref(&copy)].concat(), [&[copy.clone()], &seen[..]].concat()] {
+            let shown = read(&[&[prompt("go")], &records[..]].concat()).1.concat();
+            let counts = ["Before", "1. Do", "After", "<"].map(|words| shown.matches(words).count());
+            assert_eq!(counts, [1, 1, 1, 0], "{shown}");
+        }
+    }
+}
+
+#[test]
+fn only_an_apps_context_is_taken_off_a_prompt() {
+    let browser = "<in-app-browser-context source=\"tab\">a page</in-app-browser-context>";
+    let own = "# Bug\n\n## My request:\nFix it";
+    for (text, typed) in [
+        (format!("{browser}\n\n## My request:\nFix it\n"), "Fix it"),
+        (format!("{browser}\nFix it"), "Fix it"),
+        ("# Context from my IDE setup:\n\n## Open tabs:\n\n## My request for Codex:\nFix it".to_owned(), "Fix it"),
+        (own.to_owned(), own),
+    ] {
+        assert_eq!(read(&[prompt(&text)]).0.first_prompt.as_deref(), Some(typed));
+    }
+}
+
+#[test]
+fn an_output_ahead_of_its_call_is_shown_with_it() {
+    let call = json!({"type": "function_call", "call_id": "c", "name": "shell", "arguments": "{\"command\": \"ls\"}"});
+    let output = json!({"type": "function_call_output", "call_id": "c", "output": "Exit code: 2\nOutput:\nnone"});
+    let (_, lines) = read(&[prompt("go"), record("response_item", output), record("response_item", call)]);
+    assert_eq!(lines, ["User: go", "Agent: shell(ls) Failed: none"]);
+}

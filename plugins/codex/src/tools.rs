@@ -64,15 +64,25 @@ impl Tools {
         }
     }
 
-    /// The call that an output belongs to, unless an item has told all of it.
-    pub fn awaiting<'a>(payload: &Payload, out: &'a mut Recorder) -> Option<&'a mut ToolCall> {
+    /// Whether an output has anything to add to what an item has told of its call.
+    pub fn needs_output(payload: &Payload, out: &mut Recorder) -> bool {
         let call = out.find_tool_call(&payload.call_id);
-        call.filter(|call| call.output.is_none() || call.name == "exec" || !matches!(call.view, View::Shell(_)))
+        call.is_none_or(|call| call.output.is_none() || call.name == "exec" || !matches!(call.view, View::Shell(_)))
     }
 
     pub fn output(&mut self, payload: &Payload, out: &mut Recorder) {
-        let Some(call) = Self::awaiting(payload, out) else { return };
+        if out.wanted().is_none() || !Self::needs_output(payload, out) {
+            return;
+        }
         let output = payload.output.value();
+        let Some(call) = out.find_tool_call(&payload.call_id) else {
+            // It lies ahead of its call.
+            let text = texts(&output).join("\n");
+            return out
+                .tool_result(&payload.call_id, status_of(&text), "")
+                .into_iter()
+                .for_each(|it| finish(it, &text));
+        };
         let blocks = output.as_array().map_or(&[][..], Vec::as_slice);
         call.images = blocks.iter().filter_map(|block| image_of(block["image_url"].as_str()?)).collect();
         if call.name == "exec" {

@@ -27,6 +27,8 @@ pub struct Meter {
     pub repeats_base: bool,
     /// The thread that the totals started in. It names the calls, so that an unmarked copy counts once.
     pub origin: String,
+    /// The service tier of the requests from here on, unless it is the usual one.
+    tier: Option<String>,
     total: Usage,
     calls: u64,
 }
@@ -58,11 +60,15 @@ impl Usage {
 }
 
 impl Meter {
+    pub fn set_tier(&mut self, tier: Option<&str>) {
+        self.tier = tier.filter(|tier| !matches!(*tier, "default" | "auto" | "")).map(str::to_owned);
+    }
+
     pub fn record(&mut self, payload: &Payload, out: &mut Recorder) {
         let Some(usage) = payload.usage else { return };
         self.has_records = true;
         out.model(&payload.model);
-        out.call(Call::new(usage.tokens()).shared_key(payload.response_id.given()));
+        out.call(Call::new(usage.tokens()).tier(self.tier.as_deref()).shared_key(payload.response_id.given()));
     }
 
     /// Totals are repeated, and restart on resume, so only a change in them shows a request.
@@ -75,7 +81,8 @@ impl Meter {
         if !self.repeats_base && tokens != Tokens::default() {
             self.calls += 1;
             let key = format!("{}/{}/{}", self.origin, self.calls, total.output_tokens.unwrap_or(0));
-            out.call(Call::new(tokens).shared_key(key.as_str()));
+            let call = Call::new(tokens).tier(self.tier.as_deref()).shared_key(key.as_str());
+            out.call(if totals.last_token_usage.is_some() { call } else { call.total() });
         }
     }
 }

@@ -1,11 +1,12 @@
 //! A Zstandard file of any number of frames, as one stream.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
+use agents_sdk::{Source, files};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-pub struct Frames<R> {
+struct Frames<R> {
     input: R,
     decoder: FrameDecoder,
 }
@@ -39,4 +40,14 @@ impl<R: BufRead> Read for Frames<R> {
         }
         self.decoder.read(buffer)
     }
+}
+
+pub fn is_compressed(source: &Source) -> bool {
+    source.path.ends_with(".zst")
+}
+
+/// The text of a rollout, whether or not it is compressed.
+pub fn open(source: &Source) -> Box<dyn Read + '_> {
+    let file = BufReader::with_capacity(64 << 10, files::Reader::new(&source.path));
+    if is_compressed(source) { Box::new(Frames::new(file)) } else { Box::new(file) }
 }

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: one JSONL file of events for each session and its sub-agents, and a YAML file with its title.
 
+mod images;
 mod live;
 mod record;
 #[cfg(test)]
@@ -10,12 +11,13 @@ mod workspace;
 use std::collections::{HashMap, VecDeque};
 
 use agents_sdk::live::{LiveSession, Observation};
-use agents_sdk::{Adapter, Image, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
+use agents_sdk::{Adapter, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use images::Assets;
 use record::Event;
-use usage::Ledger;
+use usage::{Ledger, Reply};
 use workspace::Workspace;
 
 /// More tool calls than are ever waiting to start at once. It bounds the state, since some never start.
@@ -38,6 +40,7 @@ impl Adapter for Copilot {
             }
             _ => out.session(source.stem()),
         }
+        let mut unbooked = Vec::new();
         jsonl::read(source, out, |state: &mut State, line, out| {
             let event: Event = line.parse()?;
             if !FAMILIES.contains(&event.kind.split('.').next().unwrap_or_default()) {
@@ -46,12 +49,19 @@ impl Adapter for Copilot {
             if !std::mem::replace(&mut state.has_begun, true) {
                 begin(&event, source, out);
             }
-            out.at(event.timestamp.as_deref().and_then(time::parse));
+            out.at(event.time());
             state.event(&event, out);
+            state.bill(&event, &mut unbooked, out);
             // A sub-agent or a side request may have used another, which is not the session's.
             out.model(&state.model);
             Ok(())
-        })
+        })?;
+        // The run may yet end with a shutdown, whose totals would then count instead.
+        if !unbooked.is_empty() {
+            usage::book_replies(&mut unbooked, out);
+            out.start_afresh_next_time();
+        }
+        Ok(())
     }
 
     fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
@@ -83,6 +93,8 @@ struct State {
     /// For a transcript, the key of the reply that each agent is writing. Sub-agents run side by side.
     #[serde(skip)]
     replies: HashMap<Option<String>, Option<String>>,
+    #[serde(skip)]
+    assets: Assets,
 }
 
 impl State {
@@ -90,7 +102,8 @@ impl State {
         let data = &event.data;
         let model = [&data.selected_model, &data.new_model, &data.model].map(|model| model.text()).concat();
         out.model(&model);
-        let sets_model = matches!(&*event.kind, "session.start" | "session.model_change" | "assistant.message");
+        let sets_model =
+            matches!(&*event.kind, "session.start" | "session.resume" | "session.model_change" | "assistant.message");
         if sets_model && event.agent().is_none() && !model.is_empty() {
             self.model = model;
         }
@@ -98,7 +111,8 @@ impl State {
             "session.start" | "session.resume" => record_context(&data.context.value(), out),
             "session.context_changed" => out.git_branch(&data.branch.text()),
             "skill.invoked" => out.badge(&format!("skill:{}", data.name.text())),
-            "user.message" => record_prompt(event, out),
+            "user.message" => record_prompt(event, &self.assets, out),
+            "session.binary_asset" if out.wanted().is_some() => self.assets.add(data),
             "assistant.turn_start" if out.wanted().is_some() => {
                 self.replies.insert(event.agent(), event.id.clone());
             }
@@ -107,20 +121,34 @@ impl State {
                 out.thinking(&data.content.text());
             }
             "assistant.message" => self.reply(event, out),
-            "session.usage_record" => {
-                if let Some(usage) = &data.usage {
-                    out.model(usage.model.as_deref().unwrap_or_default());
-                    self.open_reply(event, out);
-                    self.ledger.record(event.id.as_deref(), usage, out);
-                }
-            }
-            "session.shutdown" => self.ledger.shutdown(&data.model_metrics.value(), out),
             "tool.user_requested" => {
                 self.expect(data.tool_call_id.text());
                 out.user_tool_call(&data.tool_call_id.text(), &data.tool_name.text(), &data.arguments.value());
             }
             "tool.execution_start" => self.start(event, out),
-            _ if out.wanted().is_some() => record_outcome(event, out),
+            _ if out.wanted().is_some() => record_outcome(event, &self.assets, out),
+            _ => {}
+        }
+    }
+
+    /// `unbooked` are the replies of the run so far.
+    fn bill(&mut self, event: &Event, unbooked: &mut Vec<Reply>, out: &mut Recorder) {
+        let data = &event.data;
+        match (event.kind.as_str(), &data.usage) {
+            ("session.usage_record", Some(usage)) => {
+                unbooked.clear();
+                out.model(usage.model.as_deref().unwrap_or_default());
+                self.open_reply(event, out);
+                self.ledger.record(event.id.as_deref(), usage, out);
+            }
+            ("assistant.message", _) if !self.ledger.has_records => {
+                let Some(output) = data.output_tokens.value().as_f64() else { return };
+                let model = Some(data.model.text()).filter(|model| !model.is_empty()).unwrap_or(self.model.clone());
+                let key = self.replies.get(&event.agent()).cloned().flatten();
+                unbooked.push(Reply { key, time: event.time(), model, output: output as u64 });
+            }
+            ("session.shutdown", _) => self.ledger.shutdown(&data.model_metrics.value(), unbooked, out),
+            ("session.resume", _) => usage::book_replies(unbooked, out),
             _ => {}
         }
     }
@@ -170,30 +198,25 @@ fn record_context(context: &Value, out: &mut Recorder) {
     out.git_branch(context["branch"].as_str().unwrap_or_default());
 }
 
-fn record_prompt(event: &Event, out: &mut Recorder) {
+fn record_prompt(event: &Event, assets: &Assets, out: &mut Recorder) {
     let (key, text) = (event.id.as_deref(), event.data.content.text());
+    let attachments = event.data.attachments.value();
     match event.data.source.text().as_str() {
         // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
         _ if event.agent().is_some() && out.wanted().is_none() => {}
         _ if event.agent().is_some() => out.task(key, &text),
+        // Autopilot's nudge, in versions that do not mark it.
+        _ if text.trim().is_empty() && attachments[0].is_null() => out.injected(&event.data.transformed_content.text()),
         "" | "user" if event.data.is_autopilot_continuation != Some(true) => out.prompt(key, &text),
         _ => out.injected(&text),
     }
     if out.wanted().is_some() {
-        images(&event.data.attachments.value()).for_each(|image| out.image(&image.media_type, &image.data));
+        assets.images(&attachments).iter().for_each(|image| out.image(&image.media_type, &image.data));
     }
 }
 
-/// The images that a list of attachments or results holds in itself.
-fn images(list: &Value) -> impl Iterator<Item = Image> {
-    list.as_array().into_iter().flatten().filter_map(|item| {
-        let media_type = item["mimeType"].as_str().filter(|media_type| media_type.starts_with("image/"))?;
-        Some(Image { media_type: media_type.to_owned(), data: item["data"].as_str()?.to_owned() })
-    })
-}
-
 /// Records the events that change no count.
-fn record_outcome(event: &Event, out: &mut Recorder) {
+fn record_outcome(event: &Event, assets: &Assets, out: &mut Recorder) {
     let data = &event.data;
     let (id, result) = (data.tool_call_id.text(), data.result.value());
     match event.kind.as_str() {
@@ -206,7 +229,7 @@ fn record_outcome(event: &Event, out: &mut Recorder) {
                 _ => ToolStatus::Done,
             };
             if let Some(call) = out.tool_result(&id, status, output.unwrap_or_default()) {
-                call.images = images(&result["binaryResultsForLlm"]).collect();
+                call.images = assets.images(&result["binaryResultsForLlm"]);
                 match data.shell_execution.value()["exitCode"].as_i64() {
                     Some(code) => call.set_exit_code(code.try_into().ok()),
                     None => call.set_exit_code_after(" with exit code "),

@@ -1,6 +1,7 @@
 //! The lines of `events.jsonl`.
 
 use agents_sdk::document::Lazy;
+use agents_sdk::{Timestamp, time};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -18,6 +19,10 @@ pub struct Event {
 }
 
 impl Event {
+    pub fn time(&self) -> Option<Timestamp> {
+        time::parse(self.timestamp.as_deref()?)
+    }
+
     /// What tells apart the sub-agent whose event this is. Older versions give only the call that started it.
     pub fn agent(&self) -> Option<String> {
         self.agent_id.clone().or_else(|| self.data.parent_tool_call_id.clone())
@@ -34,6 +39,11 @@ pub struct Data {
     pub new_model: Lazy,
     pub model: Lazy,
     pub content: Lazy,
+    pub transformed_content: Lazy,
+    pub output_tokens: Lazy,
+    pub asset_id: Lazy,
+    pub mime_type: Lazy,
+    pub data: Lazy,
     /// Who sent a `user.message`, where no person did.
     pub source: Lazy,
     pub is_autopilot_continuation: Option<bool>,

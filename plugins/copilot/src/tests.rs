@@ -102,3 +102,25 @@ fn a_compaction_or_its_failure_is_shown_and_is_no_prompt() {
     let expected = ["User: before", "Notice: too long", "Notice: Compacted\n\nso far"];
     assert_eq!(testing::outline(&testing::transcript::<Copilot>("s", &sample.sources)), expected);
 }
+
+#[test]
+fn runs_count_once_whether_their_totals_restart_run_on_or_are_missing() {
+    let reply = |output: u64| format!(r#"{{"type":"assistant.message","data":{{"outputTokens":{output}}}}}"#);
+    let end = |input: u64, output: u64| {
+        let usage = format!(r#"{{"inputTokens":{input},"outputTokens":{output}}}"#);
+        format!(r#"{{"type":"session.shutdown","data":{{"modelMetrics":{{"m":{{"usage":{usage}}}}}}}}}"#)
+    };
+    let resume = || r#"{"type":"session.resume","data":{}}"#.to_owned();
+    let record = r#"{"type":"session.usage_record","data":{"usage":{"inputTokens":7,"outputTokens":5}}}"#.to_owned();
+    for (events, expected) in [
+        (vec![reply(5), end(100, 5), resume(), reply(20), end(300, 20)], (400, 25)),
+        (vec![reply(5), end(100, 5), resume(), reply(20), end(300, 25)], (300, 25)),
+        (vec![reply(5), end(100, 5), resume(), reply(5), end(100, 5)], (200, 10)),
+        (vec![reply(1), resume(), reply(5), end(100, 5), resume(), reply(20)], (100, 26)),
+        (vec![reply(1), resume(), reply(5), record, reply(9)], (7, 6)),
+    ] {
+        let sample = Sample::new(&[("session-state/s.jsonl", &(events.join("\n") + "\n"))]);
+        let usage = testing::check::<Copilot>(&sample.sources).sessions[0].usage;
+        assert_eq!((usage.input, usage.output), expected, "{events:?}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod invocations;
 mod live;
+mod prompt;
 mod record;
 mod relatives;
 #[cfg(test)]
@@ -17,10 +18,6 @@ use serde::{Deserialize, Serialize};
 use record::{Message, Record, Settings};
 
 const SETTINGS: &str = ".settings.json";
-
-/// Older versions put their context in the prompt's own message.
-const INJECTED: &[(&str, &str)] =
-    &[("<system-reminder>", "</system-reminder>"), ("<system-notification>", "</system-notification>")];
 
 struct Droid;
 
@@ -53,7 +50,7 @@ fn read_settings(session_id: &str, source: &Source, out: &mut Recorder) -> Resul
     out.supplement("settings");
     out.selected_model(settings.model.as_deref().unwrap_or_default());
     if let Some(usage) = settings.token_usage {
-        out.call(Call::new(usage.tokens()));
+        out.call(Call::new(usage.tokens()).total());
     }
     Ok(())
 }
@@ -105,7 +102,9 @@ impl State {
         match header.session_title.as_deref().or(header.title.as_deref()) {
             Some(title) if header.is_session_title_manually_set == Some(true) => out.user_title(title),
             // A fork's is its parent's, and would make the two look alike.
-            Some(title) if title != "New Session" && header.parent.is_none() => out.agent_title(title),
+            Some(title) if title != "New Session" && header.parent.is_none() && !prompt::is_injected(title) => {
+                out.agent_title(title);
+            }
             _ => {}
         }
         if let Some(caller) = &header.calling_session_id {
@@ -164,7 +163,7 @@ impl State {
         match message.visibility.as_deref() {
             None if message.role == "user" => {
                 let say = if self.is_subagent { Recorder::task } else { Recorder::prompt };
-                content.record_prompt(INJECTED, out, |out, text| say(out, id, text));
+                prompt::record(content, out, |out, text| say(out, id, text));
             }
             _ if out.wanted().is_none() => {}
             None | Some("llm_only") => out.injected(&content.text()),

@@ -110,3 +110,23 @@ fn a_subagent_with_a_torn_header_is_known_from_the_list_of_invocations() {
     assert_eq!((child.prompts, child.cwd.as_deref()), (0, Some("/w")));
     assert_eq!(child.parent, Some(("p".to_owned(), Relation::Subagent)));
 }
+
+#[test]
+fn a_skill_is_one_prompt_that_names_it_wherever_the_words_stand() {
+    let skill = "<system-notification>The user has selected a skill. <skill filePath='p'><name>quiz</name></skill>\
+                 </system-notification>";
+    for (text, typed) in [
+        (skill.to_owned(), Some("/quiz")),
+        (format!("{skill}\\n\\non birds"), Some("/quiz on birds")),
+        (format!("/quiz on birds\\n\\n{skill}"), Some("/quiz on birds")),
+        (skill.replace("The user has selected", "Loaded"), None),
+    ] {
+        let header = r#"{"type":"session_start","title":"<system-notification> The user"}"#;
+        let lines =
+            format!("{header}\n{{\"type\":\"message\",\"message\":{{\"role\":\"user\",\"content\":\"{text}\"}}}}\n");
+        let scan = testing::check::<Droid>(&Sample::new(&[("sessions/s.jsonl", &lines)]).sources);
+        let session = scan.sessions.first();
+        assert_eq!(session.and_then(|session| session.title.as_deref()), typed);
+        assert_eq!(session.map_or(0, |session| session.prompts), usize::from(typed.is_some()));
+    }
+}

@@ -72,6 +72,9 @@ impl Chat {
         }
         self.is_started = true;
         self.is_subagent = project.parent.is_some() || first.kind.as_deref() == Some("subagent");
+        if self.is_subagent {
+            out.subagent();
+        }
         self.imported_at = started_at.filter(|_| project.is_imported());
     }
 

@@ -80,7 +80,7 @@ impl Session {
             out.inherited(false);
             out.at(self.info.time.created);
             if let Some(call) = self.unexplained.call(None) {
-                out.call(call.unknown_model());
+                out.call(call.unknown_model().total());
             }
         }
     }

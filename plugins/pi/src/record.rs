@@ -1,7 +1,7 @@
 //! The lines of a session file.
 
 use agents_sdk::document::Lazy;
-use agents_sdk::{Blocks, Timestamp, Tokens, time};
+use agents_sdk::{Blocks, Call, Timestamp, Tokens, time};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Entry {
     #[serde(alias = "branchedFrom")]
     pub parent_session: Option<String>,
     pub model_id: Option<String>,
+    /// Of a `usage` entry.
+    pub model: Option<String>,
+    pub usage: Option<Usage>,
     pub name: Option<String>,
     pub summary: Lazy,
     pub content: Blocks,
@@ -46,6 +49,7 @@ pub struct Message {
     pub error_message: Option<String>,
     pub tool_call_id: String,
     pub is_error: bool,
+    pub summary: Lazy,
     pub command: Lazy,
     pub output: Lazy,
     pub exit_code: Option<i32>,
@@ -58,16 +62,19 @@ pub struct Usage {
     output: Option<u64>,
     cache_read: Option<u64>,
     cache_write: Option<u64>,
-    pub cost: Option<Cost>,
+    cache_write1h: Option<u64>,
+    cost: Option<Cost>,
 }
 
 #[derive(Deserialize)]
-pub struct Cost {
-    pub total: Option<f64>,
+struct Cost {
+    total: Option<f64>,
 }
 
 impl Usage {
-    pub fn tokens(&self) -> Tokens {
-        Tokens::new(self.input, self.output, self.cache_read, self.cache_write)
+    pub fn call(&self, entry: &Entry) -> Call {
+        let tokens = Tokens::new(self.input, self.output, self.cache_read, self.cache_write);
+        let cost = self.cost.as_ref().and_then(|cost| cost.total);
+        Call::new(tokens.with_long_writes(self.cache_write1h)).cost_usd(cost).shared_key(entry.key().as_deref())
     }
 }

@@ -1,4 +1,4 @@
-//! For a fork that has lost its header: whose entries it copied.
+//! What other files tell of a session: whose sub-agent it is, and for a fork with no header, whose entries it copied.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -35,4 +35,18 @@ fn keys(path: &str, first_key: &str) -> Option<Vec<String>> {
     })
     .ok()?;
     Some(keys)
+}
+
+/// The id of the session in the file at `path`. The name has it, unless that is a sub-agent's.
+pub fn id_of(path: &str) -> String {
+    let mut id = None;
+    if !files::name(path).contains('_') {
+        let first = |line: lines::TextLine| {
+            id = document::parse::<Entry>(line.text.as_bytes()).ok().and_then(|header| header.id);
+            Ok(ControlFlow::Break(()))
+        };
+        // A file that is gone leaves its name.
+        lines::read(path, 0, first).ok();
+    }
+    id.unwrap_or_else(|| session_id(path).to_owned())
 }

@@ -91,3 +91,35 @@ fn an_unknown_role_is_reported() {
     let sample = Sample::new(&[(FILE, "{\"type\":\"message\",\"message\":{\"role\":\"User\"}}\n")]);
     assert_eq!(testing::check::<Pi>(&sample.sources).warnings, ["line 1 is not understood (unknown role `User`)"]);
 }
+
+#[test]
+fn a_subagent_belongs_to_the_nearest_session_above_it_even_without_its_header() {
+    let task = "{\"type\":\"message\",\"message\":{\"role\":\"user\",\"content\":\"look\"}}\n";
+    let file = |id: &str| format!("{{\"type\":\"session\",\"id\":\"{id}\"}}\n{task}");
+    let stem = FILE.trim_end_matches(".jsonl");
+    let sample = Sample::new(&[
+        (&format!("{stem}/r/run-0/session.jsonl"), &file("child")),
+        (&format!("{stem}/r/run-0/session/q/run-0/session.jsonl"), &file("grandchild")),
+        (&format!("{stem}/r/run-1/session.jsonl"), task),
+    ]);
+    let sessions = testing::check::<Pi>(&sample.sources).sessions;
+    let found: Vec<_> = sessions.iter().map(|it| (&*it.session_id, &*it.parent.as_ref().unwrap().0)).collect();
+    assert_eq!(found, [("child", "s"), ("grandchild", "child"), ("s-r-run-1", "s")]);
+    assert!(sessions.iter().all(|it| it.is_subagent && it.prompts == 0 && it.title.as_deref() == Some("look")));
+}
+
+#[test]
+fn other_usage_leaves_the_model_alone_and_a_result_may_come_first() {
+    let lines = r#"{"type":"session","id":"s"}
+{"type":"message","message":{"role":"toolResult","toolCallId":"0","content":"y"}}
+{"type":"message","id":"a","message":{"role":"assistant","model":"main","content":[{"type":"toolCall","id":"0","name":"ask"}]}}
+{"type":"usage","model":"other","usage":{"cacheWrite":9,"cacheWrite1h":7}}
+"#;
+    let sample = Sample::new(&[(FILE, lines)]);
+    let session = &testing::check::<Pi>(&sample.sources).sessions[0];
+    assert_eq!(
+        (session.model.as_deref(), session.usage.cache_write, session.usage.cache_write_long),
+        (Some("main"), 2, 7)
+    );
+    assert_eq!(testing::outline(&testing::transcript::<Pi>("s", &sample.sources)), ["Agent: ask() Done: y"]);
+}

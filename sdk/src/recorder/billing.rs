@@ -4,13 +4,16 @@ use super::{Context, Recorder, holds, set};
 use crate::bindings::exports::agents::adapter::scanner;
 use crate::{Call, Tokens};
 
+/// How the names of a fragment's attributes start that are about one of its calls. They come last, in order.
+pub(super) const CALL: &str = "call.";
+
 /// What it cost.
 impl Recorder {
     /// A billed request. Its tokens are shown on the agent's latest turn.
     pub fn call(&mut self, call: Call) {
-        let Call { key, is_shared, tokens, cost_usd, approximate, is_model_unknown } = call;
+        let Call { key, is_shared, tokens, cost_usd, approximate, model: other_model, terms } = call;
         // A failed request is often recorded with zeros, and would only get its model named as unpriced.
-        if tokens == Tokens::default() && cost_usd.is_none() {
+        if tokens == Tokens::default() && cost_usd.is_none() && terms.iter().all(|&(name, _)| name != "searches") {
             return;
         }
         if self.transcript.is_some() {
@@ -29,13 +32,19 @@ impl Recorder {
         let mut call = scanner::Call { key, time: *time, model: None, tokens, cost_usd, approximate };
         match fragment.calls.last().filter(|last| call.key.as_deref().is_some_and(|key| holds(&last.key, key))) {
             Some(last) if last.tokens.output > tokens.output => return,
-            Some(_) => call.model = fragment.calls.pop().and_then(|last| last.model),
+            Some(_) => {
+                call.model = fragment.calls.pop().and_then(|last| last.model);
+                let place = fragment.calls.len();
+                while fragment.attributes.pop_if(|(name, _)| name.starts_with(&format!("{CALL}{place}."))).is_some() {}
+            }
             None => {}
         }
-        match model.as_deref().filter(|_| !is_model_unknown) {
+        match other_model.as_deref().or(model.as_deref()).filter(|model| !model.is_empty()) {
             Some(model) => set(&mut call.model, model),
             None => call.model = None,
         }
+        let place = fragment.calls.len();
+        fragment.attributes.extend(terms.into_iter().map(|(name, value)| (format!("{CALL}{place}.{name}"), value)));
         fragment.calls.push(call);
     }
 }

@@ -1,5 +1,6 @@
 //! What the events that follow belong to: which session and part, which time and model, and whose history.
 
+use super::billing::CALL;
 use super::{Context, Recorder, Turns, set};
 use crate::Timestamp;
 use crate::bindings::exports::agents::adapter::scanner::Merge;
@@ -81,6 +82,7 @@ impl Recorder {
     pub fn inherited_so_far(&mut self) {
         let fragment = self.fragment();
         (fragment.prompts, fragment.tool_calls, fragment.calls, fragment.badges) = Default::default();
+        fragment.attributes.retain(|(name, _)| !name.starts_with(CALL));
         (fragment.task, fragment.started_at, fragment.updated_at) = (None, None, None);
         if fragment.merge == Merge::Update {
             fragment.merge = Merge::Recount;

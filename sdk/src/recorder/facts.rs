@@ -1,8 +1,8 @@
 //! What is true of a session as a whole.
 
-use super::{Recorder, set};
+use super::{ALIAS_PART, Recorder, set};
 use crate::Relation;
-use crate::bindings::exports::agents::adapter::scanner::{LinkKey, Parent};
+use crate::bindings::exports::agents::adapter::scanner::{Fragment, LinkKey, Merge, Parent};
 
 /// Facts about the session.
 impl Recorder {
@@ -25,6 +25,27 @@ impl Recorder {
         }
     }
 
+    /// The folder to which the agent has moved it, where it is listed and resumed. The last one given stays.
+    ///
+    /// A command that changes the working folder moves nothing.
+    pub fn moved_to(&mut self, cwd: &str) {
+        if !cwd.is_empty() {
+            self.attribute("moved-to", cwd);
+        }
+    }
+
+    /// Another id for it, under which any source can [give it a title](Self::title_of). The last one given stays.
+    pub fn alias(&mut self, alias: &str) {
+        self.attribute("alias", alias);
+    }
+
+    /// The title that the agent gave to the session with this [alias](Self::alias), unless that has one of its own.
+    pub fn title_of(&mut self, alias: &str, title: &str) {
+        let (session_id, part, agent_title) = (alias.to_owned(), ALIAS_PART.to_owned(), Some(title.to_owned()));
+        self.fragments.push(Fragment { session_id, part, agent_title, ..self.empty_fragment(Merge::Update) });
+        self.is_open = false;
+    }
+
     /// The git branch. The last one given stays.
     pub fn git_branch(&mut self, branch: &str) {
         if !branch.is_empty() {
@@ -43,6 +64,11 @@ impl Recorder {
         self.fragment().parent = Some(Parent { session_id: session_id.to_owned(), relation });
     }
 
+    /// Says that it is a sub-agent, even if its [parent](Self::parent) is not known.
+    pub fn subagent(&mut self) {
+        self.attribute("relation", "subagent");
+    }
+
     /// A short label, such as `archived`. MCP servers and skills get theirs from [`tool_call`](Self::tool_call).
     pub fn badge(&mut self, badge: &str) {
         if !self.context.is_inherited && !self.fragment().badges.iter().any(|known| known == badge) {
@@ -56,6 +82,15 @@ impl Recorder {
         match link_keys.iter_mut().find(|known| known.key == key) {
             Some(known) => role.clone_into(&mut known.role),
             None => link_keys.push(LinkKey { key: key.to_owned(), role: role.to_owned() }),
+        }
+    }
+
+    /// Sets an attribute of the session, ahead of those of its calls.
+    fn attribute(&mut self, name: &str, value: &str) {
+        let attributes = &mut self.fragment().attributes;
+        match attributes.iter_mut().find(|(known, _)| known == name) {
+            Some((_, known)) => value.clone_into(known),
+            None => attributes.insert(0, (name.to_owned(), value.to_owned())),
         }
     }
 }

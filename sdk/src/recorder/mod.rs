@@ -15,6 +15,9 @@ use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge, ScanRe
 use crate::{Block, Role, Timestamp, Turn};
 use turns::Turns;
 
+/// The part in which a title is given to an alias, which is no session of this source.
+pub(crate) const ALIAS_PART: &str = "title of an alias";
+
 /// What events are attributed to. It is saved with the adapter's state.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Context {
@@ -36,6 +39,7 @@ pub struct Recorder {
     context: Context,
     saved: Option<Vec<u8>>,
     state: Option<Vec<u8>>,
+    followed: Vec<String>,
     more: bool,
     has_content: bool,
     fragments: Vec<Fragment>,
@@ -59,8 +63,9 @@ impl Recorder {
 
     pub(crate) fn into_scan_result(mut self) -> ScanResult {
         self.fragments.retain(|fragment| !fragment.session_id.is_empty());
-        let Self { fragments, warnings, state, more, .. } = self;
-        ScanResult { fragments, warnings, state, more, attributes: Vec::new() }
+        let Self { fragments, warnings, state, more, followed, .. } = self;
+        let attributes = followed.into_iter().map(|path| ("follows".to_owned(), path)).collect();
+        ScanResult { fragments, warnings, state, more, attributes }
     }
 
     pub(crate) fn into_turns(self) -> Vec<Turn> {

@@ -22,6 +22,16 @@ impl Recorder {
         Ok(())
     }
 
+    /// Drops the saved state, since what has been told may not hold once the source grows.
+    pub fn start_afresh_next_time(&mut self) {
+        self.state = None;
+    }
+
+    /// Says that the saved state also holds a place in this other file, and so stays good while that only grows.
+    pub fn follow(&mut self, path: &str) {
+        self.followed.push(path.to_owned());
+    }
+
     /// Asks to be called again at once with the saved state, so that a large source is read in steps.
     pub fn call_again(&mut self) {
         self.more = true;

@@ -30,8 +30,10 @@ impl Recorder {
     }
 
     /// The outcome of the tool call with this `key`. In a transcript the call is returned.
+    ///
+    /// A result that comes first waits for its call, which then takes its status, output and images.
     pub fn tool_result(&mut self, key: &str, status: ToolStatus, output: &str) -> Option<&mut ToolCall> {
-        let call = self.find_tool_call(key)?;
+        let call = self.turns()?.answered_tool_call(key)?;
         (call.status, call.output) = (status, Some(output.to_owned()));
         Some(call)
     }

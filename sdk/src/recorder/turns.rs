@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value;
+
 use crate::{Block, Role, Tokens, ToolCall, ToolStatus, Turn};
 
 #[derive(Default)]
@@ -14,6 +16,8 @@ pub struct Turns {
     /// The turn and block of each tool call.
     tool_calls: HashMap<String, (usize, usize)>,
     latest_tool_call: Option<(usize, usize)>,
+    /// The results whose calls have not come yet.
+    early_results: HashMap<String, ToolCall>,
     /// Each billed call and its turn.
     calls: Vec<(usize, Tokens)>,
     calls_by_key: HashMap<String, usize>,
@@ -68,13 +72,31 @@ impl Turns {
             self.turns[place.0].blocks[place.1] = Block::ToolCall(call);
         }
         self.latest_tool_call = Some(place);
-        self.tool_call_at(place)
+        self.with_early_result(key, place)
     }
 
     /// Makes `key` lead to the call that was added last.
     pub fn name_latest_tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {
-        self.tool_calls.insert(key.to_owned(), self.latest_tool_call?);
-        self.tool_call(key)
+        let place = self.latest_tool_call?;
+        self.tool_calls.insert(key.to_owned(), place);
+        self.with_early_result(Some(key), place)
+    }
+
+    /// The call with this key, or what stands in for it until it comes.
+    pub fn answered_tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {
+        match self.tool_calls.get(key) {
+            Some(&place) => self.tool_call_at(place),
+            None => Some(self.early_results.entry(key.to_owned()).or_insert_with(|| ToolCall::new("", &Value::Null))),
+        }
+    }
+
+    fn with_early_result(&mut self, key: Option<&str>, place: (usize, usize)) -> Option<&mut ToolCall> {
+        let result = key.and_then(|key| self.early_results.remove(key));
+        let call = self.tool_call_at(place)?;
+        if let Some(result) = result {
+            (call.status, call.output, call.images) = (result.status, result.output, result.images);
+        }
+        Some(call)
     }
 
     pub fn tool_call(&mut self, key: &str) -> Option<&mut ToolCall> {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Session;
 use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
-use crate::{Adapter, Recorder, Source, Tokens};
+use crate::recorder::ALIAS_PART;
+use crate::{Adapter, Recorder, Relation, Source, Tokens};
 
 /// What a host would hold of one source.
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl Account {
 
 pub fn sessions(fragments: Vec<Fragment>) -> Vec<Session> {
     let mut by_session = BTreeMap::<String, Vec<Fragment>>::new();
-    for fragment in fragments {
+    for fragment in fragments.into_iter().filter(|fragment| fragment.part != ALIAS_PART) {
         by_session.entry(fragment.session_id.clone()).or_default().push(fragment);
     }
     by_session.into_values().filter_map(sum).collect()
@@ -55,6 +56,10 @@ fn sum(fragments: Vec<Fragment>) -> Option<Session> {
     let prompts = || counted.iter().flat_map(|fragment| &fragment.prompts);
     let task = counted.iter().find_map(|fragment| fragment.task.clone());
     let first_prompt = prompts().map(|prompt| prompt.text.clone()).find(|text| !text.is_empty()).or(task);
+    let attribute = |name: &str| {
+        told.iter().flat_map(|f| &f.attributes).rfind(|(known, _)| known == name).map(|(_, value)| value.clone())
+    };
+    let parent = told.iter().rev().find_map(|f| f.parent.clone()).map(|parent| (parent.session_id, parent.relation));
     let mut badges = HashSet::new();
     Some(Session {
         session_id: told[0].session_id.clone(),
@@ -63,12 +68,13 @@ fn sum(fragments: Vec<Fragment>) -> Option<Session> {
             .or(last(|f| &f.agent_title))
             .or(first_prompt.clone()),
         first_prompt,
-        cwd: told.iter().find_map(|fragment| fragment.cwd.clone()),
+        cwd: attribute("moved-to").or_else(|| told.iter().find_map(|fragment| fragment.cwd.clone())),
         git_branch: last(|f| &f.git_branch),
         model: last(|f| &f.model),
         started_at: counted.iter().filter_map(|fragment| fragment.started_at).min(),
         updated_at: counted.iter().filter_map(|fragment| fragment.updated_at).max(),
-        parent: told.iter().rev().find_map(|f| f.parent.clone()).map(|parent| (parent.session_id, parent.relation)),
+        is_subagent: matches!(parent, Some((_, Relation::Subagent))) || attribute("relation").is_some(),
+        parent,
         badges: counted.iter().flat_map(|f| f.badges.clone()).filter(|badge| badges.insert(badge.clone())).collect(),
         link_keys: told.iter().flat_map(|f| f.link_keys.clone()).map(|link| (link.key, link.role)).collect(),
         prompts: distinct(prompts().map(|prompt| &prompt.key)),

@@ -41,7 +41,7 @@ pub struct Session {
     pub title: Option<String>,
     /// The start of its first prompt, or else of its task.
     pub first_prompt: Option<String>,
-    /// The folder in which it started.
+    /// The folder in which it started, or to which it was moved.
     pub cwd: Option<String>,
     /// The latest branch.
     pub git_branch: Option<String>,
@@ -53,6 +53,8 @@ pub struct Session {
     pub updated_at: Option<Timestamp>,
     /// The `session_id` of its parent, and what it is to that.
     pub parent: Option<(String, Relation)>,
+    /// Whether it is a sub-agent, with or without a parent.
+    pub is_subagent: bool,
     /// Each once, in the order in which they were earned.
     pub badges: Vec<String>,
     /// The role in which each key is offered.

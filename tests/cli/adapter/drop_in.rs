@@ -47,7 +47,7 @@ fn a_broken_file_is_named_with_its_remedy() {
         (wat::parse_str("(module)").unwrap(), "build it for wasm32-wasip2"),
         (sound[..sound.len() / 2].to_vec(), "build or fetch it again"),
         (hostile().bytes().to_vec(), "agents adapter pack"),
-        (packed(&format!("new_key = 1\n{}", EVIL.replace("\"1.0\"", "\"1.1\""))), "upgrade `agents`"),
+        (packed(&format!("new_key = 1\n{}", EVIL.replace("\"1.0\"", "\"1.99\""))), "upgrade `agents`"),
         (packed(&manifest("Bad Id", "paths = ['~/.x']")), "lower-case letters"),
         (sound, "has the same id, `evil`; remove one of them"),
     ];

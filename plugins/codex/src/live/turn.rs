@@ -6,8 +6,8 @@ use agents_sdk::{Timestamp, time};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::records::{error_text, leading_json};
-use crate::script::first_call;
+use crate::javascript;
+use crate::records::error_text;
 
 #[derive(Default)]
 pub struct Turn {
@@ -120,13 +120,14 @@ impl Payload {
     /// In code mode the input is a script, and the tools that it calls are what the user would recognise.
     fn custom_call(&self) -> Step {
         let script = self.input.text();
-        let commands: Vec<_> = script.split("tools.exec_command(").skip(1).filter_map(command_in).collect();
-        match first_call(&script).filter(|_| self.name == "exec") {
+        let calls = if self.name == "exec" { javascript::calls(&script) } else { Vec::new() };
+        let commands: Vec<_> = calls.iter().filter_map(|(_, arguments)| arguments["cmd"].as_str()).collect();
+        match calls.first() {
             _ if !commands.is_empty() => {
                 Step::tool_call(&self.call_id, "exec_command", &json!({"cmd": commands.join("; "), "script": script}))
             }
-            Some((name, arguments)) => Step::tool_call(&self.call_id, name, &arguments),
-            None => Step::tool_call(&self.call_id, &self.name, &script.into()),
+            Some((name, arguments)) => Step::tool_call(&self.call_id, name, arguments),
+            None => Step::tool_call(&self.call_id, &self.name, &script.as_str().into()),
         }
     }
 }
@@ -139,10 +140,4 @@ fn needs_no_approval(step: &Step, policy: &Value) -> Option<String> {
     let is_command = matches!(name.as_str(), "exec_command" | "shell_command" | "shell");
     let is_wait = matches!(name.as_str(), "wait" | "wait_agent" | "write_stdin");
     (policy == "never" || is_wait || is_command && !leaves_sandbox && policy != "untrusted").then(|| id.clone())
-}
-
-/// The `cmd` in the arguments of a call in JavaScript, whose keys may lack quotes.
-fn command_in(arguments: &str) -> Option<String> {
-    let (_, value) = arguments.split_once("cmd")?.1.split_once(':')?;
-    Some(leading_json(value)?.as_str()?.to_owned())
 }

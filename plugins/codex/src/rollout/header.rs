@@ -6,10 +6,9 @@ use serde_json::Value;
 
 use super::{Rollout, State};
 use crate::copied::Copied;
-use crate::fields;
 use crate::lineage::Lineage;
 use crate::records::{Header, Kind, Meta, PayloadKind, Record};
-use crate::tools::Tools;
+use crate::{fields, zstd};
 
 impl Rollout<'_> {
     pub(super) fn header(&self, state: &mut State, record: &Record, line: Line, out: &mut Recorder) -> Result<()> {
@@ -18,7 +17,9 @@ impl Rollout<'_> {
             // A file that opens with another thread's header has lost its own, or has only been renamed.
             if !state.has_begun {
                 let remains = self.remains().or(record.ordinal.filter(|&at| at > 0).map(|_| Header::default()));
-                remains.map_or(Ok(()), |remains| self.begin_without_header(state, &remains, record, out))?;
+                if let Some(remains) = remains {
+                    self.begin_without_header(state, &remains, record, out);
+                }
             }
             if state.has_begun {
                 state.ancestor(&meta, out);
@@ -30,24 +31,17 @@ impl Rollout<'_> {
             if meta.forked_from_id.is_some() && meta.history_base.is_null() {
                 state.copied.start();
             }
-            self.show_base(&meta.history_base, out)?;
         }
         self.date_header(&record.timestamp, out);
         Ok(())
     }
 
     pub(super) fn remains(&self) -> Option<Header> {
-        if self.is_compressed() { None } else { jsonl::torn_header(self.source) }
+        if zstd::is_compressed(self.source) { None } else { jsonl::torn_header(self.source) }
     }
 
     /// `first` is the first record that is whole.
-    pub(super) fn begin_without_header(
-        &self,
-        state: &mut State,
-        remains: &Header,
-        first: &Record,
-        out: &mut Recorder,
-    ) -> Result<()> {
+    pub(super) fn begin_without_header(&self, state: &mut State, remains: &Header, first: &Record, out: &mut Recorder) {
         let meta = &remains.payload;
         state.has_begun = true;
         state.begin(meta, Lineage::of_remains(meta, self.name.thread), out);
@@ -55,9 +49,7 @@ impl Rollout<'_> {
         state.dialogue.has_items |= first.ordinal.is_some();
         state.meter.repeats_base |= first.ordinal > Some(1);
         self.name.thread.clone_into(&mut state.meter.origin);
-        self.show_base(&meta.history_base, out)?;
         self.date_header(&remains.timestamp, out);
-        Ok(())
     }
 
     /// Makes up for a lost header with one of the thread's own records.
@@ -84,23 +76,6 @@ impl Rollout<'_> {
         if !self.name.segment.is_empty() && self.base_end.is_none() {
             out.notice("Rewound to an earlier prompt");
         }
-    }
-
-    /// In a transcript, shows the history that a fork points to instead of copying it.
-    fn show_base(&self, base: &Value, out: &mut Recorder) -> Result<()> {
-        let (Some(id), Some(end)) = (base["thread_id"].as_str(), base["end_ordinal_exclusive"].as_u64()) else {
-            return Ok(());
-        };
-        let Some(&(name, source)) = self.ancestors.iter().find(|(name, _)| name.file_id() == id) else {
-            if self.name.segment.is_empty() {
-                out.notice("The history that this session was forked from is no longer on disk");
-            }
-            return Ok(());
-        };
-        // Leaving the base out ends a chain that points at itself.
-        let ancestors: Vec<_> = self.ancestors.iter().copied().filter(|(name, _)| name.file_id() != id).collect();
-        let base_end = Some(end.min(self.base_end.unwrap_or(end)));
-        Rollout { source, name, ancestors: &ancestors, base_end, tools: Tools::default() }.read(out)
     }
 }
 
