@@ -55,6 +55,9 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Check the live states
         run: python tests/live/run.py --newest --binary agents ${{ matrix.agent }}
+      - name: Check sub-commands, resuming and the default model's price
+        if: ${{ !cancelled() }}
+        run: python tests/live/check.py --newest --binary agents ${{ matrix.agent }}
       - name: Check the session files
         if: ${{ !cancelled() }}
         run: python tests/live/refresh.py --newest --binary agents --to fresh ${{ matrix.agent }}

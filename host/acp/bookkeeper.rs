@@ -14,6 +14,7 @@ use super::tracker::{Event, Tracker};
 use crate::adapters::Adapter;
 use crate::live::notify;
 use crate::live::observers::Observer;
+use crate::model::live::EXITED;
 use crate::model::session::full_id;
 use crate::model::text::one_line;
 
@@ -73,6 +74,9 @@ impl Bookkeeper {
                 self.tick();
             }
         }
+        if let Some(command) = &self.notify {
+            self.tracker.busy().for_each(|(id, cwd)| self.notify_finished(command, &id.0, cwd, "", EXITED));
+        }
         if traffic.has_skipped {
             (self.warn)(&format!(
                 "some traffic passed unseen: a message was over {} MiB, or it came too fast",
@@ -90,16 +94,16 @@ impl Bookkeeper {
         for message in Message::parse_all(&line.bytes) {
             for (session_id, event) in self.tracker.see(line.direction, message) {
                 self.feed.iter().for_each(|feed| feed.see(&session_id.0, &event));
-                if let (Some(command), Event::TurnEnded { stop_reason, cwd }) = (self.notify.clone(), &event) {
+                if let (Some(command), Event::TurnEnded { stop_reason, outcome, cwd }) = (self.notify.clone(), &event) {
                     // The command may well ask `agents ps`.
                     self.publish();
-                    self.notify_finished(&command, &session_id.0, cwd.as_deref(), stop_reason);
+                    self.notify_finished(&command, &session_id.0, cwd.as_deref(), stop_reason, outcome.name());
                 }
             }
         }
     }
 
-    fn notify_finished(&self, command: &str, session_id: &str, cwd: Option<&str>, stop_reason: &str) {
+    fn notify_finished(&self, command: &str, session_id: &str, cwd: Option<&str>, stop_reason: &str, outcome: &str) {
         let agent = self.observer.agent(&self.adapters);
         let id = full_id(agent, session_id);
         let facts = [
@@ -110,6 +114,7 @@ impl Bookkeeper {
             ("session_id", session_id),
             ("cwd", cwd.unwrap_or_default()),
             ("stop_reason", stop_reason),
+            ("outcome", outcome),
         ];
         notify::run(command, facts.map(|(name, value)| (name, one_line(value))), self.warn);
     }

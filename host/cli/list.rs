@@ -63,7 +63,7 @@ fn table(sessions: &[Session], host: &Host) -> Table {
         table.row([
             Line::new(DIM, host.short_id(session)),
             Line::new(agent_style(&session.agent), &session.agent),
-            live::state_cell(session.state),
+            if live::has_failed(session) { live::state(session) } else { live::state_cell(session.state) },
             session.updated_at.map(|time| words::age(time, now)).unwrap_or_default().into(),
             Line::from(words::project_name(session)).cut(24),
             Line::new(if session.title.is_some() { PLAIN } else { DIM }, words::title(session))

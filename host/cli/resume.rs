@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::console::{say, say_warning};
-use crate::live::PaneAddress;
+use crate::live::{PaneAddress, launches};
 use crate::query::{Resumption, Way};
 
 #[derive(clap::Args)]
@@ -36,7 +36,15 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
 pub fn go(way: Way, context: &Context) -> Result<()> {
     match way {
         Way::Pane(pane) => show(&pane, context),
-        Way::Start(resumption) => replace_with(command(resumption)),
+        Way::Start(resumption) => {
+            // Elsewhere the agent is a new process.
+            if cfg!(unix)
+                && let Err(error) = launches::record(&context.env, &resumption.id)
+            {
+                say_warning(&format!("{error:#}; `agents ps` may not know this session until its next prompt"));
+            }
+            replace_with(command(resumption))
+        }
     }
 }
 

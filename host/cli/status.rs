@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "path")]
     all: bool,
     /// The line to print, with names in braces
-    #[arg(long, value_name = "TEMPLATE", default_value = "{agent} {state}{guess}", value_parser = parse, long_help = help())]
+    #[arg(long, value_name = "TEMPLATE", default_value = "{agent} {status}{guess}", value_parser = parse, long_help = help())]
     format: Template,
     /// Keep the session's text from being taken for markup or commands by the program that shows it
     #[arg(long, value_name = "FOR")]
@@ -85,18 +85,19 @@ fn value(name: &str, primary: &Session, all: &[Session]) -> String {
     let since = primary.live.as_ref().and_then(|live| live.since);
     match name {
         "for" => since.map(|since| words::age(since, Time::now())).unwrap_or_default(),
+        "status" => live::state_word(primary).to_owned(),
         _ => live::fact(primary, name),
     }
 }
 
 fn names() -> Vec<&'static str> {
-    live::FACTS.into_iter().chain(["for"]).chain(COUNTED.map(State::name)).collect()
+    live::FACTS.into_iter().chain(["status", "for"]).chain(COUNTED.map(State::name)).collect()
 }
 
 fn help() -> String {
     format!(
-        "The line to print, with names in braces: {}. `guess` is `?` or nothing, `for` is the time in this state, and \
-         the last three count the sessions in each state. Write {{{{ and }}}} for a brace",
+        "The line to print, with names in braces: {}. `guess` is `?` or nothing, `status` is `failed` after a failed \
+         turn and otherwise the state, `for` is the time in this state, and the last three count the sessions in each state. Write {{{{ and }}}} for a brace",
         names().join(", ")
     )
 }

@@ -1,16 +1,35 @@
-//! What each adapter last said, for a program that keeps looking. One failed call must not end its sessions.
+//! What each adapter was last shown and last said, for a program that keeps looking. One failed call must not end its
+//! sessions, and a session that has gone can only be asked about as it was.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use crate::model::live::Sighting;
+use crate::model::live::{Observation, Sighting};
 
 #[derive(Default)]
-pub struct LastSeen(HashMap<String, Vec<Sighting>>);
+pub struct LastSeen {
+    sightings: HashMap<String, Vec<Sighting>>,
+    /// What the adapters were shown at the latest look, and at the one before it.
+    shown: HashMap<String, Arc<Observation>>,
+    shown_before: HashMap<String, Arc<Observation>>,
+}
 
 impl LastSeen {
+    pub(super) fn look_again(&mut self) {
+        self.shown_before = std::mem::take(&mut self.shown);
+    }
+
+    pub(super) fn show(&mut self, agent: &str, observation: Arc<Observation>) {
+        self.shown.insert(agent.to_owned(), observation);
+    }
+
+    pub(super) fn shown_before(&self, agent: &str) -> Option<&Observation> {
+        self.shown_before.get(agent).map(Arc::as_ref)
+    }
+
     /// The agent's `sightings`, or if its adapter failed to give any, the last ones as guesses.
     pub fn update(&mut self, agent: &str, sightings: Option<Vec<Sighting>>) -> Vec<Sighting> {
-        let known = self.0.entry(agent.to_owned()).or_default();
+        let known = self.sightings.entry(agent.to_owned()).or_default();
         match sightings {
             Some(sightings) => *known = sightings,
             None => known.iter_mut().for_each(|sighting| sighting.live.guess = true),

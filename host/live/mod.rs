@@ -3,6 +3,7 @@
 mod focus;
 pub mod hooks;
 mod last_seen;
+pub mod launches;
 pub mod notify;
 pub mod observers;
 mod panes;
@@ -11,6 +12,7 @@ mod programs;
 mod survey;
 pub mod system;
 mod tmux;
+pub mod transitions;
 mod watcher;
 
 use std::hash::{Hash, Hasher};
@@ -22,7 +24,7 @@ pub use focus::PaneAddress;
 pub use last_seen::LastSeen;
 pub use panes::PaneFinder;
 pub use processes::Processes;
-pub use survey::Survey;
+pub use survey::{Survey, last_word};
 pub use watcher::{Change, Polled, Watcher};
 
 use crate::adapters::Adapter;
@@ -52,6 +54,7 @@ pub fn running(
     last_seen: &mut LastSeen,
     warnings: &mut impl Extend<Warning>,
 ) -> Result<Vec<Running>> {
+    last_seen.look_again();
     let mut running = survey.ask(adapters, index, last_seen, warnings)?;
     name_instances(&mut running, survey.processes);
     observers::merge(survey, adapters, &mut running);

@@ -11,7 +11,7 @@ use super::system::{self, System};
 use super::{Processes, Running, Survey};
 use crate::adapters::Adapter;
 use crate::config::{Environment, store};
-use crate::model::live::{Evidence, Live, Sighting};
+use crate::model::live::{Evidence, Live, Outcome, Sighting};
 
 /// An observer can outlive an upgrade. Raise this only if its record cannot be read by defaulting what is new.
 const FORMAT: u32 = 1;
@@ -129,9 +129,16 @@ pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Ve
         let replaced: Vec<_> = running.extract_if(.., is_same).map(|it| it.sighting).collect();
         for Observed { mut sighting, is_blank } in record.sessions.iter().cloned() {
             let twins = replaced.iter().filter(|it| it.session_id == sighting.session_id);
-            sighting.sources = twins.flat_map(|twin| twin.sources.clone()).collect();
+            sighting.sources = twins.clone().flat_map(|twin| twin.sources.clone()).collect();
+            sighting.outcome = sighting.outcome.or(sighting.implied_outcome());
+            // Some agents tell the editor of an error as if it were a reply, and only their own files know better.
+            let mut failures = twins.filter(|twin| twin.outcome == Some(Outcome::Failed));
+            if let Some(twin) = failures.next().filter(|_| sighting.outcome == Some(Outcome::Done)) {
+                (sighting.outcome, sighting.live.error) = (twin.outcome, twin.live.error.clone());
+            }
             let (instance_id, pid, port) = (record.instance_id.clone(), record.pid, record.port);
-            sighting.live = Live { instance_id, pid, port, evidence: Evidence::Acp, ..sighting.live };
+            let shared = record.sessions.len() > 1;
+            sighting.live = Live { instance_id, pid, port, shared, evidence: Evidence::Acp, ..sighting.live };
             let placed = survey.place(agent, adapter.as_ref(), sighting);
             observed.extend(placed.map(|placed| Running { needs_search: !is_blank, ..placed }));
         }

@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use super::panes::{PaneFinder, Place};
 use super::system::Entry;
-use super::{LastSeen, Processes, Running, hooks};
+use super::{LastSeen, Processes, Running, hooks, launches};
 use crate::adapters::{Adapter, Instance};
 use crate::config::Environment;
 use crate::index::Index;
-use crate::model::live::{KnownSession, Observation, Pane, Sighting};
+use crate::model::live::{KnownSession, Observation, Pane, Process, Sighting};
 use crate::model::project::Projects;
 use crate::model::source::portable;
 use crate::model::time::Time;
@@ -56,8 +56,8 @@ impl<'a> Survey<'a> {
             let mut calls = Vec::new();
             for adapter in adapters {
                 let Some(observation) = self.observation(adapter, index)? else { continue };
-                let folders = folders(&observation).into_iter().flat_map(|cwd| Self::projects(self.env, cwd));
-                let projects = Vec::from_iter(folders.collect::<BTreeSet<_>>());
+                let (projects, observation) = (projects(self.env, &observation), Arc::new(observation));
+                last_seen.show(adapter.id(), observation.clone());
                 calls.push((
                     adapter,
                     threads.spawn(move || Instance::new(adapter.clone()).live(&observation, &projects)),
@@ -109,7 +109,11 @@ impl<'a> Survey<'a> {
             locks: entries.iter().flat_map(|entry| self.processes.locks(entry.pid, adapter)).collect(),
             sees_locks: super::system::SHOWS_LOCKS,
             hooks: hooks::read(self.env, adapter.id(), first_start),
-            sessions: Vec::new(),
+            resumed: entries
+                .iter()
+                .filter_map(|it| Some((it.pid, launches::read(self.env, adapter.id(), it)?)))
+                .collect(),
+            ..Observation::default()
         };
         observation.sessions = known_sessions(index, adapter, folders(&observation))?;
         Ok(Some(observation))
@@ -125,6 +129,33 @@ impl<'a> Survey<'a> {
         let is_taken = self.places[..position].iter().any(|other| other.pane.id == *id);
         if is_taken { format!("{id}.{position}") } else { id.clone() }
     }
+}
+
+/// What an adapter makes now of a session that the process `pid` had at the look before the latest.
+///
+/// An agent that runs one turn goes as soon as it has written the end, and so looks just like one that was killed.
+pub fn last_word(
+    env: &Environment,
+    adapter: &Arc<Adapter>,
+    last_seen: &LastSeen,
+    (pid, session_id): (u32, &str),
+) -> Result<Option<Sighting>, Warning> {
+    let Some(earlier) = last_seen.shown_before(adapter.id()) else { return Ok(None) };
+    let observation = Observation {
+        now: Time::now(),
+        processes: earlier.processes.iter().map(|process| Process { pane: None, ..process.clone() }).collect(),
+        panes: Vec::new(),
+        last_session: Some((pid, session_id.to_owned())),
+        ..earlier.clone()
+    };
+    let answer = Instance::new(adapter.clone()).live(&observation, &projects(env, &observation));
+    let sightings = answer.map_err(|failure| adapter.warning(failure.to_string()))?;
+    Ok(sightings.into_iter().find(|sighting| sighting.session_id.as_deref() == Some(session_id)))
+}
+
+fn projects(env: &Environment, observation: &Observation) -> Vec<PathBuf> {
+    let projects = folders(observation).into_iter().flat_map(|cwd| Survey::projects(env, cwd));
+    Vec::from_iter(projects.collect::<BTreeSet<_>>())
 }
 
 fn folders(observation: &Observation) -> BTreeSet<&str> {

@@ -22,6 +22,18 @@ pub enum State {
     Idle,
 }
 
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Done,
+    Interrupted,
+    Failed,
+}
+
+/// What `--notify` is told in place of an outcome when the agent has gone in the middle of a turn.
+pub const EXITED: &str = "exited";
+
 /// What a state rests on, best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -59,6 +71,13 @@ pub struct Live {
     pub screen: Option<String>,
     /// Where `agents observe` serves its feed.
     pub port: Option<u16>,
+    /// The process also serves other sessions, which would end with it.
+    pub shared: bool,
+    /// It has no terminal, and the agent's resume command gives it one.
+    pub attachable: bool,
+    /// Its outcome or its question is about to be written.
+    #[serde(skip)]
+    pub is_unsettled: bool,
 }
 
 /// One running session, as its adapter or its observer tells it. An observer's record holds it as JSON.
@@ -72,6 +91,7 @@ pub struct Sighting {
     pub state: State,
     pub detail: Option<String>,
     pub working_on: Option<String>,
+    pub outcome: Option<Outcome>,
     /// An adapter leaves `instance_id`, `pane`, `tmux_socket` and `port` for the host to fill.
     pub live: Live,
 }
@@ -87,6 +107,10 @@ pub struct Observation {
     pub sees_locks: bool,
     pub hooks: Vec<Hook>,
     pub sessions: Vec<KnownSession>,
+    /// The session that `agents resume` started a process on, by pid.
+    pub resumed: Vec<(u32, String)>,
+    /// A pid and the session that it had, if all that is asked is how that session's turn ended.
+    pub last_session: Option<(u32, String)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -140,6 +164,25 @@ impl State {
             Self::Ready => "ready",
             Self::Idle => "idle",
         }
+    }
+}
+
+impl Outcome {
+    pub const ALL: [Self; 3] = [Self::Done, Self::Interrupted, Self::Failed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Interrupted => "interrupted",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Sighting {
+    /// The outcome for an adapter or an observer that predates outcomes, and gives only the error that ended a turn.
+    pub fn implied_outcome(&self) -> Option<Outcome> {
+        (self.state == State::Ready && self.live.error.is_some()).then_some(Outcome::Failed)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::live::{Live, State};
+use super::live::{Live, Outcome, State};
 use super::project;
 use super::time::Time;
 use super::tokens::Usage;
@@ -17,6 +17,8 @@ pub struct Session {
     pub state: State,
     pub detail: Option<String>,
     pub working_on: Option<String>,
+    /// How its last turn ended, while it is ready.
+    pub outcome: Option<Outcome>,
     pub live: Option<Live>,
     pub title: Option<String>,
     pub first_prompt: Option<String>,
@@ -57,7 +59,7 @@ pub fn full_id(agent: &str, session_id: &str) -> String {
 impl Session {
     /// The session as it is once it no longer runs.
     pub fn ended(self) -> Self {
-        Self { state: State::Idle, detail: None, working_on: None, live: None, ..self }
+        Self { state: State::Idle, detail: None, working_on: None, outcome: None, live: None, ..self }
     }
 
     /// Whether its project is at `path`, however that is spelt. No path stands for an unknown folder.

@@ -25,6 +25,16 @@ impl Host {
         })
     }
 
+    /// What its agent's files say now of a session that the last but one answer to [`running`](Self::running) had.
+    pub fn last_word(&mut self, session: &Session) -> Option<Sighting> {
+        let adapter = self.catalog.adapters.iter().find(|adapter| adapter.id() == session.agent)?;
+        let had = (session.live.as_ref()?.pid, session.session_id.as_deref()?);
+        live::last_word(&self.settings.env, adapter, &self.last_seen, had).unwrap_or_else(|warning| {
+            self.warnings.insert(warning);
+            None
+        })
+    }
+
     /// Something that blocks until the answer to a question may have changed.
     pub fn watcher(&mut self) -> Watcher {
         let watcher = Watcher::new(self.settings.clone(), self.polled.clone());
@@ -113,8 +123,8 @@ fn unindexed(Running { agent, adapter, sighting, started_at, .. }: &Running) -> 
 }
 
 fn with_state(session: Session, sighting: Sighting, projects: &mut Projects) -> Session {
-    let Sighting { cwd, state, detail, working_on, live, .. } = sighting;
+    let Sighting { cwd, state, detail, working_on, outcome, live, .. } = sighting;
     let cwd = session.cwd.or(cwd);
     let project = cwd.as_deref().map(|cwd| projects.of(cwd).to_owned());
-    Session { cwd, project, state, detail, working_on, live: Some(live), ..session }
+    Session { cwd, project, state, detail, working_on, outcome, live: Some(live), ..session }
 }

@@ -23,7 +23,7 @@ impl Host {
     pub fn way_back(&mut self, id: &str) -> Result<Way> {
         self.answer(|host| {
             let (session, row) = host.resumed(id)?;
-            if let Some(live) = &session.live {
+            if let Some(live) = session.live.as_ref().filter(|live| !live.attachable) {
                 return PaneAddress::of(live)
                     .map(Way::Pane)
                     .with_context(|| elsewhere(&session, live, &host.settings.env));
@@ -40,8 +40,13 @@ fn elsewhere(session: &Session, live: &Live, env: &Environment) -> String {
     let certainty = if live.guess { "seems to be" } else { "is" };
     let folder = session.cwd.as_ref().map(|cwd| format!(" in {}", env.abbreviate(cwd))).unwrap_or_default();
     let place = if live.evidence == Evidence::Acp { "under an editor" } else { "outside tmux" };
+    let advice = if live.shared {
+        "go there, since that process serves other sessions too"
+    } else {
+        "go there, or end it first"
+    };
     format!(
-        "the session {certainty} running already, {place}: {} is process {}{folder}; go there, or end it first",
+        "the session {certainty} running already, {place}: {} is process {}{folder}; {advice}",
         session.agent_name, live.pid
     )
 }

@@ -1,13 +1,13 @@
 //! Live sessions in a few words.
 
-use super::styled::{Line, state_style};
+use super::styled::{Line, RED, state_style};
 use super::words;
-use crate::model::live::State;
+use crate::model::live::{Outcome, State};
 use crate::model::session::Session;
 use crate::model::text::one_line;
 
 /// What can be asked of a live session by name, in templates and by commands that are notified.
-pub const FACTS: [&str; 18] = [
+pub const FACTS: [&str; 20] = [
     "id",
     "session_id",
     "instance_id",
@@ -15,6 +15,8 @@ pub const FACTS: [&str; 18] = [
     "agent_name",
     "state",
     "guess",
+    "outcome",
+    "error",
     "detail",
     "working_on",
     "question",
@@ -39,6 +41,8 @@ pub fn fact(session: &Session, name: &str) -> String {
         "agent_name" => Some(session.agent_name.clone()),
         "state" => Some(session.state.name().to_owned()),
         "guess" => is_guess(session).then(|| "?".to_owned()),
+        "outcome" => session.outcome.map(|outcome| outcome.name().to_owned()),
+        "error" => live.and_then(|live| live.error.clone()),
         "detail" => session.detail.clone(),
         "working_on" => session.working_on.clone(),
         "question" => live.and_then(|live| live.question.clone()),
@@ -59,9 +63,27 @@ pub fn is_guess(session: &Session) -> bool {
     session.live.as_ref().is_some_and(|live| live.guess)
 }
 
-/// Its state, with `?` after a guess.
+pub fn has_failed(session: &Session) -> bool {
+    session.outcome == Some(Outcome::Failed)
+}
+
+/// The word for its state, which for one that is ready after a failed turn is `failed`.
+pub fn state_word(session: &Session) -> &'static str {
+    if has_failed(session) { Outcome::Failed.name() } else { session.state.name() }
+}
+
+pub fn style(session: &Session) -> anstyle::Style {
+    if has_failed(session) { RED.bold() } else { state_style(session.state) }
+}
+
+/// Its [word](state_word), with `?` after a guess.
 pub fn state(session: &Session) -> Line {
-    Line::new(state_style(session.state), session.state.name().to_owned() + &fact(session, "guess"))
+    Line::new(style(session), state_word(session).to_owned() + &fact(session, "guess"))
+}
+
+/// `interrupted`, if its last turn was.
+pub fn interruption(session: &Session) -> Option<&'static str> {
+    session.outcome.filter(|outcome| *outcome == Outcome::Interrupted).map(Outcome::name)
 }
 
 /// A state in a table's cell, which is empty for what does not run.
@@ -77,5 +99,5 @@ pub fn doing(session: &Session) -> Option<String> {
         State::Working => [&session.working_on, &live.activity, &session.detail],
         State::Ready | State::Idle => [&live.error, &session.detail, &None],
     };
-    candidates.into_iter().find_map(Option::as_deref).map(one_line)
+    candidates.into_iter().find_map(Option::as_deref).or(interruption(session)).map(one_line)
 }

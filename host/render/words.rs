@@ -110,10 +110,11 @@ pub fn facts(session: &Session, zone: &TimeZone) -> Vec<(String, String)> {
     let (prompts, tool_calls) =
         (counted(session.prompts as usize, "prompt"), counted(session.tool_calls as usize, "tool call"));
     let state = session.live.as_ref().map(|_| session.state.name().to_owned());
+    let outcome = session.outcome.map(|outcome| format!("last turn {}", outcome.name()));
     let mut facts = vec![
         ("id", session.id.clone()),
         ("agent", joined(vec![Some(session.agent_name.clone()), session.model.clone()], ", ")),
-        ("state", joined(vec![state, session.detail.clone()], ", ")),
+        ("state", joined(vec![state, outcome, session.detail.clone()], ", ")),
         ("folder", joined(vec![session.cwd.as_deref().map(one_line), session.git_branch.clone()], " on ")),
         ("time", joined(span, " to ")),
         ("size", format!("{prompts}, {tool_calls}, {} tokens", tokens(&session.usage))),

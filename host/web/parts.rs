@@ -7,7 +7,7 @@ use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
-use crate::render::words;
+use crate::render::{live, words};
 
 /// A colour that follows from an agent's id, so that every adapter has one.
 pub fn agent_colour(id: &str) -> String {
@@ -29,6 +29,11 @@ pub fn agent(id: &str, name: &str) -> Markup {
 /// Nothing for a session that is not running.
 pub fn state(state: State) -> Markup {
     html! { @if state != State::Idle { span.state.(state.name()) { (state.name()) } } }
+}
+
+/// A session's state, or that its last turn failed.
+pub fn status(session: &Session) -> Markup {
+    html! { @if live::has_failed(session) { span.state.failed { "failed" } } @else { (state(session.state)) } }
 }
 
 pub fn badges(session: &Session) -> Markup {
@@ -69,6 +74,7 @@ pub fn activity(session: &Session) -> Markup {
             @if let Some(question) = &live.question { p.question { (question) } }
             @if !live.choices.is_empty() { ol.choices { @for choice in &live.choices { li { (choice) } } } }
             @if let Some(error) = &live.error { p.error { (error) } }
+            @if live::interruption(session).is_some() { p.outcome { "The last turn was interrupted." } }
         }
     }
 }

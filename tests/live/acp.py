@@ -105,13 +105,14 @@ class Editor:
         rows: list[Json] = json.loads(self.rig.run(self.binary, "ps", "--json"))
         return rows
 
-    def expect(self, step: str, state: str) -> Json:
+    def expect(self, step: str, state: str, outcome: str | None = None) -> Json:
         """The one live session, once it is in this state."""
-        until(lambda: any(row["state"] == state and row["session_id"] for row in self.rows()), state)
+        wanted = (state, outcome, self.session)
+        until(lambda: any((it["state"], it["outcome"], it["session_id"]) == wanted for it in self.rows()), str(wanted))
         rows = self.rows()
         facts = [(row["id"], row["live"]["evidence"]) for row in rows]
         assert facts == [(f"{self.rig.cli.id}::{self.session}", "acp")], rows
-        print(f"{self.rig.cli.id}, {step}: {state}", flush=True)
+        print(f"{self.rig.cli.id}, {step}: {state} {outcome or ''}", flush=True)
         return rows[0]
 
     def expect_nothing_left(self, step: str) -> None:
@@ -162,7 +163,7 @@ def states(rig: Rig, binary: Path) -> None:
     editor.expect("allowed", "working")
     last.released.set()
     assert editor.receive()["result"]["stopReason"] == "end_turn"
-    editor.expect("end of the turn", "ready")
+    editor.expect("end of the turn", "ready", "done")
     assert is_edited(rig)
     until(lambda: editor.rows()[0]["first_prompt"] == "Mend the total", "first prompt from the agent's files")
 
@@ -172,7 +173,11 @@ def states(rig: Rig, binary: Path) -> None:
     editor.expect("next turn", "working")
     editor.send(method="session/cancel", params={"sessionId": editor.session})
     assert "stopReason" in editor.receive()["result"]
-    editor.expect("cancel", "ready")
+    editor.expect("cancel", "ready", "interrupted")
+
+    editor.prompt("Do the impossible", Reply(status=400))
+    editor.incoming.get(timeout=PATIENCE)  # an error, or from some agents an ordinary end
+    editor.expect("API error", "ready", "failed")
     editor.close()
     editor.expect_nothing_left("editor closed")
 

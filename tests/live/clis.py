@@ -11,17 +11,31 @@ from wire import Json
 KEY = "dummy-key-for-the-mock"
 TITLE = "Work on the cart"
 
+# It has no question mark, by which a screen's question is most easily found.
+QUESTION = "Pick the currency of the cart."
+CHOICES = [{"label": "Euro", "description": "EUR"}, {"label": "Dollar", "description": "USD"}]
+
 
 def write(path: Path, value: str | Json | list[Json]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
+def change(path: Path, **settings: object) -> None:
+    """Replace keys of a JSON file, or with None, remove them."""
+    write(path, {key: value for key, value in (json.loads(path.read_text()) | settings).items() if value is not None})
+
+
 class Cli(ABC):
     id: ClassVar[str]  # the agent's id, and the name of its program
     input_box: ClassVar[str]  # a pattern for the screen once it takes a prompt
     approval: ClassVar[str | None]  # a pattern for the screen that asks to run a command
+    asks: ClassVar[str] = ""  # the question on that screen, for the command `{}`
     flags: ClassVar[tuple[str, ...]] = ()
+    one_shot: ClassVar[tuple[str, ...]] = ("-p",)  # runs the prompt that follows, and exits
+    agent_commands: ClassVar[tuple[str, ...]] = ()  # the sub-commands that run a session
+    menu_command: ClassVar[str | None] = None  # a sub-command that stays open, and is no agent
+    question_tool: ClassVar[tuple[str, Json] | None] = None  # and the further keys of a question
     approve: ClassVar[tuple[str, ...]] = ("Enter",)
     refuse: ClassVar[tuple[str, ...]] = ("Escape",)
     interrupt: ClassVar[tuple[str, ...]] = ("Escape",)
@@ -37,6 +51,12 @@ class Cli(ABC):
         """The reply to a request that is no part of a turn."""
         return None if request.body.get("tools") else Reply(TITLE, recorded=False)
 
+    def slow_down_start(self, home: Path) -> None:  # noqa: B027 (most show nothing while they start)
+        """Make it look busy for some seconds before its first prompt."""
+
+    def use_default_model(self, home: Path, env: dict[str, str], url: str) -> None:  # noqa: B027 (some always do)
+        """Take the choice of a model out of what `configure` has made."""
+
     def shell(self, command: str) -> Tool:
         return self.shell_tool, {"command": command, "description": "Run a command"}
 
@@ -50,7 +70,10 @@ class Claude(Cli):
     flags = ("--permission-mode", "manual")
     input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
     approval = "Do you want to proceed"
+    asks = "Do you want to proceed?"
     shell_tool = "Bash"
+    question_tool = "AskUserQuestion", {"multiSelect": False}
+    menu_command = "purge"
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         trusted = {str(project): {"hasTrustDialogAccepted": True} for project in projects}
@@ -79,7 +102,11 @@ class Codex(Cli):
     id = "codex"
     input_box = r"GPT.* · .*work/"
     approval = "Would you like to run"
+    asks = "Would you like to run the following command?"
     approve = ("y",)
+    one_shot = ("exec",)
+    agent_commands = ("exec", "review", "resume", "fork")
+    menu_command = "agents"
     quit = "/quit"
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
@@ -107,6 +134,10 @@ stream_max_retries = 0
         write(home / ".codex/config.toml", settings + trusted)
         return {"MOCK_API_KEY": KEY}
 
+    def slow_down_start(self, home: Path) -> None:
+        with (home / ".codex/config.toml").open("a") as settings:
+            settings.write('\n[mcp_servers.slow]\ncommand = "sleep"\nargs = ["60"]\nstartup_timeout_sec = 4\n')
+
     def aside(self, request: Request) -> Reply | None:
         if "title" in json.dumps(request.body.get("text", "")):
             return Reply(json.dumps({"title": TITLE}), recorded=False)
@@ -131,6 +162,10 @@ class OpenCode(Cli):
     id = "opencode"
     input_box = r"ctrl\+p"
     approval = "Permission required"
+    asks = "Permission required: $ {}"
+    one_shot = ("run",)
+    agent_commands = ("acp", "attach", "mini", "pr", "run")
+    question_tool = "question", {}
     interrupt = ("Escape", "Escape")
     clear = "/new"
 
@@ -149,6 +184,9 @@ class OpenCode(Cli):
         disabled = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "FREE_MODELS"]
         return {"OPENCODE_PURE": "1", **{f"OPENCODE_DISABLE_{name}": "1" for name in disabled}}
 
+    def use_default_model(self, home: Path, env: dict[str, str], url: str) -> None:
+        change(home / ".config/opencode/opencode.json", model=None, enabled_providers=["anthropic"])
+
     def aside(self, request: Request) -> Reply | None:
         return Reply(TITLE, recorded=False) if "title generator" in json.dumps(request.body)[:3000] else None
 
@@ -166,8 +204,10 @@ class Gemini(Cli):
     id = "gemini"
     input_box = "Type your message"
     approval = "Allow once"
+    asks = "Allow execution of [Shell]?"
     quit = "/quit"
     shell_tool = "run_shell_command"
+    question_tool = "ask_user", {"type": "choice"}
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         settings = {
@@ -182,7 +222,12 @@ class Gemini(Cli):
         write(home / ".gemini/policies/cat.toml", f"[[rule]]\n{rule}")
         return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
+    def use_default_model(self, home: Path, env: dict[str, str], url: str) -> None:
+        change(home / ".gemini/settings.json", model=None)
+
     def aside(self, request: Request) -> Reply | None:
+        if "complexity_score" in json.dumps(request.body.get("generationConfig", {})):
+            return Reply(json.dumps({"complexity_reasoning": "A cart.", "complexity_score": 90}), recorded=False)
         if any(tool.get("functionDeclarations") for tool in request.body.get("tools", [])):
             return None
         compacting = "state_snapshot" in json.dumps(request.body)
@@ -193,6 +238,7 @@ class Copilot(Cli):
     id = "copilot"
     input_box = "/ commands"
     approval = "Do you want to run"
+    asks = "Do you want to run this command?"
     interrupt = ("Escape", "Escape")
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
@@ -209,9 +255,9 @@ class Copilot(Cli):
 
 class Pi(Cli):
     id = "pi"
-    flags = ("--provider", "mock", "--model", "claude-sonnet-4-5")
-    input_box = "claude-sonnet-4-5 •"
+    input_box = r"%/\S+ \(auto\).*\s*\Z"
     approval = None
+    menu_command = "config"
     clear = "/new"
     quit = "/quit"
 
@@ -222,11 +268,17 @@ class Pi(Cli):
         write(home / ".pi/agent/models.json", {"providers": {"mock": provider}})
         return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 
+    def use_default_model(self, home: Path, env: dict[str, str], url: str) -> None:
+        write(home / ".pi/agent/models.json", {"providers": {"anthropic": {"baseUrl": url}}})
+        env["ANTHROPIC_API_KEY"] = KEY
+
 
 class Aider(Cli):
     id = "aider"
     input_box = r"\n\w*>\s*\Z"
     approval = "Run shell command"
+    asks = "Run shell command?"
+    one_shot = ("--message",)
     approve = ("y", "Enter")
     refuse = ("n", "Enter")
     interrupt = ("C-c",)
@@ -242,6 +294,9 @@ class Aider(Cli):
         model = {"litellm_provider": "openai", "mode": "chat", **prices, **limits}
         write(home / ".aider.model.metadata.json", {"openai/mock-coder": model})
         return {"OPENAI_API_BASE": f"{url}/v1", "OPENAI_API_KEY": KEY, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+
+    def use_default_model(self, home: Path, env: dict[str, str], url: str) -> None:
+        change(home / ".aider.conf.yml", model=None)
 
     def aside(self, request: Request) -> Reply | None:
         committing = "commit message" in str(request.body["messages"][0]["content"])[:400]

@@ -25,7 +25,7 @@ PACKAGES = {
     "opencode": Package("npm", "opencode-ai", "1.19.5"),
     "gemini": Package("npm", "@google/gemini-cli", "0.72.0"),
     "copilot": Package("npm", "@github/copilot", "1.0.102"),
-    "pi": Package("npm", "@mariozechner/pi-coding-agent", "0.73.1"),
+    "pi": Package("npm", "@earendil-works/pi-coding-agent", "1.10.0"),
     "aider": Package("pypi", "aider-chat", "0.86.2"),
 }
 

@@ -58,6 +58,7 @@ class Served:
     reply: Reply
     usage: Usage
     sent: Literal["nothing", "content", "all"] = "nothing"
+    model: str = ""
 
 
 class Model(ThreadingHTTPServer):
@@ -126,7 +127,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.do_GET()
 
     def do_GET(self) -> None:
-        self.send_json(404, {})
+        with contextlib.suppress(ConnectionError):
+            self.send_json(404, {})
 
     do_HEAD = do_CONNECT = do_GET
 
@@ -140,6 +142,7 @@ class Handler(BaseHTTPRequestHandler):
         name = random.randbytes(12).hex()
         calls = [(f"{name}{n}", tool, a(body) if callable(a) else a) for n, (tool, a) in enumerate(reply.tools)]
         model = body.get("model") or self.path.rpartition("/")[2].partition(":")[0]
+        served.model = model
         answer = Answer(name, model, reply.think, reply.text, calls, served.usage)
         hold(reply, "start")
         if request.api.whole and not body.get("stream") and "stream" not in self.path:

@@ -1,4 +1,4 @@
-"""Checks that `agents watch` shows each state of the real CLIs, and prints how long each took to show."""
+"""Checks that `agents watch` shows and notifies each state of the real CLIs, and prints how long each took."""
 
 import json
 import sys
@@ -9,17 +9,17 @@ from pathlib import Path
 from clis import CLIS, write
 from install import PACKAGES, REPOSITORY, arguments, install
 from rig import Rig, Terminal
-from states import Outcome, Tour, check
+from states import Result, Tour, check
 from watch import Watch
 
-STEPS = "start, first turn, working, ready, slow tool, waiting, approved, refused, Esc, /clear, next turn, SIGKILL"
+STEPS = "working, ready, API error, waiting, approved, refused, question, Esc, early Esc, /clear, SIGKILL"  # those in the table
 PLACES = ["tmux", "outside", "hooked"]
 
 # Where the hooks' settings go, for the agents that need them to be sure of an approval outside tmux.
 HOOK_FILES = {"codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
 
 # Steps that leave no trace outside tmux. docs/live-evidence.md gives the reasons.
-UNKNOWABLE = {"opencode": {"/clear"}, "pi": {"first turn", "/clear"}}
+UNKNOWABLE = {"opencode": {"/clear"}, "pi": {"/clear"}}
 
 
 def add_hooks(rig: Rig, agents: list[str]) -> None:
@@ -29,32 +29,33 @@ def add_hooks(rig: Rig, agents: list[str]) -> None:
     write(file, settings | json.loads(rig.run(*agents, "hook", rig.cli.id, "--print")))
 
 
-def tour(rig: Rig, agents: list[str], place: str) -> Iterator[tuple[str, Outcome | None]]:
-    """Each step's outcome, which is None where it is wrong and cannot be known."""
+def tour(rig: Rig, agents: list[str], place: str) -> Iterator[tuple[str, Result | None]]:
+    """Each step's result, which is None where it is wrong and cannot be known."""
     if place == "hooked":
         add_hooks(rig, agents)
     terminal = Terminal(rig, rig.shop, shown=place == "tmux")
     watch = Watch(rig, agents)
     for step in Tour(rig, terminal, watch).steps():
-        outcome = check(step, watch)
-        is_excused = outcome.fault and place != "tmux" and step.name in UNKNOWABLE.get(rig.cli.id, ())
-        print(f"{rig.cli.id}, {place}, {step.name}: {outcome.fault or f'{outcome.seconds:.2f} s'}", flush=True)
-        if outcome.fault and not is_excused:
+        result = check(step, watch)
+        is_excused = result.fault and place != "tmux" and step.name in UNKNOWABLE.get(rig.cli.id, ())
+        heard = "".join(f"; heard {line!r}" for line in result.heard)
+        print(f"{rig.cli.id}, {place}, {step.name}: {result.fault or f'{result.seconds:.2f} s'}{heard}", flush=True)
+        if result.fault and not is_excused:
             print(terminal.screen().rstrip())
-        yield step.name, None if is_excused else outcome
+        yield step.name, None if is_excused else result
 
 
-def cell(outcome: Outcome | None) -> str:
-    if not outcome:
+def cell(result: Result | None) -> str:
+    if not result:
         return "unknown"
-    return "WRONG" if outcome.fault else f"{outcome.seconds:.2f}{'?' * outcome.is_guess}"
+    return "WRONG" if result.fault else f"{result.seconds:.2f}{'?' * result.is_guess}"
 
 
-def print_table(results: dict[tuple[str, str], dict[str, Outcome | None]]) -> None:
+def print_table(results: dict[tuple[str, str], dict[str, Result | None]]) -> None:
     steps = STEPS.split(", ")
     rows = [["Agent", "Place", *steps]]
-    for key, outcomes in results.items():
-        rows.append([*key, *(cell(outcomes[step]) if step in outcomes else "-" for step in steps)])
+    for key, seen in results.items():
+        rows.append([*key, *(cell(seen[step]) if step in seen else "-" for step in steps)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     print("\nSeconds until `agents watch` showed each state; ? marks a guess.\n")
@@ -73,22 +74,22 @@ def main() -> int:
         parser.error(f"{options.binary} does not exist; build it, or name another with --binary")
     agents = [str(options.binary.resolve()), *(f"--adapter={file.resolve()}" for file in options.adapter)]
 
-    results: dict[tuple[str, str], dict[str, Outcome | None]] = {}
+    results: dict[tuple[str, str], dict[str, Result | None]] = {}
     failures = []
     for agent in options.agents:
         programs = install(PACKAGES[agent], options.clis, newest=options.newest)
         for place in (place for place in options.place or PLACES if place != "hooked" or agent in HOOK_FILES):
-            outcomes = results[agent, place] = {}
+            seen = results[agent, place] = {}
             try:
                 with Rig(CLIS[agent], programs) as rig:
                     rig.share_compiled(options.clis / "compiled")
-                    outcomes.update(tour(rig, agents, place))
+                    seen.update(tour(rig, agents, place))
             except (TimeoutError, ChildProcessError):
                 traceback.print_exc()
                 failures.append(f"{agent}, {place}: stopped before the end")
-            for step, outcome in outcomes.items():
-                if outcome and (outcome.fault or (options.within and outcome.seconds > options.within)):
-                    failures.append(f"{agent}, {place}, {step}: {outcome.fault or 'too slow'}")
+            for step, result in seen.items():
+                if result and (result.fault or (options.within and result.seconds > options.within)):
+                    failures.append(f"{agent}, {place}, {step}: {result.fault or 'too slow'}")
     print_table(results)
     for failure in failures:
         print(f"FAILED {failure}", file=sys.stderr)

@@ -1,6 +1,7 @@
-"""What `agents watch --json` has said, and when."""
+"""What `agents watch --json` has said, and when, and what its `--notify` command has heard."""
 
 import json
+import shlex
 import subprocess
 import threading
 import time
@@ -27,7 +28,8 @@ class View:
 
     def __str__(self) -> str:
         def describe(row: Json) -> str:
-            return f"{row['state']} by {row['live']['evidence']} in {row['session_id'] or 'no session'}"
+            state = " ".join(filter(None, [row["state"], row["outcome"]]))
+            return f"{state} by {row['live']['evidence']} in {row['session_id'] or 'no session'}"
 
         return " and ".join(map(describe, self.rows)) or "idle"
 
@@ -37,7 +39,10 @@ class Watch:
 
     def __init__(self, rig: Rig, agents: list[str]) -> None:
         self.views = [View(time.monotonic(), [])]
-        command = [*agents, "watch", "--json"]
+        self._heard, self._taken = rig.root / "heard", 0
+        self._heard.touch()
+        notify = f'echo "$AGENTS_EVENT" "$AGENTS_OUTCOME$AGENTS_QUESTION" >> {shlex.quote(str(self._heard))}'
+        command = [*agents, "watch", "--json", "--notify", notify]
         self.process = subprocess.Popen(command, cwd=rig.home, env=rig.env, stdout=subprocess.PIPE, text=True)
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -48,6 +53,12 @@ class Watch:
             rows = [old for old in rows if old["id"] != row["id"] and old["instance_id"] != row["instance_id"]]
             rows += [] if row["state"] == "idle" else [row]
             self.views.append(View(time.monotonic(), rows))
+
+    def heard(self) -> list[str]:
+        """The notifications since the last call, such as `finished done`, or `waiting` and the question."""
+        lines = self._heard.read_text().splitlines()[self._taken :]
+        self._taken += len(lines)
+        return [line.strip() for line in lines]
 
     def since(self, start: float) -> list[View]:
         """The view at `start`, and the view after each later change."""

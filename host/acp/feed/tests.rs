@@ -53,7 +53,7 @@ impl View {
 }
 
 fn turn_end() -> Event {
-    Event::TurnEnded { stop_reason: "end_turn".into(), cwd: None }
+    Event::TurnEnded { stop_reason: "end_turn".into(), outcome: crate::model::live::Outcome::Done, cwd: None }
 }
 
 fn read(path: &str) -> Event {

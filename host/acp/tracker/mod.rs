@@ -19,7 +19,7 @@ pub use accesses::Action;
 
 use super::message::{Direction, Message, Opening, session_id, typed};
 use crate::live::observers::Observed;
-use crate::model::live::{Live, Sighting, State};
+use crate::model::live::{Live, Outcome, Sighting, State};
 use crate::model::time::Time;
 use accesses::Access;
 use session::{Question, Session};
@@ -31,7 +31,7 @@ pub enum Event {
     Accessed(String, Action),
     Usage(UsageUpdate),
     Compacted,
-    TurnEnded { stop_reason: String, cwd: Option<String> },
+    TurnEnded { stop_reason: String, outcome: Outcome, cwd: Option<String> },
     Closed,
 }
 
@@ -77,6 +77,9 @@ impl Tracker {
             (Direction::AgentToClient, Message::Request(request)) => self.agent_asks(request),
             (Direction::AgentToClient, Message::Response(id, reply)) => self.agent_replies(id, reply),
             (Direction::AgentToClient, Message::Notification(it)) => self.agent_tells(&it.method, it.params),
+            (Direction::ClientToAgent, Message::Notification(it)) if *it.method == *AGENT.session_cancel => {
+                it.params.as_ref().and_then(session_id).and_then(|id| self.session(&id)).map(Session::cancel)
+            }
             _ => None,
         };
         self.sessions.iter_mut().for_each(Session::settle);
@@ -98,6 +101,11 @@ impl Tracker {
             }];
         }
         self.sessions.iter().map(|it| Observed { sighting: it.sighting(), is_blank: it.is_blank }).collect()
+    }
+
+    /// The sessions that are in a turn, with their folders.
+    pub fn busy(&self) -> impl Iterator<Item = (&SessionId, Option<&str>)> {
+        self.sessions.iter().filter(|it| it.has_turn()).map(|it| (&it.id, it.cwd.as_deref()))
     }
 
     /// The sessions whose turn has just passed `timeout` in silence.
@@ -241,8 +249,8 @@ impl Tracker {
 
     fn end_turn(&mut self, id: &SessionId, stop_reason: Option<&str>, error: Option<&str>) -> Option<()> {
         let (session, stop_reason) = (self.session(id)?, stop_reason.unwrap_or_default().to_owned());
-        session.end_turn(&stop_reason, error)?;
-        let event = Event::TurnEnded { stop_reason, cwd: session.cwd.clone() };
+        let outcome = session.end_turn(&stop_reason, error)?;
+        let event = Event::TurnEnded { stop_reason, outcome, cwd: session.cwd.clone() };
         self.events.push((id.clone(), event));
         Some(())
     }

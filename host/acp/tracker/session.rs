@@ -8,7 +8,7 @@ use agent_client_protocol_schema::v1::{
 };
 use tracing::Span;
 
-use crate::model::live::{Live, Sighting, State};
+use crate::model::live::{Live, Outcome, Sighting, State};
 use crate::model::text::{first_chars, one_line};
 use crate::model::time::Time;
 
@@ -25,6 +25,7 @@ pub struct Session {
     turns: VecDeque<Turn>,
     turns_begun: u64,
     calls: VecDeque<ToolCall>,
+    outcome: Option<Outcome>,
     /// Why the last turn failed.
     error: Option<String>,
     /// None once this silence has timed out.
@@ -36,6 +37,7 @@ pub struct Session {
 struct Turn {
     span: Span,
     start: Instant,
+    is_cancelled: bool,
 }
 
 /// A request that only the user can answer.
@@ -66,6 +68,7 @@ impl Session {
             turns: VecDeque::new(),
             turns_begun: 0,
             calls: VecDeque::new(),
+            outcome: None,
             error: None,
             heard_at: None,
             state: State::Ready,
@@ -84,8 +87,8 @@ impl Session {
         self.turns_begun += 1;
         let span = tracing::debug_span!("turn", session = fact(&self.id.0), number = self.turns_begun);
         tracing::debug!(parent: &span, "began");
-        self.turns.push_back(Turn { span, start: Instant::now() });
-        (self.error, self.is_blank) = (None, false);
+        self.turns.push_back(Turn { span, start: Instant::now(), is_cancelled: false });
+        (self.outcome, self.error, self.is_blank) = (None, None, false);
         self.hear();
     }
 
@@ -94,15 +97,27 @@ impl Session {
         self.turns.truncate(1);
     }
 
+    /// Not every agent says `cancelled` at the end of a turn that the editor has cancelled.
+    pub fn cancel(&mut self) {
+        self.turns.iter_mut().for_each(|turn| turn.is_cancelled = true);
+    }
+
     /// None if there was no turn.
-    pub fn end_turn(&mut self, stop_reason: &str, error: Option<&str>) -> Option<()> {
+    pub fn end_turn(&mut self, stop_reason: &str, error: Option<&str>) -> Option<Outcome> {
         let turn = self.turns.pop_front()?;
         tracing::debug!(parent: &turn.span, "ended after {:.0?}: {}", turn.start.elapsed(), fact(stop_reason));
-        self.error = error.map(fact);
+        self.outcome = Some(match stop_reason {
+            _ if turn.is_cancelled => Outcome::Interrupted,
+            "cancelled" => Outcome::Interrupted,
+            "error" => Outcome::Failed,
+            _ if error.is_some() => Outcome::Failed,
+            _ => Outcome::Done,
+        });
+        self.error = error.filter(|_| self.outcome == Some(Outcome::Failed)).map(fact);
         if !self.has_turn() {
             self.questions.clear();
         }
-        Some(())
+        self.outcome
     }
 
     /// Returns the call's kind, which an update need not repeat.
@@ -159,6 +174,7 @@ impl Session {
             state: self.state,
             detail: question.map(|question| question.detail.to_owned()),
             working_on: self.calls.iter().filter(|_| self.state != State::Ready).find(is_open).and_then(title),
+            outcome: self.outcome.filter(|_| self.state == State::Ready),
             live: Live {
                 since: Some(self.since),
                 question: question.and_then(|question| question.text.as_deref()).map(fact),

@@ -115,3 +115,24 @@ fn files_are_found_in_prompts_calls_and_output() {
     ];
     assert_eq!(found, expected.map(|(path, action)| (path.to_owned(), action)));
 }
+
+#[test]
+fn a_turn_has_the_outcome_of_its_reply_unless_the_editor_cancelled_it() {
+    let tracker = &mut opened(1);
+    let outcome = |tracker: &Tracker| tracker.observed()[0].sighting.outcome;
+    let ends = [
+        (false, json!({"id": 1, "result": {"stopReason": "end_turn"}}), Outcome::Done),
+        (false, json!({"id": 1, "result": {"stopReason": "cancelled"}}), Outcome::Interrupted),
+        (true, json!({"id": 1, "result": {"stopReason": "end_turn"}}), Outcome::Interrupted),
+        (false, json!({"id": 1, "error": {"code": -32603, "message": "overloaded"}}), Outcome::Failed),
+    ];
+    for (is_cancelled, reply, wanted) in ends {
+        prompt(tracker, 1, "a", json!([]));
+        assert_eq!(outcome(tracker), None);
+        if is_cancelled {
+            say(tracker, Client, json!({"method": "session/cancel", "params": {"sessionId": "a"}}));
+        }
+        say(tracker, Agent, reply);
+        assert_eq!(outcome(tracker), Some(wanted));
+    }
+}

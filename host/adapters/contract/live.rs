@@ -2,7 +2,7 @@
 
 use super::exports::live as wit;
 use super::{fact, is_session_id, path, printable};
-use crate::model::live::{Evidence, KnownSession, Live, Observation, Pane, Process, Sighting, State};
+use crate::model::live::{Evidence, KnownSession, Live, Observation, Outcome, Pane, Process, Sighting, State};
 use crate::model::text::first_chars;
 use crate::model::time::Time;
 
@@ -20,7 +20,7 @@ pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
     wit::Observation {
         now: seen.now.millis(),
         roots,
-        processes: seen.processes.iter().cloned().map(process).collect(),
+        processes: seen.processes.iter().map(|it| process(it.clone(), process_attributes(it.pid, seen))).collect(),
         panes: seen.panes.iter().cloned().map(pane).collect(),
         locks: seen.locks.iter().map(|lock| wit::Lock { path: lock.path.clone(), pid: lock.pid }).collect(),
         hooks: hooks.collect(),
@@ -30,7 +30,12 @@ pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
 }
 
 pub fn sighting(session: wit::LiveSession) -> Sighting {
+    let attribute = |name: &str| session.attributes.iter().find(|(other, _)| other == name).map(|(_, it)| it.as_str());
+    let outcome = attribute("outcome").map(|name| Outcome::ALL.into_iter().find(|outcome| outcome.name() == name));
     let live = Live {
+        shared: attribute("shared").is_some(),
+        attachable: attribute("shared") == Some("attachable"),
+        is_unsettled: attribute("unsettled").is_some(),
         pid: session.pid,
         since: session.since.and_then(Time::from_millis),
         evidence: match session.evidence {
@@ -51,7 +56,7 @@ pub fn sighting(session: wit::LiveSession) -> Sighting {
         screen: session.screen.map(|screen| printable(first_chars(screen, SCREEN_LIMIT))),
         ..Live::default()
     };
-    Sighting {
+    let sighting = Sighting {
         session_id: session.session_id.filter(|id| is_session_id(id)),
         sources: session.sources.into_iter().take(LIST_LIMIT).collect(),
         cwd: path(session.cwd),
@@ -62,26 +67,25 @@ pub fn sighting(session: wit::LiveSession) -> Sighting {
         },
         detail: fact(session.detail),
         working_on: fact(session.working_on),
+        outcome: None,
         live,
-    }
+    };
+    let outcome = outcome.unwrap_or(sighting.implied_outcome()).filter(|_| sighting.state == State::Ready);
+    Sighting { outcome, ..sighting }
+}
+
+fn process_attributes(pid: u32, seen: &Observation) -> Vec<(String, String)> {
+    let resumed = seen.resumed.iter().map(|fact| ("resumed", fact));
+    let facts = resumed.chain(seen.last_session.iter().map(|fact| ("last-session", fact)));
+    facts.filter(|(_, (owner, _))| *owner == pid).map(|(name, (_, id))| (name.to_owned(), id.clone())).collect()
 }
 
 fn process(
     Process { pid, parent_pid, name, arguments, cwd, started_at, start_ticks, pane, children }: Process,
+    attributes: Vec<(String, String)>,
 ) -> wit::Process {
     let started_at = started_at.millis();
-    wit::Process {
-        pid,
-        parent_pid,
-        name,
-        arguments,
-        cwd,
-        started_at,
-        start_ticks,
-        pane,
-        children,
-        attributes: Vec::new(),
-    }
+    wit::Process { pid, parent_pid, name, arguments, cwd, started_at, start_ticks, pane, children, attributes }
 }
 
 fn pane(Pane { id, command, title, screen }: Pane) -> wit::Pane {

@@ -8,7 +8,8 @@ use super::paint::{self, join, spread};
 use crate::model::live::State;
 use crate::model::project;
 use crate::model::text::{counted, one_line};
-use crate::render::styled::{BOLD, CYAN, DIM, Line, PLAIN, YELLOW, state_style};
+use crate::render::live;
+use crate::render::styled::{BOLD, CYAN, DIM, Line, PLAIN, RED, YELLOW, state_style};
 use crate::tui::query::Query;
 use crate::tui::state::{Dashboard, Overlay};
 
@@ -23,10 +24,12 @@ pub fn prompt(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
         Line::from(" ").add(CYAN.invert(), format!(" {} ", Line::from(one_line(name)).cut(20).paint(false)))
     });
     let states = [State::Waiting, State::Working, State::Ready].into_iter().filter_map(|state| {
-        let count = list.live.iter().filter(|entry| entry.session.state == state).count();
+        let count = list.live.iter().filter(|entry| live::state_word(&entry.session) == state.name()).count();
         (count > 0).then(|| Line::new(state_style(state), format!("  {count} {}", state.name())))
     });
-    let right = fitting(filters.chain(states), width.saturating_sub(FIELD_WIDTH)).add(PLAIN, " ");
+    let failed = list.live.iter().filter(|entry| live::has_failed(&entry.session)).count();
+    let failed = (failed > 0).then(|| Line::new(RED.bold(), format!("  {failed} failed")));
+    let right = fitting(filters.chain(states).chain(failed), width.saturating_sub(FIELD_WIDTH)).add(PLAIN, " ");
     let (left, cursor) = field(&list.query, "Type to search", width.saturating_sub(right.width()));
     paint::lines(frame, area, [spread(left, " ", right, width)]);
     if dashboard.overlay.is_none() {

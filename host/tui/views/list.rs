@@ -8,7 +8,7 @@ use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::text::one_line;
 use crate::model::time::Time;
-use crate::render::styled::{BOLD, DIM, Line, PLAIN, RED, YELLOW, agent_style, state_style};
+use crate::render::styled::{BOLD, DIM, Line, PLAIN, RED, YELLOW, agent_style};
 use crate::render::{live, words};
 use crate::tui::list::{List, Section};
 use crate::tui::state::Dashboard;
@@ -84,10 +84,11 @@ fn heading(list: &List, section: Section, width: usize) -> Line {
 }
 
 fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
-    let (state, style) = (session.state, state_style(session.state));
+    let (state, style) = (session.state, live::style(session));
     let mark = match state {
         State::Waiting => " ◆ ",
         State::Working => " ● ",
+        State::Ready if live::has_failed(session) => " ✕ ",
         State::Ready => " ○ ",
         State::Idle => "   ",
     };

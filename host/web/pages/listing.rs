@@ -16,7 +16,7 @@ use crate::web::{address, parts};
 pub fn row(session: &Session, shows_project: bool, when: fn(Time, &TimeZone) -> Markup, zone: &TimeZone) -> Markup {
     html! {
         a.row href=(address::session(&session.id)) {
-            span.title { span.text { (words::title(session)) } (parts::state(session.state)) }
+            span.title { span.text { (words::title(session)) } (parts::status(session)) }
             span.when { @if let Some(time) = session.updated_at { (when(time, zone)) } }
             span.facts {
                 (parts::agent(&session.agent, &session.agent_name))

@@ -10,7 +10,7 @@ use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::query::{Filter, Host};
-use crate::render::words;
+use crate::render::{live, words};
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
@@ -24,6 +24,7 @@ pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
         h1 {
             @match running.iter().filter(|session| session.state == State::Waiting).count() {
                 0 if running.is_empty() => "No agent is running",
+                0 if running.iter().any(live::has_failed) => "A turn has failed",
                 0 => "Nobody is waiting for you",
                 1 => "One session needs you",
                 count => { (count) " sessions need you" },
@@ -44,10 +45,10 @@ pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
 fn card(session: &Session, zone: &TimeZone) -> Markup {
     let Some(live) = &session.live else { return html! {} };
     html! {
-        a.card.(session.state.name()) href=(address::session(&session.id)) {
+        a.card.(live::state_word(session)) href=(address::session(&session.id)) {
             div.title {
                 span.text { (words::title(session)) }
-                (parts::state(session.state))
+                (parts::status(session))
             }
             div.facts {
                 (parts::agent(&session.agent, &session.agent_name))

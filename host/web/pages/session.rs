@@ -67,8 +67,8 @@ fn ending(session: &Session, total: usize) -> Markup {
     html! {
         div #ending {
             @if session.live.is_some() {
-                div.card.(session.state.name()) {
-                    div.facts { (parts::state(session.state)) @if let Some(detail) = &session.detail { span { (detail) } } }
+                div.card.(crate::render::live::state_word(session)) {
+                    div.facts { (parts::status(session)) @if let Some(detail) = &session.detail { span { (detail) } } }
                     (parts::activity(session))
                 }
             } @else if total == 0 {

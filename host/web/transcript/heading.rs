@@ -32,7 +32,7 @@ impl Renderer<'_> {
                     @if let Some(model) = &session.model { span { (model) } }
                     @if let Some(cwd) = &session.cwd { span { (self.env.abbreviate(cwd)) } }
                     @if let Some(branch) = &session.git_branch { span { "on " (branch) } }
-                    (parts::state(session.state))
+                    (parts::status(session))
                     (parts::badges(session))
                 }
                 p.facts {

@@ -14,8 +14,8 @@ const HISTORY: &str = ".aider.chat.history.md";
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
-    "--just-check-update", "--list-models", "--models", "--shell-completions", "--show-prompts", "--show-repo-map",
-    "--update", "--upgrade",
+    "--apply", "--commit", "--exit", "--install-main-branch", "--just-check-update", "--list-models", "--models",
+    "--shell-completions", "--show-prompts", "--show-repo-map", "--update", "--upgrade",
 ];
 
 /// The slash commands that call the model.
@@ -27,20 +27,35 @@ const AFTER_REPLY: [&str; 6] = ["Tokens: ", "Applied edit", "Commit ", "You can 
 /// How many lines are searched for the headers of running sessions; far more than a day's work writes.
 const LINE_LIMIT: usize = 200_000;
 
+/// Aider begins its history within this many milliseconds. Until then, a screen with no prompt is its start.
+const LOADING_TIME: Timestamp = 20_000;
+
+/// A command's process appears within this many milliseconds of its notice. Nothing is written when it ends.
+const START_TIME: Timestamp = 750;
+
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let (mut rows, mut by_history) = (Vec::new(), BTreeMap::new());
     for agent in observation.agents(HELPERS) {
         match history(observation, agent) {
             Some(source) => by_history.entry(source.path.clone()).or_insert((source, Vec::new())).1.push(agent),
-            None => rows.push(Report::new(observation, agent).screen_with(screen_status).finish()),
+            None => {
+                let may_work = observation.now - agent.started_at > LOADING_TIME;
+                rows.push(Report::new(observation, agent).screen_with(|it| screen_status(it, may_work)).finish());
+            }
         }
     }
     for (source, agents) in by_history.into_values() {
         for report in observation.pair(&agents, &runs(&source, agents[0].started_at), |_, _| false) {
             // Two runs write into one another, so the end of the file may be either's.
-            let status = report.session_id().map(|_| history_status(&source));
+            let turn = report.session_id().and_then(|_| last_turn(&source));
+            let may_work = turn.is_some();
+            let has_command =
+                !report.process().children.is_empty() || observation.now - source.modified_at < START_TIME;
+            let status = report.session_id().map(|_| history_status(&source, turn, has_command));
             let status = status.map(|status| if agents.len() > 1 { status.guess() } else { status });
-            rows.push(report.status(Evidence::Transcript, status).screen_with(screen_status).finish());
+            rows.push(
+                report.status(Evidence::Transcript, status).screen_with(|it| screen_status(it, may_work)).finish(),
+            );
         }
     }
     rows
@@ -74,7 +89,33 @@ fn runs(source: &Source, since: Timestamp) -> Vec<KnownSession> {
     headers.iter().enumerate().map(run).collect()
 }
 
-fn history_status(source: &Source) -> Status {
+/// How the last run's last input ended, going by the notices after it. None if the run has had no input.
+fn last_turn(source: &Source) -> Option<Status> {
+    let (mut is_interrupted, mut end) = (false, None);
+    for line in live::lines_back(&source.path).take(LINE_LIMIT) {
+        let line = String::from_utf8_lossy(&line);
+        if start_time(line.trim_start_matches('\u{feff}')).is_some() {
+            break;
+        }
+        let Some(own) = line.strip_suffix("  ") else { continue };
+        match own.strip_prefix("> ") {
+            None if own.starts_with("#### ") => {
+                return end.or(is_interrupted.then(Status::interrupted)).or(Some(Status::ready()));
+            }
+            // It also follows Ctrl-C at the prompt, so any other end comes first.
+            Some(notice) if notice.starts_with("^C again") => is_interrupted = true,
+            Some(notice) if notice.starts_with("Retrying in ") && is_interrupted => {
+                end.get_or_insert_with(Status::interrupted);
+            }
+            Some(notice) if notice.starts_with("Tokens: ") => drop(end.get_or_insert_with(Status::done)),
+            Some(notice) if notice.starts_with("litellm.") => drop(end.get_or_insert_with(|| Status::failed(notice))),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn history_status(source: &Source, last_turn: Option<Status>, has_command: bool) -> Status {
     let lines = live::lines_back(&source.path).take(2).map(|line| String::from_utf8_lossy(&line).into_owned());
     let lines: Vec<_> = lines.collect();
     let own = |index: usize, mark: &str| lines.get(index)?.strip_prefix(mark)?.strip_suffix("  ");
@@ -86,19 +127,22 @@ fn history_status(source: &Source) -> Status {
         }
         (Some("<blank>"), _) => Status::ready(),
         (Some(prompt), _) => Status::working().working_on(prompt),
-        (_, Some(notice)) if notice.starts_with("Running ") => Status::working().working_on(notice).guess(),
+        (_, Some(notice)) if notice.starts_with("Retrying in ") => Status::working().detail("retrying"),
+        (_, Some(notice)) if notice.starts_with("Running ") && has_command => {
+            Status::working().working_on(notice).guess()
+        }
         // A question is written only once it is answered, but its subject, a command or a file, at once.
         (_, Some(subject))
             if own(1, "> ").is_some_and(is_after_reply) && !is_after_reply(subject) && !subject.ends_with('.') =>
         {
             Status::needs_permission().working_on(subject).guess()
         }
-        _ => Status::ready().guess(),
+        _ => last_turn.unwrap_or_else(Status::ready).guess(),
     };
     status.since(source.modified_at)
 }
 
-fn screen_status(screen: &mut Screen) -> Option<Status> {
+fn screen_status(screen: &mut Screen, may_work: bool) -> Option<Status> {
     screen.rule_out_status_bar();
     let last = *screen.lines().last()?;
     if let Some((question, rest)) = last.split_once(" (Y)es")
@@ -121,5 +165,5 @@ fn screen_status(screen: &mut Screen) -> Option<Status> {
         return Some(Status::ready());
     }
     // What follows a prompt closely may be its reply, or more lines and completions of what is being typed.
-    (!screen.lines().iter().rev().take(10).any(|line| is_prompt(line))).then(|| Status::working().guess())
+    (may_work && !screen.lines().iter().rev().take(10).any(|line| is_prompt(line))).then(|| Status::working().guess())
 }

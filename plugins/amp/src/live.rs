@@ -10,7 +10,12 @@ use serde_json::Value;
 use crate::record::{Message, Thread};
 
 #[rustfmt::skip]
-const HELPERS: &[&str] = &["-V", "-v", "login", "logout", "mcp", "permissions", "skill", "tools", "top", "update", "usage"];
+const HELPERS: &[&str] = &[
+    "-V", "-v", "apps", "clone", "completions", "config", "diagnostics", "domains", "files", "git-setup", "login", "logout",
+    "mcp", "net", "oauth-clients", "orb", "orb-spawner", "permission", "permissions", "plugin", "plugins", "portal",
+    "projects", "report", "report-bug", "runner", "secrets", "skill", "skills", "svc", "tool", "tools", "top", "up",
+    "update", "usage", "version",
+];
 
 const WORKING: &[&str] = &["esc to cancel", "running tools", "waiting for response", "streaming response"];
 
@@ -19,7 +24,8 @@ const CHOICE_LIMIT: usize = 60;
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let mut agents = observation.agents(HELPERS);
-    agents.retain(|agent| !agent.is(&["threads"]) || agent.arguments.iter().any(|it| it == "continue" || it == "c"));
+    let continues = |agent: &Process| agent.arguments.iter().any(|it| it == "continue" || it == "c");
+    agents.retain(|agent| !agent.is(&["t", "thread", "threads"]) || continues(agent));
     let threads: Vec<_> = recent(observation, &agents).into_iter().filter_map(|it| read(it, observation)).collect();
     let known: Vec<_> = threads.iter().map(|(session, _)| session.clone()).collect();
     let finish = |mut report: Report| {
@@ -72,20 +78,26 @@ fn steps(thread: &Thread, written_at: Option<Timestamp>) -> impl Iterator<Item =
         let time = message.meta["sentAt"].as_i64().or(written_at);
         message_steps(&message).into_iter().rev().map(move |step| (time, step))
     });
-    steps.chain([(written_at, Step::End(None))])
+    steps.chain([(written_at, Step::at_rest())])
 }
 
 fn message_steps(message: &Message) -> Vec<Step> {
     if message.role == "assistant" {
         let is_open = matches!(message.state["type"].as_str(), Some("streaming" | "running"))
             || message.state["type"] == "complete" && message.state["stopReason"] == "tool_use";
-        let error = message.state["error"]["message"].as_str().map(str::to_owned);
-        return if is_open { [vec![Step::Progress], message.content.steps()].concat() } else { vec![Step::End(error)] };
+        let error = message.state["error"]["message"].as_str();
+        let steps = match message.state["type"].as_str() {
+            _ if is_open => message.content.steps(),
+            Some("cancelled") => vec![Step::interrupted()],
+            Some("error") => vec![Step::End(Some(error.unwrap_or_default().to_owned()))],
+            _ => vec![Step::End(error.map(str::to_owned))],
+        };
+        return [vec![Step::Progress], steps].concat();
     }
     let results = message.content.tool_results().map(|result| match result.content.value()["status"].as_str() {
         Some("blocked-on-user") => Step::Asked(result.id.clone()),
         Some("in-progress" | "queued") => Step::Allowed(result.id.clone()),
-        Some("cancelled" | "rejected-by-user") => Step::End(None),
+        Some("cancelled" | "rejected-by-user") => Step::interrupted(),
         _ => Step::ToolResult(result.id.clone()),
     });
     let steps: Vec<_> = results.collect();

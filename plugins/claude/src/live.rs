@@ -14,9 +14,11 @@ use hud::Hud;
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
-    "-v", "agents", "auth", "config", "daemon", "doctor", "install", "mcp", "plugin", "setup-token", "update", "upgrade",
-    "attach", "logs", "stop", "remote-control", "--bg", "--bg-pty-host", "--bg-spare", "--chrome-native-host",
-    "--claude-in-chrome-mcp", "--type",
+    "-v", "accept-program", "agents", "attach", "auth", "auto-mode", "config", "daemon", "doctor", "gateway", "import",
+    "install", "kill", "logs", "mcp", "plugin", "plugins", "purge", "remote-control", "respawn", "rm", "setup-token",
+    "stop", "ultrareview", "update", "upgrade",
+    "--background", "--bg", "--bg-pty-host", "--bg-spare", "--chrome-native-host", "--claude-in-chrome-mcp", "--desktop",
+    "--type",
     // The same binary is also its search tools.
     "--ripgrep", "rg", "ugrep", "bfs",
 ];

@@ -14,9 +14,10 @@ use thread::Thread;
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
-    "-V", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "exec-server", "execpolicy",
-    "features", "help", "login", "logout", "mcp", "mcp-server", "migrate-rollouts", "plugin", "responses-api-proxy",
-    "sandbox", "stdio-to-uds", "unarchive", "update",
+    "-V", "agents", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "delete", "doctor",
+    "exec-server", "execpolicy", "features", "help", "login", "logout", "mcp", "mcp-server", "migrate-nfs-db",
+    "migrate-rollouts", "plugin", "queue", "remote-control", "responses-api-proxy", "sandbox", "stdio-to-uds",
+    "unarchive", "update",
     // The same binary is also its sandbox and its patch tool.
     "codex-linux-sandbox", "--sandbox-policy-cwd", "codex-execve-wrapper", "apply_patch", "--codex-run-as-apply-patch",
 ];
@@ -41,7 +42,11 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
 fn pair<'a>(observation: &'a Observation, clients: &[&'a Process], threads: &[Thread]) -> Vec<Report<'a>> {
     let names = thread_names(observation);
     let is_shown = |client: &Process, session: &KnownSession| {
-        observation.pane(client).is_some_and(|pane| shows(&pane.title, session, &names)) && client.is_in(&session.cwd)
+        let Some(pane) = observation.pane(client) else { return false };
+        match session.sources.is_empty() {
+            true => is_unnamed(&pane.title, client) && session.started_at >= Some(client.started_at),
+            false => shows(&pane.title, session, &names) && client.is_in(&session.cwd),
+        }
     };
     let held_by = |is_holder: &dyn Fn(Option<&Process>) -> bool| -> Vec<_> {
         let held = threads.iter().filter(|thread| thread.parent_id.is_none() && is_holder(thread.holder));
@@ -67,7 +72,9 @@ fn without_client(observation: &Observation, thread: &Thread, threads: &[Thread]
     let report = Report::new(observation, &holder).session(&thread.session.session_id, sources);
     let row = describe(observation, report, threads, false);
     let is_editors = holder.is(&["app-server"]) && !is_daemon(&holder) && !row.sources.is_empty();
-    (row.state != State::Ready || is_editors).then_some(row)
+    let is_asked_for = holder.last_session() == Some(&thread.session.session_id);
+    let row = if is_daemon(&holder) { row.attachable() } else { row.shared() };
+    (row.state != State::Ready || is_editors || is_asked_for).then_some(row)
 }
 
 fn describe<'a>(
@@ -77,31 +84,44 @@ fn describe<'a>(
     has_terminal: bool,
 ) -> LiveSession {
     let Some(thread) = threads.iter().find(|it| Some(it.session.session_id.as_str()) == report.session_id()) else {
-        return on_terminal(observation, report).finish();
+        return on_terminal(observation, report, false).finish();
     };
     let mut report = report.served_by(thread.holder);
     let turn = turn::last(&thread.session);
     let is_child = |other: &&Thread| other.parent_id.as_ref() == Some(&thread.session.session_id);
+    let has_helper =
+        !turn.is_open() && threads.iter().filter(is_child).any(|child| turn::last(&child.session).is_open());
+    let is_over = !turn.steps.is_empty() && !turn.is_open() && !has_helper;
+    let plan = turn.proposed_plan().filter(|&time| has_terminal && time > report.process().started_at);
     if thread.session.sources.is_empty() {
         report = report.status(Evidence::Lock, Status::ready().since(thread.session.started_at));
-    } else if !turn.is_open() && threads.iter().filter(is_child).any(|child| turn::last(&child.session).is_open()) {
+    } else if has_helper {
         report = report.status(Evidence::Lock, Status::working().detail("sub-agent"));
-    } else if let Some(time) = turn.proposed_plan().filter(|&time| has_terminal && time > report.process().started_at) {
+    } else if let Some(time) = plan {
         // The menu that follows a plan leaves no trace, and nor does closing it.
         report = report.status(Evidence::Transcript, Status::needs_permission().guess().since(time));
+        if observation.pane(report.process()).is_some() {
+            report = report.status(Evidence::Transcript, Status::done().guess().since(time));
+        }
     } else {
         report = report.transcript(turn.steps);
     }
     let cwd = Some(thread.session.cwd.clone()).filter(|cwd| !cwd.is_empty());
-    LiveSession { cwd, ..on_terminal(observation, report).finish() }
+    LiveSession { cwd, ..on_terminal(observation, report, is_over).finish() }
 }
 
-fn on_terminal<'a>(observation: &Observation, report: Report<'a>) -> Report<'a> {
+/// Adds the title and the screen. `is_over` says that the rollout has the end of its last turn.
+fn on_terminal<'a>(observation: &Observation, report: Report<'a>, is_over: bool) -> Report<'a> {
     let title = observation.pane(report.process()).map_or("", |pane| &pane.title);
     let folder = report.process().cwd.as_deref().map(files::name);
     let status = match title.split(" | ").next().unwrap_or_default() {
         first if first.starts_with('[') && first.ends_with(ACTION_REQUIRED) => Some(Status::needs_permission()),
-        first if first.starts_with(is_spinner) => Some(Status::working()),
+        // It also spins while MCP servers start, and while a thread is being named.
+        first if first.starts_with(is_spinner) => Some(if is_over || is_unnamed(title, report.process()) {
+            Status::ready().guess()
+        } else {
+            Status::working()
+        }),
         // In any other than the usual title, the marks may have been turned off.
         _ => (title.rsplit(" | ").next() == folder).then(Status::ready),
     };
@@ -114,6 +134,11 @@ fn shows(title: &str, session: &KnownSession, names: &[Name]) -> bool {
     let parts = format!("| {} |", title.trim_start_matches(is_spinner).trim());
     name.is_some_and(|name| parts.contains(&format!("| {} | ", name.thread_name)))
         || session.session_id.get(..23).is_some_and(|start| title.contains(start))
+}
+
+/// Whether a title is only the folder's name, as it is until a thread's first prompt.
+fn is_unnamed(title: &str, client: &Process) -> bool {
+    Some(title.trim_start_matches(is_spinner).trim()) == client.cwd.as_deref().map(files::name)
 }
 
 #[derive(Deserialize)]

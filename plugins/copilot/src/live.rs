@@ -8,11 +8,16 @@ use std::collections::BTreeMap;
 use agents_sdk::live::{Evidence, LiveSession, Observation, Process, Report, Screen, State, Status, Step};
 use agents_sdk::{Timestamp, document, files, time};
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::record::Event;
 use crate::workspace::{self, Workspace};
 
-const HELPERS: &[&str] = &["-v", "completion", "help", "login", "mcp", "plugin", "update", "version"];
+#[rustfmt::skip]
+const HELPERS: &[&str] = &[
+    "-v", "app", "completion", "config", "help", "init", "instruction", "login", "lsp", "mcp", "memories", "plugin",
+    "sandbox", "sessions", "skill", "update", "version", "workflow",
+];
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let agents = observation.agents(HELPERS);
@@ -26,13 +31,19 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
         // A process may keep earlier sessions open beside the one that it shows.
         let hidden = Process { pane: None, ..process.clone() };
         let earlier = folders.into_iter().map(|folder| describe(Report::new(observation, &hidden), Some(folder)));
-        rows.extend(earlier.filter(|row| row.state != State::Ready));
+        rows.extend(earlier.filter(|row| row.state != State::Ready).map(LiveSession::shared));
     }
     rows
 }
 
 /// When this very process locked which session's folder, oldest first. A lock outlives a kill.
 fn locked_folders(process: &Process, roots: &[String]) -> Vec<(Timestamp, String)> {
+    // A clean exit removes the lock.
+    if let Some(id) = process.last_session() {
+        let folders = roots.iter().map(|root| format!("{root}/session-state/{id}"));
+        let has_events = |folder: &String| files::stat(&format!("{folder}/events.jsonl")).is_ok();
+        return folders.filter(has_events).map(|folder| (process.started_at, folder)).collect();
+    }
     // Only interactive sessions are listed as open, so the others have to be searched for.
     let is_unlisted = process.is(&["-p", "--prompt", "--acp", "--server", "--headless"]);
     let folders = roots.iter().flat_map(|root| {
@@ -84,10 +95,21 @@ fn steps(event: &Event) -> Vec<Step> {
         ("permission.completed", _) if data.result.value()["kind"] == "cancelled" => return Vec::new(),
         ("permission.completed", _) => Step::Allowed(id),
         ("user.message", false) => Step::Prompt(data.content.text()),
-        ("assistant.message", false) if data.tool_requests.as_ref().is_none_or(Vec::is_empty) => Step::End(None),
+        ("assistant.message", false) if data.tool_requests.as_ref().is_none_or(Vec::is_empty) => {
+            return vec![Step::Progress, Step::End(None)];
+        }
         ("session.error", false) => Step::End(Some(data.message.text())),
-        ("abort" | "session.start" | "session.resume" | "session.shutdown", false) => Step::End(None),
+        ("abort", false) => Step::interrupted(),
+        // A turn that is stopped before its first word is cut from the file, which leaves only this.
+        ("session.usage_checkpoint", false) if is_rewound(&data.prompt_cache_break_state.value()) => {
+            Step::interrupted()
+        }
+        ("session.start" | "session.resume" | "session.shutdown", false) => Step::at_rest(),
         ("assistant.turn_start" | "assistant.message", _) => Step::Progress,
         _ => return Vec::new(),
     }]
+}
+
+fn is_rewound(caches: &Value) -> bool {
+    caches[0]["pendingRewriteSources"].as_array().is_some_and(|sources| sources.iter().any(|it| it == "rewind"))
 }

@@ -67,6 +67,7 @@ pub struct Data {
     pub usage: Option<Usage>,
     pub model_metrics: Lazy,
     pub permission_request: Lazy,
+    pub prompt_cache_break_state: Lazy,
 }
 
 #[derive(Default, Deserialize)]

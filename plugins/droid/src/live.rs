@@ -9,7 +9,10 @@ use agents_sdk::{Timestamp, files, time};
 use crate::record::Record;
 use crate::{SETTINGS, folder_name};
 
-const HELPERS: &[&str] = &["-v", "computer", "daemon", "find", "mcp", "plugin", "search", "update"];
+const HELPERS: &[&str] = &["-v", "computer", "daemon", "doctor", "find", "help", "mcp", "plugin", "search", "update"];
+
+/// Words in the reasons for which a turn ends when the user stops it.
+const STOPPED: [&str; 4] = ["cancel", "interrupt", "abort", "permission_rejected"];
 
 pub fn sessions<'a>(observation: &'a Observation) -> Vec<LiveSession> {
     let all = observation.agents(HELPERS);
@@ -44,13 +47,18 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<KnownSession> {
 
 fn steps(record: Record) -> (Option<Timestamp>, Vec<Step>) {
     let steps = match (record.kind.as_str(), &record.message) {
-        ("agent_turn_outcome" | "session_end" | "session_start", _) => vec![Step::End(None)],
+        ("agent_turn_outcome", _) => vec![match record.reason.text().as_str() {
+            "" | "completed" => Step::End(None),
+            reason if STOPPED.iter().any(|word| reason.contains(word)) => Step::interrupted(),
+            reason => Step::End(Some(reason.replace('_', " "))),
+        }],
+        ("session_end" | "session_start", _) => vec![Step::at_rest()],
         (_, Some(message)) if message.visibility.is_none() => {
             let steps = message.content.steps();
             match (message.role.as_str(), steps.iter().all(|step| *step == Step::Progress)) {
                 ("user", true) => vec![Step::Prompt(message.content.text())],
                 // Older versions record no outcome.
-                (_, true) => vec![Step::End(None)],
+                (_, true) => vec![Step::Progress, Step::End(None)],
                 _ => steps,
             }
         }

@@ -14,6 +14,7 @@ pub struct Record {
     pub timestamp: Option<String>,
     pub message: Option<Message>,
     pub summary_text: Lazy,
+    pub reason: Lazy,
     pub cwd: Option<String>,
     pub title: Option<String>,
     pub session_title: Option<String>,

@@ -15,7 +15,8 @@ use crate::user::{self, Said};
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
-    "-v", "extension", "extensions", "hooks", "mcp", "skills", "--delete-session", "--list-extensions", "--list-sessions",
+    "-v", "extension", "extensions", "gemma", "hook", "hooks", "mcp", "models", "skill", "skills",
+    "-l", "--delete-session", "--list-extensions", "--list-sessions",
 ];
 
 /// For this many milliseconds, a process with no session is taken to be the launcher, which has yet to start the agent.
@@ -108,31 +109,39 @@ fn session(source: Source, cwd: &str) -> Option<KnownSession> {
     Some(KnownSession { updated_at: updated_at.or(session.started_at), ..session })
 }
 
+fn is_cancelled(result: &Value) -> bool {
+    result["response"]["error"].as_str().is_some_and(|error| error.starts_with("[Operation Cancelled]"))
+}
+
 impl Record {
     fn steps(&self) -> Vec<Step> {
         let content = self.content.value();
         let text = content.as_str().or(content[0]["text"].as_str()).unwrap_or_default();
         vec![match self.kind.as_str() {
+            // The result of a call that the user has stopped comes after the end of the turn.
+            "user" if is_cancelled(&content[0]["functionResponse"]) => return Vec::new(),
             "user" if content[0].get("functionResponse").is_some() => Step::Progress,
             "user" => match user::classify(text) {
                 Said::Prompt(prompt) => Step::Prompt(prompt.to_owned()),
                 // Context comes in tags, between turns. Plain words prod the model within one.
                 Said::Injected if !text.starts_with('<') => Step::Progress,
-                _ => Step::End(None),
+                _ => Step::at_rest(),
             },
             "gemini" if !self.tool_calls.is_empty() => return self.call_steps(),
             // Its tool calls are about to be added.
             "gemini" if text.is_empty() => Step::Progress,
-            "gemini" => Step::End(None),
+            // It mends the history of an interrupted turn when the next begins.
+            "gemini" if text.starts_with("[The previous response was interrupted") => return Vec::new(),
+            "gemini" => return vec![Step::Progress, Step::End(None)],
             "error" => Step::End(Some(text.to_owned())),
-            "info" if text.starts_with("Request cancelled") => Step::End(None),
+            "info" if text.starts_with("Request cancelled") => Step::interrupted(),
             _ => return Vec::new(),
         }]
     }
 
     fn call_steps(&self) -> Vec<Step> {
         if self.tool_calls.iter().all(|call| call.status == "cancelled") {
-            return vec![Step::End(None)];
+            return vec![Step::interrupted()];
         }
         let step = |call: &ToolCall| match call.status.as_str() {
             "success" | "error" | "cancelled" => Step::Progress,

@@ -1,22 +1,27 @@
 //! Live state. Version 1 works in the terminal's process, and version 2 in a shared service that outlives it.
 
+mod screen;
 mod stored;
 #[cfg(test)]
 mod tests;
 
-use agents_sdk::live::{KnownSession, LiveSession, Observation, Process, Report, Screen, State, Status};
+use agents_sdk::live::{KnownSession, LiveSession, Observation, Process, Report, State};
 
 use stored::Stored;
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
     "-v", "agent", "api", "auth", "completion", "db", "debug", "export", "generate", "github", "import", "mcp", "models",
-    "plugin", "providers", "serve", "service", "session", "stats", "uninstall", "upgrade", "web",
+    "pair", "plug", "plugin", "providers", "reload", "serve", "service", "session", "stats",
+    "uninstall", "update", "upgrade", "web",
     // The same binary also installs packages and runs language servers.
     "add", "install", "x", "--stdio",
 ];
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
+    let mut observation = observation.clone();
+    observation.panes.iter_mut().for_each(|pane| screen::remove_sidebar(&mut pane.screen));
+    let observation = &observation;
     let clients = observation.agents(HELPERS);
     let server = observation.processes.iter().filter(|it| it.is(&["serve", "web"])).max_by_key(|it| it.started_at);
     let processes: Vec<_> = clients.iter().copied().chain(server).collect();
@@ -28,9 +33,8 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
         client.is_in(&session.cwd) && title(client).is_some_and(|title| shows(title, session))
     };
     // The start page, to which `/new` returns, shows no session.
-    let (blank, open): (Vec<_>, Vec<_>) = clients.iter().partition(|client| {
-        observation.pane(client).is_some_and(|pane| pane.title == "OpenCode" && pane.screen.contains("Ask anything"))
-    });
+    let (blank, open): (Vec<_>, Vec<_>) =
+        clients.iter().partition(|client| observation.pane(client).is_some_and(screen::is_start_page));
     let reports = observation.pair(&open, &known, is_shown).into_iter();
     let mut rows: Vec<_> = reports
         .chain(blank.iter().map(|it| Report::new(observation, it)))
@@ -47,7 +51,10 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
             finish(Report::new(observation, &hidden).session(&session.session_id, sources), &stored, Some(server));
         // Version 1 does not record whose turn it is.
         row.guess |= !is_v2;
-        rows.extend((row.state != State::Ready).then(|| LiveSession { cwd: Some(session.cwd.clone()), ..row }));
+        row.cwd = Some(session.cwd.clone());
+        if row.state != State::Ready || server.last_session() == Some(&session.session_id) {
+            rows.push(if *is_v2 { row.attachable() } else { row.shared() });
+        }
     }
     rows
 }
@@ -57,29 +64,11 @@ fn finish<'a>(mut report: Report<'a>, stored: &[Stored], server: Option<&'a Proc
         let is_served = stored.is_v2 || report.process().is(&["attach"]);
         report = report.served_by(server.filter(|_| is_served)).transcript(stored.steps());
     }
-    report.screen_with(screen_status).finish()
+    report.screen_with(screen::status).finish()
 }
 
 /// Whether a pane's title, which cuts a long name, is this session's.
 fn shows(title: &str, session: &KnownSession) -> bool {
     let (Some(shown), Some(name)) = (title.strip_prefix("OC | "), &session.title) else { return false };
     shown == name || shown.strip_suffix('…').or(shown.strip_suffix("...")).is_some_and(|start| name.starts_with(start))
-}
-
-fn screen_status(screen: &mut Screen) -> Option<Status> {
-    let lines = screen.lines();
-    let Some(buttons) = lines.iter().rev().take(3).find(|line| line.starts_with("Allow once")) else {
-        return screen.status(&["esc interrupt", "esc again to interrupt"]);
-    };
-    let mut choices: Vec<_> = buttons.split("  ").map(str::trim).filter(|choice| !choice.is_empty()).collect();
-    choices.truncate(choices.iter().position(|&choice| choice == "Reject").map_or(choices.len(), |last| last + 1));
-    let subject = lines.iter().rposition(|line| line.ends_with("Permission required")).and_then(|heading| {
-        lines[heading + 1..]
-            .iter()
-            .find(|line| !line.starts_with('#'))
-            .map(|line| line.trim_start_matches(['→', '←', ' ']))
-    });
-    let question = subject.map_or("Permission required".into(), |subject| format!("Permission required: {subject}"));
-    screen.rule_out_status_bar();
-    Some(Status::needs_permission().question(&question, choices))
 }

@@ -4,8 +4,13 @@ use super::Status;
 use super::screen::{is_prompt, is_top_edge, starts_message};
 
 const CURSORS: [char; 5] = ['❯', '›', '>', '●', '‣'];
-const KEY_HINTS: &[&str] =
-    &["enter to select", "enter to confirm", "enter to submit", "enter select", "enter confirm", "enter submit"];
+const CHECK_BOXES: [&str; 4] = ["[ ] ", "[x] ", "[✔] ", "[✓] "];
+
+#[rustfmt::skip]
+const KEY_HINTS: &[&str] = &[
+    "enter to select", "enter to confirm", "enter to submit", "space to toggle",
+    "enter select", "enter confirm", "enter submit", "enter toggle", "esc dismiss",
+];
 
 /// How many lines may lie below the last choice, or between two choices.
 const GAP: usize = 6;
@@ -29,7 +34,7 @@ pub(super) fn find(lines: &[&str]) -> Option<Status> {
         choices.insert(0, above);
     }
     let below = &lines[last + 1..];
-    let has_hint = below.iter().any(|line| KEY_HINTS.iter().any(|hint| line.to_lowercase().contains(hint)));
+    let has_hint = below.iter().any(|line| is_legend(line));
     let question = question(&lines[..first]);
     let is_asked = question.ends_with('?') && choices.iter().any(|choice| choice.has_cursor);
     if choices.len() < 2 || below.iter().any(|line| is_prompt(line)) || !has_hint && !is_asked {
@@ -40,21 +45,32 @@ pub(super) fn find(lines: &[&str]) -> Option<Status> {
     Some(status.question(&question, choices.iter().map(|choice| choice.label)))
 }
 
+/// A line that says which keys do what.
+fn is_legend(line: &str) -> bool {
+    let line = line.to_lowercase();
+    KEY_HINTS.iter().any(|hint| line.contains(hint))
+}
+
 fn choice(line: &str) -> Option<Choice<'_>> {
     let (number, label) = line.trim_start_matches(CURSORS).trim_start().split_once(['.', ')'])?;
     // A description follows its label after a gap.
     let label = label.strip_prefix(' ')?.trim_start().split("  ").next()?;
+    let label = CHECK_BOXES.iter().find_map(|mark| label.strip_prefix(mark)).unwrap_or(label);
     Some(Choice { number: number.parse::<u8>().ok()?.into(), label, has_cursor: line.starts_with(CURSORS) })
 }
 
 /// The nearest question in the dialog, or else its nearest heading.
 fn question(above: &[&str]) -> String {
     let above = &above[above.len().saturating_sub(QUESTION_REACH)..];
-    let start = above.iter().rposition(|line| is_top_edge(line) || starts_message(line)).map_or(0, |edge| edge + 1);
+    let is_outside = |line: &str| is_top_edge(line) || starts_message(line) || is_legend(line) && !line.ends_with('?');
+    let start = above.iter().rposition(|line| is_outside(line)).map_or(0, |edge| edge + 1);
     let dialog = &above[start..];
     let is_field = |line: &str| line.split(' ').next().is_some_and(|word| word.ends_with(':') || word == "$");
     let asking = dialog.iter().rposition(|line| line.ends_with('?') && !is_field(line));
-    let Some(end) = asking.or_else(|| dialog.iter().rposition(|line| !line.ends_with('.'))) else {
+    // A row of tabs is no heading.
+    let heading = dialog.iter().rposition(|line| !line.ends_with('.'));
+    let heading = heading.filter(|&at| !dialog[at].contains(" · ") && !dialog[at].contains("  "));
+    let Some(end) = asking.or(heading) else {
         return dialog.last().copied().unwrap_or_default().to_owned();
     };
     let wrapped = dialog[1..end + 1].iter().rev().take_while(|line| line.starts_with(char::is_lowercase)).count();

@@ -20,6 +20,7 @@ struct Event {
     notification_type: Option<String>,
     tool_name: Option<String>,
     tool_input: Value,
+    error: Value,
 }
 
 impl Observation {
@@ -71,10 +72,10 @@ impl Event {
                 Status::working()
             }
             ("SessionStart", _) if self.source.as_deref() == Some("compact") => return None,
-            (
-                "SessionStart" | "SessionEnd" | "Stop" | "StopFailure" | "SubagentStop" | "Interrupt" | "AfterAgent",
-                _,
-            )
+            ("Stop", _) => Status::done(),
+            ("StopFailure", _) => Status::failed(self.error.as_str().unwrap_or_default()),
+            ("Interrupt", _) => Status::interrupted(),
+            ("SessionStart" | "SessionEnd" | "SubagentStop" | "AfterAgent", _)
             | ("Notification", Some("idle_prompt")) => Status::ready(),
             _ => return None,
         })

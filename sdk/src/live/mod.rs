@@ -19,6 +19,7 @@
 //! }
 //! ```
 
+mod attributes;
 mod dialog;
 mod hooks;
 mod pairing;
@@ -32,6 +33,7 @@ mod steps;
 pub use crate::bindings::exports::agents::adapter::live::{
     Evidence, Hook, KnownSession, LiveSession, Lock, Observation, Pane, Process, State,
 };
+pub use attributes::Outcome;
 pub use recent::{lines_back, recent_files, records, records_back, source};
 pub use report::Report;
 pub use screen::Screen;

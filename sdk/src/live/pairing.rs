@@ -33,7 +33,10 @@ impl Observation {
         sessions: &[KnownSession],
         shows: impl Fn(&Process, &KnownSession) -> bool,
     ) -> Vec<Report<'a>> {
-        let mut open: Vec<_> = sessions.iter().filter(|session| !self.has_ended(session)).collect();
+        let had = |process: &Process, session: &KnownSession| process.last_session() == Some(&session.session_id);
+        let shows = |process: &Process, session: &KnownSession| had(process, session) || shows(process, session);
+        let is_open = |it: &&KnownSession| !self.has_ended(it) || processes.iter().any(|process| had(process, it));
+        let mut open: Vec<_> = sessions.iter().filter(is_open).collect();
         open.sort_by_key(|session| session.started_at);
         let mut free = open.clone();
         let mut pairs: Vec<_> =
@@ -42,7 +45,8 @@ impl Observation {
         pairs.sort_by_key(|pair| std::cmp::Reverse(pair.process.started_at));
 
         for pair in &mut pairs {
-            let shown = free.iter().filter(|session| shows(pair.process, session)).max_by_key(|it| it.updated_at);
+            let shown = free.iter().filter(|session| shows(pair.process, session));
+            let shown = shown.max_by_key(|it| (had(pair.process, it), it.updated_at));
             let id = shown.map(|session| &session.session_id).cloned();
             pair.session = take(&mut free, |session| Some(&session.session_id) == id.as_ref());
             pair.is_shown = pair.session.is_some();

@@ -7,6 +7,13 @@ const INTERPRETERS: &[&str] = &["node", "nodejs", "bun", "deno", "python", "pypy
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"];
 const RESUME_OPTIONS: &[&str] = &["--resume", "-r", "--session", "-s", "--session-id", "resume", "continue"];
 
+/// Their values are folders, names and prompts, which can be any word.
+#[rustfmt::skip]
+const OPTIONS_WITH_VALUE: &[&str] = &[
+    "-C", "--add-dir", "--agent", "--cd", "--cwd", "-i", "-m", "--message", "--model", "-n", "--name", "-p", "--profile",
+    "--prompt", "-r", "--resume", "-w", "--worktree",
+];
+
 /// A launcher starts its child within this many milliseconds. A later child with the very same arguments is a worker,
 /// or a fork that is about to become another program.
 const LAUNCH_TIME: Timestamp = 10_000;
@@ -67,14 +74,16 @@ impl Observation {
 impl Process {
     /// Whether its program, its sub-command or one of its options is among `words`.
     pub fn is(&self, words: &[&str]) -> bool {
-        let options = self.options();
+        // What follows `--` is a prompt.
+        let options = self.options().split(|argument| argument == "--").next().unwrap_or_default();
         let is_option = |argument: &str| argument.starts_with('-');
         // What follows an option may be its value or the sub-command, so both readings are tried.
-        let first = options.iter().find(|argument| !is_option(argument));
+        let is_value = |index: usize| index > 0 && OPTIONS_WITH_VALUE.contains(&options[index - 1].as_str());
+        let first = options.iter().enumerate().find(|&(index, argument)| !is_option(argument) && !is_value(index));
         let free = options.iter().enumerate().find(|&(index, argument)| {
             !is_option(argument) && index.checked_sub(1).is_none_or(|before| !is_option(&options[before]))
         });
-        let commands = first.into_iter().chain(free.map(|(_, argument)| argument)).map(String::as_str);
+        let commands = first.into_iter().chain(free).map(|(_, argument)| argument.as_str());
         let names = options.iter().filter(|argument| is_option(argument)).filter_map(|option| option.split('=').next());
         commands.chain(names).chain(self.arguments.first().map(|path| program(path))).any(|word| words.contains(&word))
     }
@@ -93,9 +102,11 @@ impl Process {
         })
     }
 
-    /// The id, start of an id or file of the session that its arguments say to carry on.
+    /// The id, start of an id or file of the session that its arguments, or the host, say that it carries on.
     pub fn resumed(&self) -> Option<&str> {
-        self.option(RESUME_OPTIONS).filter(|id| id.len() >= SHORTEST_ID && !self.is(&["--fork", "--fork-session"]))
+        let is_fork = self.is(&["--fork", "--fork-session"]);
+        let named = self.option(RESUME_OPTIONS).filter(|id| id.len() >= SHORTEST_ID && !is_fork);
+        self.last_session().or(named).or(self.launched_on())
     }
 
     /// Whether one of its children may be running a shell command. A shell often becomes the program that it runs.

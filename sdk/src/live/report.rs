@@ -2,8 +2,18 @@
 
 use serde::de::DeserializeOwned;
 
+use super::status::one_line;
 use super::{Evidence, LiveSession, Observation, Process, Screen, State, Status, Step, records_back, steps};
 use crate::Timestamp;
+
+/// An agent's files and screen catch up with its state within this many milliseconds.
+const SETTLING_TIME: Timestamp = 1000;
+
+/// A screen can take this many milliseconds to show a turn that has begun.
+const DRAWING_TIME: Timestamp = 5000;
+
+/// For this many milliseconds after its start, an agent may show a spinner for its own loading.
+const LOADING_TIME: Timestamp = 60_000;
 
 /// All that is known of one running agent.
 ///
@@ -123,7 +133,10 @@ impl<'a> Report<'a> {
         let on_screen = |state, of: fn(&Screen<'a>) -> Option<String>| {
             self.screen.as_ref().filter(|_| best.state == state).and_then(of)
         };
-        LiveSession {
+        // Of a tool's questions, the screen shows which one is being asked, and the call has its exact words.
+        let in_view = agreeing().find_map(|(_, status)| one_line(self.screen.as_ref()?.lowest(&status.questions)?));
+        let ending = self.ending(&statuses);
+        let session = LiveSession {
             pid: self.process.pid,
             cwd: None,
             state: best.state,
@@ -133,16 +146,48 @@ impl<'a> Report<'a> {
             detail: detailed.and_then(|(_, status)| status.detail.clone()),
             working_on: fact(|status| &status.working_on)
                 .or_else(|| busy.filter_map(|(_, status)| status.working_on.clone()).next()),
-            question: asking.and_then(|status| status.question.clone()),
+            question: in_view.or_else(|| asking?.question.clone()),
             choices: asking.map(|status| status.choices.clone()).unwrap_or_default(),
-            error: fact(|status| &status.error).or_else(|| on_screen(State::Ready, Screen::error)),
+            error: match &ending {
+                Some(ending) => ending.error.clone(),
+                None => on_screen(State::Ready, Screen::error),
+            },
             activity: on_screen(State::Working, Screen::activity),
             input_mode: self.screen.as_ref().and_then(Screen::input_mode),
             screen: self.screen.as_ref().map(Screen::without_status_bar),
             attributes: Vec::new(),
-            session_id: self.session_id,
-            sources: self.sources,
+            session_id: self.session_id.take(),
+            sources: std::mem::take(&mut self.sources),
+        };
+        let is_new = session.since.is_none_or(|since| self.observation.now - since < SETTLING_TIME);
+        let lacks_detail = match session.state {
+            State::Ready => ending.is_none() && open_turn(&statuses).is_some(),
+            // Without a question mark the screen's words are in doubt, until the call is there to confirm them.
+            State::Waiting if self.screen.is_some() => {
+                let awaits_call = open_turn(&statuses).is_some_and(|turn| turn.state == State::Working && !turn.guess);
+                session.question.as_ref().is_none_or(|question| awaits_call && !question.ends_with('?'))
+            }
+            State::Waiting => session.question.is_none() && session.working_on.is_none() && !session.sources.is_empty(),
+            State::Working => false,
+        };
+        let session = if is_new && lacks_detail { session.unsettled() } else { session };
+        if session.state == State::Ready { session.with_outcome(ending.and_then(|it| it.outcome)) } else { session }
+    }
+
+    /// The evidence that tells how the last turn ended, if the agent is ready.
+    fn ending(&self, statuses: &[(Evidence, Status)]) -> Option<Status> {
+        let (evidence, best) = statuses.first().filter(|(_, best)| best.state == State::Ready)?;
+        let told = statuses.iter().filter(|(_, status)| status.outcome.is_some());
+        if let Some((_, status)) = told.min_by_key(|(evidence, _)| *evidence != Evidence::Transcript) {
+            return Some(status.clone());
         }
+        if statuses.iter().all(|(evidence, _)| *evidence != Evidence::Transcript) {
+            // These name a session before its first turn, while the screen may still show the one before.
+            return self.screen.as_ref().filter(|_| *evidence > Evidence::Lock)?.ending();
+        }
+        // A turn that is stopped before its first word may get no record of its end.
+        let (turn, since) = (open_turn(statuses)?, best.since.filter(|_| *evidence == Evidence::StateFile)?);
+        (turn.written_at <= Some(since) && self.observation.now - since >= SETTLING_TIME).then(Status::interrupted)
     }
 
     /// The evidence that still holds, best first. There is always some.
@@ -177,6 +222,19 @@ impl<'a> Report<'a> {
                 other.written_at > status.written_at || self.is_command_running || surely_waits
             }
             (Evidence::Hook, Evidence::Title | Evidence::Screen) => !other.guess,
+            (Evidence::Title | Evidence::Screen, Evidence::Transcript) if !other.guess && !self.is_guess => {
+                let is_within = |time, limit| time > Some(self.observation.now - limit);
+                match (status.state, other.state) {
+                    (State::Ready, State::Working) => {
+                        evidence == Evidence::Screen && is_within(other.written_at, DRAWING_TIME)
+                    }
+                    // With no outcome, there has been no turn.
+                    (State::Working, State::Ready) => {
+                        other.outcome.is_none() && is_within(Some(self.process.started_at), LOADING_TIME)
+                    }
+                    _ => false,
+                }
+            }
             // These say ready for want of a mark, and a dialog that is no part of a turn has none.
             (Evidence::Lock | Evidence::Title, Evidence::Screen) | (Evidence::Lock, Evidence::Title) => {
                 !other.guess && status.state == State::Ready
@@ -184,4 +242,9 @@ impl<'a> Report<'a> {
             _ => false,
         }
     }
+}
+
+/// What the transcript says, if its last turn has no end.
+fn open_turn(statuses: &[(Evidence, Status)]) -> Option<&Status> {
+    statuses.iter().find(|(by, status)| *by == Evidence::Transcript && status.state != State::Ready).map(|(_, it)| it)
 }

@@ -10,6 +10,8 @@ const PROMPT_MARKS: [char; 3] = ['❯', '›', '>'];
 const REPLY_MARKS: [char; 4] = ['●', '⏺', '•', '✦'];
 const SIDES: [char; 2] = ['│', '┃'];
 const ERROR_STARTS: &[&str] = &["error:", "api error", "failed:", "fatal:", "panic:", "litellm."];
+const INTERRUPTIONS: &[&str] =
+    &["interrupted", "conversation interrupted", "request cancelled", "operation cancelled", "operation aborted"];
 
 /// What a pane shows.
 pub struct Screen<'a> {
@@ -60,18 +62,17 @@ impl<'a> Screen<'a> {
         };
         let bar = &self.lines[self.bar.unwrap_or(self.lines.len())..];
         let in_bar = bar.iter().any(|line| !is_prompt(line) && has_phrase(line));
-        let is_working = in_bar || self.latest().iter().any(|line| is_progress(line));
+        let is_working = in_bar
+            || self.in_edge().is_some()
+            || self.latest().iter().any(|line| is_progress(line) && !is_start_up(line));
         self.dialog.clone().or(is_working.then(Status::working))
     }
 
     /// What the progress line says, without its spinner and timing.
     pub(super) fn activity(&self) -> Option<String> {
         let is_timed = |line: &str| line.split_once(" (").is_some_and(|(_, hint)| hint.to_lowercase().contains("esc "));
-        let line = self
-            .latest()
-            .iter()
-            .rev()
-            .find(|line| line.starts_with(is_spinner) || is_activity(line) || is_timed(line))?;
+        let is_progress = |line: &&str| line.starts_with(is_spinner) || is_activity(line) || is_timed(line);
+        let line = self.in_edge().or_else(|| self.latest().iter().copied().rfind(is_progress))?;
         let text = line.trim_start_matches(|c: char| !c.is_alphanumeric());
         one_line(["…", "...", " (", "  "].iter().fold(text, |text, end| text.split(end).next().unwrap_or(text)))
     }
@@ -84,6 +85,27 @@ impl<'a> Screen<'a> {
             lines[start + 1..].iter().take_while(|line| line.starts_with(|c: char| c.is_lowercase() || c == '{'));
         let text = lines[start..=start].iter().chain(wrapped).copied().collect::<Vec<_>>().join(" ");
         one_line(text.trim_start_matches(|c: char| !c.is_ascii_graphic()))
+    }
+
+    /// How the turn ended whose prompt is in view, unless it was done: that leaves no mark.
+    pub(super) fn ending(&self) -> Option<Status> {
+        self.lines[..self.bar.unwrap_or(self.lines.len())].iter().find(|line| is_prompt(line))?;
+        let last = self.latest().iter().rfind(|line| !is_prompt(line) && (is_error(line) || is_interruption(line)))?;
+        if is_interruption(last) { Some(Status::interrupted()) } else { Some(Status::failed(&self.error()?)) }
+    }
+
+    /// Which of `texts` starts lowest on the screen, however its lines are wrapped.
+    pub(super) fn lowest<'t>(&self, texts: &'t [String]) -> Option<&'t String> {
+        let packed = |text: &str| text.split_whitespace().collect::<String>();
+        let shown = packed(&self.lines.concat());
+        let found = texts.iter().filter_map(|text| Some((shown.rfind(&packed(text))?, text)));
+        found.max_by_key(|(place, text)| (*place, text.len())).map(|(_, text)| text)
+    }
+
+    /// A progress line that is drawn into the top edge of the input box.
+    fn in_edge(&self) -> Option<&'a str> {
+        let text = self.lines[self.bar?].strip_prefix("── ")?.trim_end_matches(['─', ' ']);
+        text.starts_with(is_spinner).then_some(text)
     }
 
     pub(super) fn input_mode(&self) -> Option<String> {
@@ -146,6 +168,7 @@ pub(super) fn starts_message(line: &str) -> bool {
 /// A rule, or the top of a box.
 pub(super) fn is_top_edge(line: &str) -> bool {
     ["────", "╭─", "▔▔▔▔", "▄▄▄▄"].iter().any(|start| line.starts_with(start))
+        || line.starts_with("── ") && line.ends_with("────")
 }
 
 fn is_spinner(c: char) -> bool {
@@ -160,6 +183,17 @@ fn is_activity(line: &str) -> bool {
         "·" | "*" => text.split(' ').next().is_some_and(|word| word.ends_with('…')),
         _ => mark.chars().count() == 1 && mark.starts_with(is_spinner) && trails_off(text),
     }
+}
+
+/// A progress line that tells of the agent's own start, and of no turn.
+fn is_start_up(line: &str) -> bool {
+    let text = line.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    ["booting mcp server", "starting mcp server", "connecting to mcp server"].iter().any(|it| text.starts_with(it))
+}
+
+fn is_interruption(line: &str) -> bool {
+    let text = line.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    INTERRUPTIONS.iter().any(|start| text.starts_with(start))
 }
 
 fn is_error(line: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::State;
+use super::{Outcome, State};
 use crate::{Timestamp, ToolCall};
 
 /// The longest line of free text in a status, in characters.
@@ -23,6 +23,9 @@ pub struct Status {
     pub(super) working_on: Option<String>,
     pub(super) question: Option<String>,
     pub(super) choices: Vec<String>,
+    /// All that a tool asks, one after the other.
+    pub(super) questions: Vec<String>,
+    pub(super) outcome: Option<Outcome>,
     pub(super) error: Option<String>,
 }
 
@@ -38,8 +41,25 @@ impl Status {
             working_on: None,
             question: None,
             choices: Vec::new(),
+            questions: Vec::new(),
+            outcome: None,
             error: None,
         }
+    }
+
+    /// At the prompt, after a turn that the agent finished.
+    pub fn done() -> Self {
+        Self { outcome: Some(Outcome::Done), ..Self::ready() }
+    }
+
+    /// At the prompt, after a turn that the user stopped.
+    pub fn interrupted() -> Self {
+        Self { outcome: Some(Outcome::Interrupted), ..Self::ready() }
+    }
+
+    /// At the prompt, after a turn that this error stopped.
+    pub fn failed(error: &str) -> Self {
+        Self { outcome: Some(Outcome::Failed), error: one_line(error), ..Self::ready() }
     }
 
     /// Busy with a prompt.
@@ -95,7 +115,10 @@ impl Status {
                 let asked = input["questions"].get(0).unwrap_or(input);
                 let options = asked["options"].as_array().or(asked["choices"].as_array()).into_iter().flatten();
                 let labels = options.filter_map(|option| option["label"].as_str().or(option.as_str()));
-                Self::needs_input().question(asked["question"].as_str().unwrap_or_default(), labels)
+                let all = input["questions"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+                let questions = all.iter().filter_map(|it| it["question"].as_str()).map(str::to_owned).collect();
+                Self { questions, ..Self::needs_input() }
+                    .question(asked["question"].as_str().unwrap_or_default(), labels)
             }
             "exitplanmode" => Self::needs_permission(),
             _ => self.clone(),

@@ -2,12 +2,15 @@
 
 use serde_json::Value;
 
-use super::status::one_line;
 use super::{Process, State, Status};
 use crate::{Blocks, ContentBlock, Timestamp, ToolCall, View};
 
 /// An edit ends, and a command's process appears, well within this many milliseconds, unless the user is being asked.
 const START_TIME: Timestamp = 750;
+
+/// What stands for the error in the ends of turns that have none and are not done. No agent's message starts with NUL.
+const INTERRUPTED: &str = "\0interrupted";
+const AT_REST: &str = "\0at rest";
 
 /// Something that a transcript records, as far as it bears on the state.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +36,9 @@ pub enum Step {
     ToolResult(String),
     /// Any other sign that the turn goes on.
     Progress,
-    /// The turn ended, perhaps with an error.
+    /// The turn is done, or failed with this error. [`Step::interrupted`] and [`Step::at_rest`] make the other ends.
+    ///
+    /// Of two in a row the earlier one's error stays, so put [`Step::Progress`] before a reply that may be a retry.
     End(Option<String>),
 }
 
@@ -41,6 +46,16 @@ impl Step {
     /// A [`Step::ToolCall`].
     pub fn tool_call(id: &str, name: &str, input: &Value) -> Self {
         Self::ToolCall { id: id.to_owned(), name: name.to_owned(), input: input.clone() }
+    }
+
+    /// The user stopped the turn.
+    pub fn interrupted() -> Self {
+        Self::End(Some(INTERRUPTED.to_owned()))
+    }
+
+    /// No turn is under way, as when a session opens or closes. It does not say how the last one ended.
+    pub fn at_rest() -> Self {
+        Self::End(Some(AT_REST.to_owned()))
     }
 }
 
@@ -72,12 +87,7 @@ pub(super) fn read(mut steps: impl Iterator<Item = Timed>, process: &Process, no
     while let Some((time, step)) = steps.next() {
         match step {
             Step::End(error) if turn.is_empty() => {
-                // An agent may close a turn with a further record, which has no time or does not repeat the error.
-                let (earlier_time, earlier) = steps.next().unzip();
-                let time = time.or(earlier_time.flatten());
-                let error = error.or(if let Some(Step::End(error)) = earlier { error } else { None });
-                let status = Status { error: error.as_deref().and_then(one_line), ..Status::ready() }.since(time);
-                return Some(Tail { status, is_running: false });
+                return Some(Tail { status: ending(time, error, steps, process), is_running: false });
             }
             Step::End(_) => break,
             _ => turn.push((time, step)),
@@ -95,6 +105,33 @@ pub(super) fn read(mut steps: impl Iterator<Item = Timed>, process: &Process, no
     // The first call that surely blocks matters most; any other may only be queued behind one that runs.
     let urgent = calls.into_iter().min_by_key(|call| call.status.state != State::Waiting || call.status.guess);
     urgent.or(Some(Tail { status: working, is_running: false }))
+}
+
+/// How the turn ended whose last step has this time and error.
+fn ending(
+    time: Option<Timestamp>,
+    mut error: Option<String>,
+    mut earlier: impl Iterator<Item = Timed>,
+    process: &Process,
+) -> Status {
+    let mut before = earlier.next();
+    // An agent may close a turn with a further record, which has no time or does not repeat the error.
+    let time = time.or(before.as_ref().and_then(|(time, _)| *time));
+    while error.as_deref() == Some(AT_REST) {
+        match before.filter(|(time, _)| time.is_none_or(|time| time >= process.started_at)) {
+            Some((_, Step::End(end))) => (error, before) = (end, earlier.next()),
+            _ => return Status::ready().since(time),
+        }
+    }
+    if let (None, Some((_, Step::End(Some(end))))) = (&error, before) {
+        error = Some(end).filter(|end| end != AT_REST);
+    }
+    match error.as_deref() {
+        None => Status::done(),
+        Some(INTERRUPTED) => Status::interrupted(),
+        Some(error) => Status::failed(error),
+    }
+    .since(time)
 }
 
 fn open_call(step: &Timed, turn: &[Timed], working: &Status, process: &Process, now: Timestamp) -> Option<Tail> {

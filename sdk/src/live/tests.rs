@@ -61,8 +61,11 @@ fn launchers_and_helpers_are_no_agents() {
         process(4, 3, "python3.12 /bin/x --version"),
         process(5, 4, "x -c a=b serve"),
         process(6, 5, "x run serve the cart"),
+        process(8, 6, "x --cd serve"),
+        process(9, 7, "x --cd shop serve"),
+        process(10, 8, "x -- serve"),
     ]);
-    assert_eq!(observation.agents(&["serve"]).iter().map(|agent| agent.pid).collect::<Vec<_>>(), [2, 3, 6]);
+    assert_eq!(observation.agents(&["serve"]).iter().map(|agent| agent.pid).collect::<Vec<_>>(), [2, 3, 6, 8, 10]);
 }
 
 #[test]
@@ -113,6 +116,71 @@ fn an_error_is_kept_when_the_end_of_its_turn_is_recorded_again() {
     let steps = [(None, Step::End(None)), (Some(5), Step::End(Some("Overloaded".into())))];
     let row = Report::new(&observation, &observation.processes[0]).transcript(steps).finish();
     assert_eq!((row.since, row.error.as_deref()), (Some(5), Some("Overloaded")));
+}
+
+#[test]
+fn the_outcome_is_that_of_the_last_turn_in_this_process() {
+    let observation = observe(&[process(1, 1000, "x")]);
+    let outcome = |steps: &[(i64, Step)]| {
+        let steps = steps.iter().rev().map(|(time, step)| (Some(*time), step.clone()));
+        let row = Report::new(&observation, &observation.processes[0]).transcript(steps).finish();
+        (row.outcome(), row.error)
+    };
+    let (done, failed) = ((2000, Step::End(None)), (2000, Step::End(Some("Overloaded".into()))));
+    let (stopped, rest) = ((2000, Step::interrupted()), (3000, Step::at_rest()));
+    assert_eq!(outcome(&[stopped, done.clone()]), (Some(Outcome::Interrupted), None));
+    assert_eq!(outcome(&[failed.clone(), rest.clone()]), (Some(Outcome::Failed), Some("Overloaded".into())));
+    assert_eq!(outcome(&[failed, (2000, Step::Progress), done]), (Some(Outcome::Done), None));
+    assert_eq!(outcome(&[(2000, Step::Progress), rest.clone()]), (None, None));
+    assert_eq!(outcome(&[(500, Step::End(None)), rest]), (None, None));
+}
+
+#[test]
+fn a_state_file_that_is_ahead_of_its_transcript_is_unsettled_and_then_interrupted() {
+    let observation = observe(&[process(1, 0, "x")]);
+    let ready_since = |time| {
+        let report = Report::new(&observation, &observation.processes[0]).transcript([(Some(5000), Step::Progress)]);
+        let row = report.status(Evidence::StateFile, Status::ready().since(time)).finish();
+        (row.is_unsettled(), row.outcome())
+    };
+    assert_eq!(ready_since(99_900), (true, None));
+    assert_eq!(ready_since(98_000), (false, Some(Outcome::Interrupted)));
+    assert_eq!(ready_since(4000), (false, None));
+}
+
+#[test]
+fn a_screen_neither_ends_a_turn_that_has_just_begun_nor_begins_one_while_loading() {
+    let state = |screen: &str, time, step| {
+        let pane = json!({"id": "%1", "command": "x", "title": "", "screen": format!("{screen}{INPUT_BOX}")});
+        let scene = Scene::new(json!({"now": 20_000, "processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]}));
+        let report = Report::new(&scene.observation, &scene.observation.processes[0]);
+        report.transcript([(Some(time), step)]).screen(&[]).finish().state
+    };
+    assert_eq!(state("❯ Go", 19_000, Step::Progress), State::Working);
+    assert_eq!(state("❯ Go", 1000, Step::Progress), State::Ready);
+    assert_eq!(state("⠋ Loading...", 1000, Step::at_rest()), State::Ready);
+    assert_eq!(state("⠋ Compacting...", 1000, Step::End(None)), State::Working);
+    let booting = format!("• Booting MCP server: stock (2s • esc to interrupt){INPUT_BOX}");
+    assert_eq!(on_screen(&booting).state, State::Ready);
+}
+
+#[test]
+fn a_screen_alone_shows_a_failure_or_an_interruption_of_a_turn() {
+    let outcome = |screen| on_screen(&format!("{screen}{INPUT_BOX}")).outcome();
+    assert_eq!(outcome("❯ Go\n∷ API Error: 400"), Some(Outcome::Failed));
+    assert_eq!(outcome("› Go\n✗ You canceled it\n■ Conversation interrupted"), Some(Outcome::Interrupted));
+    assert_eq!([outcome("❯ Go\n● Gone."), outcome("Error: a plugin did not load")], [None, None]);
+}
+
+#[test]
+fn a_question_is_neither_a_row_of_tabs_nor_a_legend() {
+    let choices = "❯ 1. [ ] VAT\n  2. [ ] Sales\n↑/↓ to navigate · space to toggle";
+    for above in ["────\nAsk · Tax", "────\nAsk  Currency ✔   Tax   Submit", "⇆ select  enter confirm"]
+    {
+        let row = on_screen(&format!("{above}\nPick the taxes.\n{choices}"));
+        assert_eq!(row.question.as_deref(), Some("Pick the taxes."), "{above}");
+        assert_eq!(row.choices, ["VAT", "Sales"]);
+    }
 }
 
 #[test]

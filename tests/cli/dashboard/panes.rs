@@ -96,3 +96,12 @@ fn a_session_that_runs_outside_tmux_is_not_started_twice() {
     claude.kill();
     assert_eq!(stage.world.run(&["resume", WAITING]).status, 7);
 }
+
+#[test]
+fn a_failed_turn_is_marked() {
+    let stage = stage();
+    let mut turns = crate::live::outcome::Turns::new(&stage);
+    turns.ask("Go");
+    turns.fail();
+    Screen::dashboard(&stage).shows(&["1 failed", "✕ claude", "└ API Error: 529 <Overloaded>"]);
+}

@@ -1,9 +1,11 @@
 //! Live state, with stand-ins that act out `fixtures/live`.
 
 mod hook;
+pub mod outcome;
 mod panes;
 mod portable;
 mod ps;
+mod rejoin;
 mod status;
 mod watch;
 

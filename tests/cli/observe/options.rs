@@ -46,11 +46,15 @@ fn what_cannot_be_honoured_does_not_start() {
 
 #[test]
 fn a_command_runs_at_the_end_of_a_turn_and_stays_out_of_the_stream() {
-    let mut scene = Scene::new(&["--notify", "echo $AGENTS_AGENT $AGENTS_SESSION_ID $AGENTS_STOP_REASON"]);
+    let mut scene =
+        Scene::new(&["--notify", "echo $AGENTS_AGENT $AGENTS_SESSION_ID $AGENTS_STOP_REASON $AGENTS_OUTCOME"]);
     scene.up(prompt(1, "Go"));
     scene.down(reply(1, json!({"stopReason": "end_turn"})));
-    assert_eq!(scene.stderr.line(), "puppet s end_turn");
+    assert_eq!(scene.stderr.line(), "puppet s end_turn done");
     scene.down("{}");
+    scene.up(prompt(2, "Go on"));
+    scene.close();
+    assert_eq!(scene.stderr.line(), "puppet s exited");
 }
 
 #[test]

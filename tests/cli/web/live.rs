@@ -116,3 +116,16 @@ fn the_page_of_a_fresh_agent_follows_it_into_its_first_session() {
     chat.talk().save(world);
     browser.wait_until("$$('.turn').length == 8");
 }
+
+#[test]
+fn a_failed_turn_is_marked() {
+    let stage = Stage::new(World::new());
+    let mut turns = crate::live::outcome::Turns::new(&stage);
+    turns.ask("Go");
+    let viewer = Viewer::start(&stage.world);
+    let Some(browser) = browser() else { return };
+    browser.open(&viewer, "/");
+    turns.fail();
+    browser.wait_until("$('.card.failed .state.failed')");
+    assert_eq!(browser.text(".card .error"), "API Error: 529 <Overloaded>");
+}

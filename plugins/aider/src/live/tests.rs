@@ -1,4 +1,4 @@
-use agents_sdk::live::Process;
+use agents_sdk::live::{Outcome, Process};
 use agents_sdk::testing::{self, Scene};
 use serde_json::json;
 
@@ -52,4 +52,39 @@ fn a_later_process_does_not_inherit_a_killed_run() {
     let mut scene = scene("working").outside_tmux();
     scene.observation.processes[0].started_at = scene.observation.now;
     assert_eq!((scene.states::<Aider>().as_str(), scene.only::<Aider>().session_id), ("ready? process", None));
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("ready-interrupted", Some(Outcome::Interrupted)),
+        ("ready-fresh", None),
+        ("working", None),
+    ] {
+        assert_eq!(scene(name).only::<Aider>().outcome(), outcome, "{name}");
+        assert_eq!(scene(name).outside_tmux().only::<Aider>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn the_notices_after_a_prompt_tell_how_it_ended() {
+    let scene = scene("ready").outside_tmux();
+    let after = |notices: &[&str]| {
+        let start = ["# aider chat started at 2026-12-25 11:01:59".to_owned(), "#### Go  ".to_owned()];
+        scene.write(HISTORY, &start.into_iter().chain(notices.iter().map(|it| format!("> {it}  "))).collect());
+        scene.only::<Aider>().outcome()
+    };
+    let (error, retry) = ("litellm.RateLimitError: slow down", "Retrying in 0.2 seconds...");
+    let (tokens, key) = ("Tokens: 2k sent", "^C again to exit");
+    assert_eq!([after(&[error]), after(&[error, retry])], [Some(Outcome::Failed), None]);
+    assert_eq!([after(&[error, retry, tokens]), after(&[tokens, key])], [Some(Outcome::Done); 2]);
+    assert_eq!([after(&[key]), after(&[error, retry, key])], [Some(Outcome::Interrupted); 2]);
+}
+
+#[test]
+fn loading_is_not_working() {
+    let mut scene = scene("ready-fresh");
+    scene.observation.panes[0].screen = "$ aider\nAider v0.86.2".into();
+    assert_eq!(scene.states::<Aider>(), "ready? transcript");
 }

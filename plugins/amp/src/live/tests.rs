@@ -1,3 +1,4 @@
+use agents_sdk::live::Outcome;
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -22,20 +23,27 @@ fn the_last_thread_is_followed_to_its_end() {
         json!({"role": "assistant", "content": [call], "state": {"type": "complete", "stopReason": "tool_use"}}),
     ];
     let ends = [
-        (result("blocked-on-user"), "waiting"),
-        (result("in-progress"), "working"),
-        (result("done"), "working"),
-        (result("cancelled"), "ready"),
-        (json!({"role": "assistant", "state": {"type": "streaming"}}), "working"),
-        (json!({"role": "assistant", "state": {"type": "complete", "stopReason": "end_turn"}}), "ready"),
+        (result("blocked-on-user"), "waiting", None),
+        (result("in-progress"), "working", None),
+        (result("done"), "working", None),
+        (result("cancelled"), "ready", Some(Outcome::Interrupted)),
+        (json!({"role": "assistant", "state": {"type": "cancelled"}}), "ready", Some(Outcome::Interrupted)),
+        (json!({"role": "assistant", "state": {"type": "error"}}), "ready", Some(Outcome::Failed)),
+        (json!({"role": "assistant", "state": {"type": "streaming"}}), "working", None),
+        (
+            json!({"role": "assistant", "state": {"type": "complete", "stopReason": "end_turn"}}),
+            "ready",
+            Some(Outcome::Done),
+        ),
     ];
-    for (last, state) in ends {
+    for (last, state, outcome) in ends {
         let env = json!({"initial": {"trees": [{"uri": "file:///my%20app"}]}});
         scene.write(
             "~/data/threads/T-1.json",
             &json!({"created": 5, "env": env, "messages": [start[0], start[1], last]}),
         );
         assert_eq!(scene.states::<Amp>().replace('?', ""), format!("{state} transcript"), "{last}");
+        assert_eq!(scene.only::<Amp>().outcome(), outcome, "{last}");
     }
 }
 

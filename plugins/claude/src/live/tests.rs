@@ -1,3 +1,4 @@
+use agents_sdk::live::Outcome;
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -171,4 +172,33 @@ fn a_fork_that_is_about_to_become_a_tool_is_no_row() {
     scene.observation.processes.push(fork);
     assert_eq!(scene.states::<Claude>(), alone);
     assert_eq!(scene.live::<Claude>().len(), 1);
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("interrupted", Some(Outcome::Interrupted)),
+        ("fresh", None),
+        ("cleared", None),
+        ("working", None),
+    ] {
+        assert_eq!(scene(name).only::<Claude>().outcome(), outcome, "{name}");
+        assert_eq!(scene(name).outside_tmux().only::<Claude>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn a_sub_command_is_no_agent() {
+    let process = json!({"pid": 1, "arguments": ["claude", "purge"]});
+    assert_eq!(Scene::new(json!({"processes": [process]})).states::<Claude>(), "");
+}
+
+#[test]
+fn a_dialog_that_is_yet_to_be_drawn_is_unsettled() {
+    let mut scene = scene("waiting-permission");
+    scene.observation.now = scene.only::<Claude>().since.unwrap() + 100;
+    assert!(!scene.only::<Claude>().is_unsettled());
+    scene.observation.panes[0].screen = "❯ Create the build folder".into();
+    assert!(scene.only::<Claude>().is_unsettled());
 }

@@ -79,14 +79,14 @@ impl Record {
             _ if self.is_sidechain || self.is_meta || self.is_compact_summary => return Vec::new(),
             "assistant" if self.is_api_error_message => Step::End(Some(content.text())),
             "assistant" => match stop_reason.as_deref() {
-                Some("end_turn" | "stop_sequence" | "refusal") => Step::End(None),
+                Some("end_turn" | "stop_sequence" | "refusal") => return vec![Step::Progress, Step::End(None)],
                 None if is_settled && !content.text().is_empty() && content.steps().len() == 1 => Step::End(None),
                 _ => return content.steps(),
             },
             "user" if content.tool_results().next().is_some() => return content.steps(),
             "user" => match classify(&content.text(), Author::Unstated) {
                 UserText::Prompt(text) => Step::Prompt(text.into_owned()),
-                UserText::Notice(notice) if notice.starts_with("Request interrupted") => Step::End(None),
+                UserText::Notice(notice) if notice.starts_with("Request interrupted") => Step::interrupted(),
                 _ => return Vec::new(),
             },
             "call-started" => Step::Allowed(self.tool_use_id.clone()),

@@ -1,4 +1,4 @@
-use agents_sdk::live::{Lock, Process};
+use agents_sdk::live::{Lock, Outcome, Process};
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -81,6 +81,7 @@ fn a_turn_without_its_terminal_belongs_to_the_daemon() {
     let row = scene("tui-killed-daemon-working").only::<Codex>();
     assert_eq!((row.pid, row.working_on.as_deref()), (1074, Some("Make it one line")));
     assert_eq!(row.cwd.as_deref(), Some("/home/dev/work/shop"));
+    assert_eq!(row.attributes, [("shared".into(), "attachable".into())]);
 }
 
 #[test]
@@ -150,8 +151,42 @@ fn a_version_without_locks_or_turn_records_is_read() {
 }
 
 #[test]
-fn a_first_turn_shows_in_the_title_before_there_is_a_rollout() {
+fn the_title_also_spins_for_what_is_no_turn() {
+    let titled = |name, title: &str| {
+        let mut scene = scene(name).without_hooks();
+        scene.observation.panes[0].title = title.into();
+        scene.states::<Codex>()
+    };
+    assert_eq!(titled("fresh", "⠙ shop"), "ready lock");
+    assert_eq!(titled("ready", "⠙ Tidy the checkout | shop"), "ready transcript");
+    assert_eq!(titled("working", "⠙ shop"), "working screen");
+    assert_eq!(titled("fresh", "⠙ Say hello | shop"), "working title");
+}
+
+#[test]
+fn a_sub_command_is_no_agent() {
     let mut scene = scene("fresh");
-    scene.observation.panes[0].title = "⠙ shop".into();
-    assert_eq!(scene.states::<Codex>(), "working title");
+    scene.observation.processes[..2].iter_mut().for_each(|client| client.arguments.push("agents".into()));
+    assert_eq!(scene.states::<Codex>(), "");
+}
+
+#[test]
+fn a_turn_that_ended_without_its_terminal_is_told_of_when_asked() {
+    let mut scene = scene("tui-killed-daemon-done");
+    let daemon = scene.observation.processes.iter_mut().find(|process| process.pid == 1074).unwrap();
+    daemon.attributes.push(("last-session".into(), "01a2acd2-f5a8-7f42-8b8a-a2b6d8f2c0f4".into()));
+    assert_eq!(scene.only::<Codex>().outcome(), Some(Outcome::Done));
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("interrupted", Some(Outcome::Interrupted)),
+        ("fresh", None),
+        ("working", None),
+    ] {
+        assert_eq!(scene(name).only::<Codex>().outcome(), outcome, "{name}");
+        assert_eq!(scene(name).outside_tmux().only::<Codex>().outcome(), outcome, "{name}");
+    }
 }

@@ -62,9 +62,12 @@ pub fn last(session: &KnownSession) -> Turn {
             Some(Step::Prompt(_)) if turn.steps.iter().any(|(_, step)| matches!(step, Step::Prompt(_))) => break,
             Some(Step::End(_)) if !turn.steps.is_empty() => break,
             Some(end @ Step::End(_)) => {
-                turn.has_plan = payload.kind == "task_complete"
-                    && records.take(PLAN_REACH).any(|record| record.payload.item.kind == "Plan");
+                let before = records.take(PLAN_REACH).map(|record| record.payload);
+                let before: Vec<_> = before.take_while(|it| it.kind != "task_started").collect();
+                turn.has_plan = payload.kind == "task_complete" && before.iter().any(|it| it.item.kind == "Plan");
                 turn.steps.push((time, end));
+                let last = before.iter().find(|it| it.step().is_some());
+                turn.steps.extend(last.filter(|it| it.kind == "error").and_then(|it| Some((time, it.step()?))));
                 break;
             }
             Some(step) => turn.steps.push((time, step)),
@@ -100,7 +103,10 @@ impl Turn {
 impl Payload {
     fn step(&self) -> Option<Step> {
         Some(match (self.kind.as_str(), self.item.kind.as_str()) {
+            ("turn_aborted", _) if self.error.is_null() => Step::interrupted(),
             ("task_complete" | "turn_aborted", _) => Step::End(self.error["message"].as_str().map(error_text)),
+            // Older versions record a failure by itself.
+            ("error", _) => Step::End(Some(error_text(&self.message.text()))),
             ("user_message", _) => Step::Prompt(self.message.text()),
             (_, "UserMessage") => {
                 Step::Prompt(self.item.content.value()[0]["text"].as_str().unwrap_or_default().into())

@@ -1,3 +1,4 @@
+use agents_sdk::live::Outcome;
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -69,4 +70,29 @@ fn an_earlier_session_that_is_still_locked_is_a_row_while_it_waits() {
     scene.write("~/open-sessions-state.json", &json!("{torn"));
     assert_eq!(scene.states::<Copilot>(), "ready lock, waiting transcript");
     assert_eq!(scene.live::<Copilot>()[0].session_id.as_deref(), Some("next"));
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("ready-interrupted", Some(Outcome::Interrupted)),
+        ("ready-fresh", None),
+        ("working", None),
+    ] {
+        assert_eq!(captured(name).only::<Copilot>().outcome(), outcome, "{name}");
+        assert_eq!(captured(name).outside_tmux().only::<Copilot>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn a_turn_that_is_cut_from_the_file_was_interrupted() {
+    let scene = scene(ASKING, 0, &["copilot"]);
+    let caches = json!([{"pendingRewriteSources": ["rewind"]}]);
+    let events = json!([
+        {"type": "assistant.message", "data": {}},
+        {"type": "session.usage_checkpoint", "data": {"promptCacheBreakState": caches}},
+    ]);
+    scene.write(&format!("~/session-state/{ASKING}/events.jsonl"), &events);
+    assert_eq!(scene.only::<Copilot>().outcome(), Some(Outcome::Interrupted));
 }

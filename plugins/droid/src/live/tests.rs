@@ -1,3 +1,4 @@
+use agents_sdk::live::Outcome;
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -22,6 +23,15 @@ fn a_turn_is_followed_to_its_end() {
         assert_eq!(scene.states::<Droid>(), format!("{state} transcript"));
     }
     assert_eq!(scene.only::<Droid>().since, Some(1000));
+    let reasons = [
+        ("completed", Outcome::Done),
+        ("cancelled", Outcome::Interrupted),
+        ("model_request_rejected", Outcome::Failed),
+    ];
+    for (reason, outcome) in reasons {
+        scene.write(path, &json!([records[0], records[1], {"type": "agent_turn_outcome", "reason": reason}]));
+        assert_eq!(scene.only::<Droid>().outcome(), Some(outcome));
+    }
 
     scene.write(path, &json!(records[..3]));
     scene.write("~/sessions/-work-my app/sub.jsonl", &json!([{"type": "session_start", "callingSessionId": "s"}]));

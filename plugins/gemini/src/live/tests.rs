@@ -1,4 +1,4 @@
-use agents_sdk::live::{Hook, Process};
+use agents_sdk::live::{Hook, Outcome, Process};
 use agents_sdk::testing::Scene;
 use serde_json::json;
 
@@ -125,4 +125,32 @@ fn a_windows_process_finds_the_folder_that_is_stored_in_lower_case() {
     scene.write("~/.gemini/projects.json", &json!({}));
     scene.write("~/.gemini/tmp/shop/.project_root", &json!(r"c:\users\dev\shop"));
     assert_eq!(ids(&scene), [SESSION]);
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("ready-interrupted", Some(Outcome::Interrupted)),
+        ("ready-fresh", None),
+        ("working", None),
+        ("ready-error", Some(Outcome::Failed)),
+    ] {
+        assert_eq!(scene(name).only::<Gemini>().outcome(), outcome, "{name}");
+        assert_eq!(scene(name).outside_tmux().only::<Gemini>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn the_result_of_a_stopped_call_does_not_reopen_its_turn() {
+    let mut scene = scene("ready").outside_tmux();
+    add_session(&mut scene);
+    let result = json!({"functionResponse": {"response": {"error": "[Operation Cancelled] Reason: by the user"}}});
+    let records = json!([
+        {"sessionId": "next", "startTime": "2026-12-25T11:03:40Z"},
+        {"id": "1", "type": "info", "content": "Request cancelled."},
+        {"id": "2", "type": "user", "content": [result]},
+    ]);
+    scene.write("~/.gemini/tmp/shop/chats/session-2026-12-25T11-03-next.jsonl", &records);
+    assert_eq!(scene.only::<Gemini>().outcome(), Some(Outcome::Interrupted));
 }

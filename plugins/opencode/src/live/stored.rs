@@ -37,7 +37,8 @@ pub fn recent(observation: &Observation, processes: &[&Process], server: Option<
             let rows = sqlite::query(&source.path, &sql, &[since.into(), named.to_string().as_str().into()]);
             for stored in rows.iter().flatten().filter_map(|row| Stored::new(row, &source, table == "session_v2")) {
                 let is_nearby = observation.folders().any(|cwd| files::is_same(cwd, &stored.session.cwd));
-                let may_be_served = server.is_some() && (!stored.is_v2 || stored.is_busy());
+                let may_be_served = server.is_some() && (!stored.is_v2 || stored.is_busy())
+                    || server.and_then(Process::last_session) == Some(&stored.session.session_id);
                 let is_new = found.iter().all(|other| other.session.session_id != stored.session.session_id);
                 found.extend((is_new && (is_nearby || may_be_served)).then_some(stored));
             }
@@ -89,10 +90,17 @@ impl Stored {
     fn v2_steps(&self) -> Steps {
         let sql =
             "SELECT type, time_created, data FROM session_message WHERE session_id = ?1 ORDER BY seq DESC LIMIT ?2";
-        let messages = self.query(sql, &self.session.session_id, if self.is_busy() { MESSAGES } else { 2 });
+        let messages = self.query(sql, &self.session.session_id, if self.is_busy() { MESSAGES } else { 4 });
         if !self.is_busy() {
-            let failed = messages.iter().find(|(kind, ..)| kind == "assistant").and_then(|(.., data)| failure(data));
-            return vec![(self.idle_at, Step::End(failed))];
+            let last = |wanted: &str| messages.iter().find(|(kind, ..)| kind == wanted).map(|(.., data)| data);
+            let end = match (last("idle").and_then(|idle| idle["outcome"].as_str()), last("assistant").map(end)) {
+                _ if self.idle_at.is_none() => Step::at_rest(),
+                (Some("succeeded"), _) | (None, None) => Step::End(None),
+                (Some("interrupted"), _) => Step::interrupted(),
+                (Some("failed"), None | Some(Step::End(None))) => Step::End(Some(String::new())),
+                (_, end) => end.unwrap_or_else(Step::at_rest),
+            };
+            return vec![(self.idle_at, end)];
         }
         let mut steps = Vec::new();
         for (kind, time, data) in messages.iter().take_while(|(_, time, _)| *time >= self.busy_at) {
@@ -123,8 +131,10 @@ impl Stored {
             let completed = message["time"]["completed"].as_i64();
             if completed.is_none() {
                 steps.extend(parts(&id).iter().flat_map(|part| call_steps(part, time)));
-            } else if steps.is_empty() && (message["finish"] != "tool-calls" || parts(&id).iter().any(is_refused)) {
-                return vec![(completed, Step::End(failure(&message)))];
+            } else if steps.is_empty() && (message["finish"] != "tool-calls" || message["error"].is_object()) {
+                return vec![(completed, end(&message))];
+            } else if steps.is_empty() && parts(&id).iter().any(is_refused) {
+                return vec![(completed, Step::interrupted())];
             }
             steps.push((completed.or(time), Step::Progress));
         }
@@ -165,8 +175,13 @@ fn is_refused(part: &Value) -> bool {
     (error.contains("user rejected") || error.contains("user dismissed")) && !error.contains("feedback")
 }
 
-fn failure(message: &Value) -> Option<String> {
+/// How a reply that ends its turn did so.
+fn end(message: &Value) -> Step {
     let error = &message["error"];
     let is_interrupt = error["name"] == "MessageAbortedError" || error["type"] == "aborted";
-    error_text(error).filter(|_| !is_interrupt).map(str::to_owned)
+    match error {
+        _ if is_interrupt => Step::interrupted(),
+        Value::Null => Step::End(None),
+        _ => Step::End(Some(error_text(error).unwrap_or_default().to_owned())),
+    }
 }

@@ -1,4 +1,4 @@
-use agents_sdk::live::Process;
+use agents_sdk::live::{Outcome, Process};
 use agents_sdk::testing::Scene;
 use serde_json::{Value, json};
 
@@ -106,4 +106,48 @@ fn a_corrupt_database_leaves_the_screen() {
     let scene = scene("working");
     scene.write("~/opencode/opencode.db", &json!("not a database"));
     assert_eq!(scene.states::<OpenCode>(), "working screen");
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("ready-interrupted", Some(Outcome::Interrupted)),
+        ("ready-fresh", None),
+        ("working", None),
+        ("v2-ready", Some(Outcome::Done)),
+        ("v2-ready-interrupted", Some(Outcome::Interrupted)),
+        ("v2-ready-fresh", None),
+        ("v2-working", None),
+    ] {
+        assert_eq!(scene(name).only::<OpenCode>().outcome(), outcome, "{name}");
+        assert_eq!(scene(name).outside_tmux().only::<OpenCode>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn a_question_has_nothing_of_the_legend_or_the_sidebar() {
+    let asked = |name, rows: &[&str]| {
+        let mut scene = scene(name);
+        let sidebar = ["Context", "~/work/shop:main", "", "• OpenCode 1.19.5"].into_iter().rev().cycle();
+        let mut rows: Vec<_> =
+            rows.iter().rev().zip(sidebar).map(|(row, side)| format!("  ┃  {row:100}{side}\n")).collect();
+        rows.reverse();
+        scene.observation.panes[0].screen = rows.concat();
+        scene.only::<OpenCode>().question.unwrap()
+    };
+    let (heading, keys) = ("△ Permission required", "Allow once   Allow always   Reject     ⇆ select  enter confirm");
+    assert_eq!(asked("waiting", &[heading, "", keys, ""]), "Permission required");
+    assert_eq!(asked("waiting", &[heading, "# Shell command", "", keys, ""]), "Permission required: Shell command");
+    assert_eq!(asked("waiting", &[heading, "# Shell command", "$ make", keys, ""]), "Permission required: $ make");
+    let menu = ["Which", "one?", "1. First", "2. Second", "", "↑↓ select  enter submit  esc dismiss", ""];
+    assert_eq!(asked("waiting-question", &menu), "Which one?");
+}
+
+#[test]
+fn a_turn_works_before_its_screen_says_so() {
+    let mut scene = scene("working");
+    let screen = &mut scene.observation.panes[0].screen;
+    *screen = screen.replace("esc interrupt", "");
+    assert_eq!(scene.states::<OpenCode>(), "working transcript");
 }

@@ -1,3 +1,4 @@
+use agents_sdk::live::{Outcome, State};
 use agents_sdk::testing::Scene;
 use serde_json::{Value, json};
 
@@ -15,6 +16,19 @@ fn write(scene: &Scene, id: &str, second: u32, messages: &[Value]) {
 fn scene(starts: &[i64]) -> Scene {
     let process = |start| json!({"pid": start, "arguments": ["pi"], "cwd": "/work/shop", "started_at": start});
     Scene::new(json!({"now": 50_000, "roots": ["~"], "processes": starts.iter().map(process).collect::<Value>()}))
+}
+
+/// An agent that started after all sessions were written, and shows this above its status bar.
+fn showing(conversation: &str) -> Scene {
+    let process = json!({"pid": 1, "arguments": ["pi"], "cwd": "/work/shop", "started_at": 60_000, "pane": "%1"});
+    let screen = format!("{conversation}\n────────\n/work/shop\n↑1.2k ↓594 $0.031 4.0%/128k (auto)   sonnet • medium");
+    let pane = json!({"id": "%1", "command": "pi", "title": "π - shop", "screen": screen});
+    let scene = Scene::new(json!({"now": 50_000, "roots": ["~"], "processes": [process], "panes": [pane]}));
+    for (id, prompt) in [("tax", "Explain the tax"), ("discounts", "Explain the discounts")] {
+        let reply = json!({"role": "assistant", "stopReason": "stop", "content": "They come **last**."});
+        write(&scene, id, 2, &[json!({"role": "user", "content": prompt}), reply]);
+    }
+    scene
 }
 
 fn captured(name: &str) -> Scene {
@@ -68,4 +82,61 @@ fn two_agents_in_one_folder_get_two_sessions() {
     write(&scene, "a", 2, &[]);
     write(&scene, "b", 6, &[]);
     assert_eq!(scene.live::<Pi>().into_iter().filter_map(|row| row.session_id).collect::<Vec<_>>(), ["a", "b"]);
+}
+
+#[test]
+fn the_end_of_a_turn_gives_its_outcome() {
+    for (name, outcome) in [
+        ("ready", Some(Outcome::Done)),
+        ("ready-interrupted", Some(Outcome::Interrupted)),
+        ("ready-fresh", None),
+        ("working", None),
+    ] {
+        assert_eq!(captured(name).only::<Pi>().outcome(), outcome, "{name}");
+        assert_eq!(captured(name).outside_tmux().only::<Pi>().outcome(), outcome, "{name}");
+    }
+}
+
+#[test]
+fn a_resumed_session_is_known_by_its_screen_or_by_the_host() {
+    let id = |conversation| showing(&format!("{conversation}\n────────")).only::<Pi>().session_id;
+    assert_eq!(id("Explain the\ntax\nThey come last.").as_deref(), Some("tax"));
+    assert_eq!(
+        id("Explain the tax\nThey come last.\nExplain the discounts\nThey come last.").as_deref(),
+        Some("discounts")
+    );
+    assert_eq!(id("Explain the fees\nThey come last."), None);
+
+    let mut scene = showing("").outside_tmux();
+    scene.observation.processes[0].attributes.push(("resumed".into(), "tax".into()));
+    assert_eq!(scene.only::<Pi>().session_id.as_deref(), Some("tax"));
+}
+
+#[test]
+fn the_spinner_may_be_in_the_edge_of_the_input_box() {
+    let row = showing("Go on\n── ⠦ Working ────────").only::<Pi>();
+    assert_eq!((row.state, row.activity.as_deref()), (State::Working, Some("Working")));
+}
+
+#[test]
+fn a_sub_command_is_known_by_its_screen() {
+    let menu = "Global Resources    tab switch mode · space toggle · escape/ctrl+c close\n> [x] mcp\n────────";
+    for (below, count) in [(menu, 0), ("$ pi auth login\nOpen this address", 0), ("$ pi list\n$ pi -p hello", 1)] {
+        let mut scene = showing("────────");
+        scene.observation.panes[0].screen += &format!("\n{below}");
+        assert_eq!(scene.live::<Pi>().len(), count, "{below}");
+    }
+    assert_eq!(showing("Run this:\n$ pi config\n────────").live::<Pi>().len(), 1);
+}
+
+#[test]
+fn an_error_that_is_retried_does_not_end_the_turn() {
+    let scene = scene(&[1000]);
+    let message = |reason| json!({"type": "message", "message": {"role": "assistant", "stopReason": reason}});
+    let header = json!({"type": "session", "cwd": "/work/shop"});
+    let entries = [header, message("error"), json!({"type": "context_edit"}), message("stop")];
+    for (count, outcome) in [(2, Some(Outcome::Failed)), (3, None), (4, Some(Outcome::Done))] {
+        scene.write("~/sessions/--work-shop--/time_s.jsonl", &json!(entries[..count]));
+        assert_eq!(scene.only::<Pi>().outcome(), outcome);
+    }
 }
