@@ -2,7 +2,7 @@
 
 ARGS ?= list
 
-.PHONY: run demo install test lint docs bench toolchain build
+.PHONY: run demo install test lint docs dist bench toolchain build
 
 ## Lists your sessions. `make run ARGS='usage --by model'` runs any other command.
 run: build
@@ -30,8 +30,13 @@ lint: toolchain
 docs: toolchain
 	UPDATE_DOCS=1 cargo test --locked --test cli reference
 
-bench: build
-	python3 bench/run.py --binary target/release/agents
+## The wheel, the npm packages and the archive of this platform, in dist/. Needs Python 3 and npm.
+dist: toolchain
+	scripts/dist
+
+## Measures the binary of the packages. `make bench BENCH_ARGS=--no-growth` needs a tenth of the disk.
+bench: dist
+	python3 bench/run.py --binary target/$$(rustc --print host-tuple)/dist/agents $(BENCH_ARGS)
 
 build: toolchain
 	@cargo build --locked --release

@@ -219,7 +219,7 @@ def measure(home: Home, ccusage: list[str], report: Report) -> None:
     usage, listing = home.agents("usage", "--json"), home.agents("list", "--json", "--limit", "30")
     peer, walk = timer(home, ccusage), timer(home, [find("find"), *home.data, "-type", "f", "-printf", "%s\\n"])
     report.row("`usage --json`, empty index / ccusage", "ms", 0.5, timer(home, usage, home.drop_index), peer)
-    report.row("The very first run, compiling included / ccusage", "ms", 1, timer(home, usage, home.drop_cache), peer)
+    report.row("The very first run, with no cache / ccusage", "ms", 0.55, timer(home, usage, home.drop_cache), peer)
     report.row("`usage --json`, nothing changed / ccusage", "ms", 0.05, timer(home, usage), peer)
     report.row("`list --json --limit 30`, nothing changed / `find`", "ms", 2, timer(home, listing), walk)
     measure_append(home, report, listing, walk)
