@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::system::{Entry, System};
+use super::system::{self, Entry};
 use crate::config::{Environment, store};
 use crate::model::session::full_id;
 
 /// Records that this process is about to become the agent of the session with this full id.
 pub fn record(env: &Environment, id: &str) -> Result<()> {
-    let (system, folder) = (System::new(), folder(env));
+    let (system, folder) = (system::now(), folder(env));
     for file in folder.read_dir().into_iter().flatten().flatten() {
         let name = file.file_name().to_string_lossy().into_owned();
         let entry = name.split_once('-').and_then(|(pid, _)| system.entry(pid.parse().ok()?));

@@ -1,8 +1,6 @@
 //! What keeps a test from hanging: a limit on its whole life, and signals that work whatever started the tests.
 
 use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
@@ -30,8 +28,11 @@ impl Deadline {
 }
 
 /// Has the program start with no signal ignored or blocked. `nohup` and a shell's `&` hand such settings down.
+#[cfg(unix)]
 #[allow(unsafe_code)]
-pub fn reset_signals(command: &mut Command) {
+pub fn reset_signals(command: &mut std::process::Command) {
+    use std::os::unix::process::CommandExt;
+
     // SAFETY: between fork and exec these calls neither allocate nor lock, and the set is filled before it is read.
     unsafe {
         command.pre_exec(|| {

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::deadline::{Deadline, reset_signals};
+use crate::deadline::Deadline;
 
 /// The home that the fixtures were captured in.
 const CAPTURED_HOME: &str = "/home/dev";
@@ -145,7 +145,8 @@ impl World {
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.variables.iter().cloned()).current_dir(self.home()).stdin(Stdio::null());
-        reset_signals(&mut command);
+        #[cfg(unix)]
+        crate::deadline::reset_signals(&mut command);
         command
     }
 
