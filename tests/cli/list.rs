@@ -15,7 +15,7 @@ fn a_session_has_every_key() {
     Chat::short("a").save(&world);
     let expected = json!({
         "id": "claude::a", "agent": "claude", "agent_name": "Claude Code", "session_id": "a",
-        "state": "idle", "detail": null, "working_on": null, "live": null,
+        "state": "idle", "detail": null, "working_on": null, "outcome": null, "live": null,
         "title": "first question", "first_prompt": "first question",
         "cwd": "/work/app", "project": "/work/app", "git_branch": null, "model": "claude-sonnet-4-5",
         "started_at": "2026-12-24T10:00:00Z", "updated_at": "2026-12-24T10:00:03Z",

@@ -126,6 +126,8 @@ impl Watcher {
     }
 
     fn report(&mut self, change: Change) -> Change {
+        // An agent's first turn makes its folder of sessions, and must not be looked at without it.
+        let change = self.files.follow().unwrap_or(change);
         if change.adapters {
             self.adapters = Catalog::load(&self.settings).adapters;
             self.pulse = Pulse::new(&self.settings.env, &self.adapters);

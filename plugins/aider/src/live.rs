@@ -131,6 +131,7 @@ fn history_status(source: &Source, last_turn: Option<Status>, has_command: bool)
         (_, Some(notice)) if notice.starts_with("Running ") && has_command => {
             Status::working().working_on(notice).guess()
         }
+        (_, Some(notice)) if notice.starts_with("^C again") => last_turn.unwrap_or_else(Status::ready).guess(),
         // A question is written only once it is answered, but its subject, a command or a file, at once.
         (_, Some(subject))
             if own(1, "> ").is_some_and(is_after_reply) && !is_after_reply(subject) && !subject.ends_with('.') =>

@@ -91,7 +91,7 @@ pub struct Replies {
 #[derive(Serialize, Deserialize)]
 struct Reply {
     id: String,
-    /// The uuid of its first record, which only a copy shares.
+    /// That and the uuid of its first record, which only a copy shares.
     key: String,
     sent: [u64; 3],
     /// A record in the user's name has come since its last one.
@@ -119,7 +119,7 @@ impl Replies {
         let known = self.recent.iter().rposition(|reply| reply.id == id).map(|place| self.recent.remove(place));
         // A tool's result can come between the blocks of a reply, which all repeat its input counts.
         let known = known.filter(|reply| !reply.is_answered || reply.sent == sent);
-        let (id, key) = known.map_or_else(|| (id.to_owned(), uuid.to_owned()), |reply| (reply.id, reply.key));
+        let (id, key) = known.map_or_else(|| (id.to_owned(), [id, uuid].concat()), |reply| (reply.id, reply.key));
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_LIMIT - 1));
         self.recent.push(Reply { id, key, sent, is_answered: false });
         self.recent.last().map(|reply| &*reply.key)

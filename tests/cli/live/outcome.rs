@@ -102,7 +102,7 @@ fn each_turn_is_notified_once_with_its_outcome() {
             _ => turns.claude.kill(),
         }
         let line = feed.next();
-        assert_eq!(line["outcome"].as_str(), Some(outcome).filter(|_| line["state"] == "ready"));
+        assert_eq!(line["outcome"].as_str(), Some(outcome).filter(|_| line["state"] == "ready"), "{line}");
         assert_eq!(heard(&stage, count)[count - 1..], [format!("finished {outcome}")]);
     }
 }

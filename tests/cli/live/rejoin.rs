@@ -24,13 +24,13 @@ fn resume_in_server(arguments: &str) -> crate::world::Outcome {
 
 #[test]
 fn a_turn_in_a_daemon_is_attached_to() {
-    let outcome = resume_in_server("--managed-daemon app-server");
+    let outcome = resume_in_server("app-server --managed-daemon");
     assert!(outcome.stdout.ends_with(&format!("<resume> <{ORPHAN}>\n")), "{outcome:?}");
 }
 
 #[test]
 fn the_user_is_not_told_to_end_an_editors_server() {
-    let outcome = resume_in_server("--analytics-default-enabled app-server");
+    let outcome = resume_in_server("app-server --analytics-default-enabled");
     assert!(outcome.status == 1 && outcome.stderr.ends_with("serves other sessions too\n"), "{outcome:?}");
 }
 
@@ -48,6 +48,6 @@ fn an_agent_that_erases_its_arguments_has_the_session_that_it_was_resumed_on() {
     world.link(world.path("bare/pi"), "/bin/sleep");
     let shell = stage.start("make", SHOP);
     shell.tell(r#"printf '#!/bin/sh\nexec ~/bare/pi 600\n' > pi; chmod +x pi"#);
-    shell.tell(&format!("PATH=$PWD:$PATH AGENTS_PROCESS_ROOT=$$ '{}' resume pi::tax &", env!("CARGO_BIN_EXE_agents")));
+    shell.tell(&format!("PATH=$PWD:$PATH AGENTS_PROCESS_ROOT=$$ '{}' resume pi::tax &", crate::world::binary().display()));
     assert_eq!(eventually(|| world.rows(&["ps"]).pop())["id"], "pi::tax");
 }

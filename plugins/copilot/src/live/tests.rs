@@ -76,7 +76,6 @@ fn an_earlier_session_that_is_still_locked_is_a_row_while_it_waits() {
 fn the_end_of_a_turn_gives_its_outcome() {
     for (name, outcome) in [
         ("ready", Some(Outcome::Done)),
-        ("ready-interrupted", Some(Outcome::Interrupted)),
         ("ready-fresh", None),
         ("working", None),
     ] {

@@ -147,6 +147,7 @@ fn a_question_has_nothing_of_the_legend_or_the_sidebar() {
 #[test]
 fn a_turn_works_before_its_screen_says_so() {
     let mut scene = scene("working");
+    scene.observation.now -= 4000;
     let screen = &mut scene.observation.panes[0].screen;
     *screen = screen.replace("esc interrupt", "");
     assert_eq!(scene.states::<OpenCode>(), "working transcript");

@@ -46,14 +46,14 @@ fn is_status_bar(line: &str) -> bool {
 pub fn shown<'s>(screen: &str, sessions: &'s [KnownSession]) -> Option<(&'s KnownSession, bool)> {
     let screen = letters(screen);
     let fits: Vec<_> = sessions.iter().filter_map(|session| Some((fit(&screen, session)?, session))).collect();
-    let (best, session) = fits.iter().max_by_key(|(fit, session)| (*fit, session.updated_at))?;
+    let (best, session) = fits.iter().max_by_key(|(fit, session)| (fit, session.updated_at))?;
     Some((session, fits.iter().filter(|(fit, _)| fit == best).count() == 1))
 }
 
-/// Where a session's last text ends on the screen, and how many of its texts are there in order.
+/// Where each of a session's last texts ends on the screen, last first, as far as they are there in order.
 ///
 /// An earlier run's conversation may still stand above, so the lowest is the best.
-fn fit(screen: &str, session: &KnownSession) -> Option<(usize, usize)> {
+fn fit(screen: &str, session: &KnownSession) -> Option<Vec<usize>> {
     let messages = live::records_back(&session.sources.last()?.path).filter_map(|entry: Entry| entry.message);
     let said = messages.filter(|message| matches!(message.role.as_str(), "user" | "assistant"));
     let texts = said.map(|message| letters(&message.content.text())).filter(|text| !text.is_empty());
@@ -66,7 +66,8 @@ fn fit(screen: &str, session: &KnownSession) -> Option<(usize, usize)> {
         above = &above[..place];
     }
     // One short text, such as `Done`, could be on any screen.
-    found.first().filter(|(_, is_long)| *is_long || found.len() > 1).map(|(end, _)| (*end, found.len()))
+    let is_telling = found.first().is_some_and(|(_, is_long)| *is_long || found.len() > 1);
+    is_telling.then(|| found.into_iter().map(|(end, _)| end).collect())
 }
 
 /// What is left of a text however its Markdown is drawn and its lines are wrapped.
