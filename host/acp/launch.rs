@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::adapters::{Adapter, Catalog};
 use crate::live::system::program;
 use crate::model::manifest::{Acp, AcpMode, Mode, check_id};
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -52,8 +52,8 @@ impl Launch {
     }
 }
 
-fn unknown(id: &str) -> Mistake {
-    Mistake::Usage(format!("no adapter has the id `{id}`; see `agents adapter list`, or give a command after `--`"))
+fn unknown(id: &str) -> QueryError {
+    QueryError::Usage(format!("no adapter has the id `{id}`; see `agents adapter list`, or give a command after `--`"))
 }
 
 fn acp(adapter: &Adapter) -> Result<&Acp> {

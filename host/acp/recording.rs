@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::message::{self, Direction};
 use super::tap::Line;
+use crate::config::Clock;
 use crate::model::time::Time;
 
 pub struct Recording {
@@ -40,7 +41,7 @@ impl Recording {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.append(true).create(true).open(path)?;
-        Ok(Self { file, instance_id: instance_id.to_owned(), start: Instant::now(), started_at: Time::now() })
+        Ok(Self { file, instance_id: instance_id.to_owned(), start: Instant::now(), started_at: Clock::SYSTEM.now() })
     }
 
     pub fn add(&mut self, line: &Line) -> io::Result<()> {

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Adapter;
 use crate::config::store;
-use crate::model::time::Time;
 
 /// The first pause, in milliseconds. Each further hang doubles it.
 const FIRST_PAUSE: i64 = 30_000;
@@ -27,7 +26,7 @@ struct Hang {
 /// Why the adapter must not be called yet, if it must not.
 pub fn pause(adapter: &Adapter) -> Option<String> {
     let hang = last_hang(adapter)?;
-    let waited = Time::now().millis() - hang.at;
+    let waited = adapter.settings.env.now().millis() - hang.at;
     (0..hang.pause).contains(&waited).then(|| explain(&hang.cause, hang.pause - waited))
 }
 
@@ -37,7 +36,7 @@ pub fn record(adapter: &Adapter, cause: &str) -> String {
     if let Some(message) = pause(adapter) {
         return message;
     }
-    let at = Time::now().millis();
+    let at = adapter.settings.env.now().millis();
     let earlier = last_hang(adapter).filter(|hang| at - hang.at < FORGOTTEN_AFTER);
     let pause = earlier.as_ref().map_or(FIRST_PAUSE, |hang| hang.pause.saturating_mul(2).min(LONGEST_PAUSE));
     let sources = earlier.map(|hang| hang.sources).unwrap_or_default();

@@ -14,7 +14,8 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::sandbox::Budget;
-use crate::model::source::{Stamp, portable, sidecar};
+use crate::disk::{database_stamp, sidecar};
+use crate::model::source::{Stamp, portable};
 
 /// The most that one query may give, and the longest single value.
 const RESULT_LIMIT: usize = 128 << 20;
@@ -150,7 +151,7 @@ pub fn may_pass(error: &rusqlite::Error) -> bool {
 }
 
 fn state(path: &Path) -> (Option<Stamp>, bool) {
-    (Stamp::of(path).map(|stamp| stamp.with_log(path)), sidecar(path, "-shm").exists())
+    (database_stamp(path), sidecar(path, "-shm").exists())
 }
 
 /// Connects, and begins the one read transaction that all queries share.

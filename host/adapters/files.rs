@@ -10,6 +10,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use super::fingerprint::{Fingerprint, read_at};
 use super::grants::{Allowed, Grant, Grants, Refusal, Use};
+use crate::disk;
 use crate::model::source::{Dependency, Stamp};
 
 /// The most that one read gives.
@@ -17,6 +18,9 @@ const READ_LIMIT: u64 = 4 << 20;
 
 /// How many other files one scan may touch. A session of OpenCode's old layout has one for each part of each message.
 const DEPENDENCY_LIMIT: usize = 200_000;
+
+/// The longest path that an adapter may name, in bytes.
+pub const PATH_LIMIT: usize = 4096;
 
 /// What touching a file for the first time is worth, as bytes of progress.
 const FIRST_TOUCH: u64 = 1024;
@@ -76,7 +80,7 @@ impl Files {
         let (file, metadata) = self.open(path)?;
         self.source =
             Some(OpenSource { path: path.to_owned(), file, size: metadata.len(), fingerprint: Fingerprint::default() });
-        Ok(Stamp::new(&metadata))
+        Ok(disk::stamp_of(&metadata))
     }
 
     /// The fingerprint of a file's first `size` bytes.
@@ -140,7 +144,7 @@ impl Files {
         if self.touched.contains_key(path) {
             return Ok(());
         }
-        if path.len() > 4096
+        if path.len() > PATH_LIMIT
             || matches!(self.allow(path, Use::See), Err(Refusal::NotGranted)) && !self.may_lead_on(path)
         {
             return Err(Refusal::NotGranted);
@@ -152,7 +156,7 @@ impl Files {
         if self.path_bytes > PATH_ROOM + FIRST_TOUCH * self.spans.len() as u64 {
             return Err(Refusal::Io(io::Error::other("one call has tried too many paths that lead to no new file")));
         }
-        let stamp = Stamp::of(Path::new(path));
+        let stamp = disk::stamp(path);
         self.touched.insert(path.to_owned(), stamp);
         let stamp = stamp.ok_or(Refusal::Io(io::ErrorKind::NotFound.into()))?;
         self.spans.entry(stamp.file_id).or_insert_with(|| {

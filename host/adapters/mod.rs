@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use built_in::{BuiltIns, Embedded};
 pub use catalog::{Catalog, Rejected, drop_ins};
 pub use component::Component;
-pub use instance::{Failure, Instance, Resume, Scan, SessionSources};
+pub use instance::{Failure, Instance, Checkpoint, Scan};
 
 use crate::config::Settings;
 use crate::model::manifest::Manifest;
@@ -58,6 +58,12 @@ impl Adapter {
     /// A warning about the adapter as a whole, which names its file if it has one.
     pub fn warning(&self, message: impl Into<String>) -> Warning {
         Warning { path: self.path.clone(), ..Warning::of_agent(self.id(), message) }
+    }
+
+    /// Whether a flag of this run changes it or its roots, so that the next run is unlikely to want its scans.
+    pub fn is_for_one_run(&self) -> bool {
+        let is_extra = self.path.as_ref().is_some_and(|path| self.settings.extra_adapters.contains(path));
+        is_extra || self.settings.dirs.contains_key(self.id())
     }
 
     /// Everything but the sources that decides what its scans give.

@@ -49,7 +49,7 @@ impl<'a> Policy<'a> {
     /// `trusted` are the built-ins and the trusted drop-ins, whose data and secrets are kept from the others.
     pub fn new(env: &'a Environment, trusted: &[Arc<Adapter>]) -> Self {
         let stores = |folder: PathBuf| PROGRAM_STORES.split_whitespace().map(move |store| folder.join(store));
-        let ours = [env.config_dir(), env.cache_dir(), env.state_dir()].into_iter();
+        let ours = [env.config_dir(), env.cache_dir(), env.data_dir(), env.state_dir()].into_iter();
         let folders = ours
             .chain(HOME_STORES.split_whitespace().map(|store| env.home.join(store)))
             .chain(env.program_dirs().into_iter().flat_map(stores));

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 use super::Adapter;
 use super::grants::{Grant, Kind, Refusal, Use};
+use crate::disk::{stamp_of, with_log};
 use crate::model::glob::Part;
-use crate::model::source::{Source, Stamp, portable};
+use crate::model::source::{Source, portable};
 use crate::model::warning::Warning;
 
 /// How many folders deep projects are looked for below a root that the user named.
@@ -210,7 +211,7 @@ fn literal_names<'a>(cursors: &[Cursor<'a>]) -> Option<BTreeSet<&'a str>> {
 fn to_source(grant: &Grant, path: &Path, metadata: &Metadata) -> Option<Source> {
     let Kind::Source(glob) = &grant.kind else { return None };
     let is_database = !glob.tables.is_empty();
-    let stamp = if is_database { Stamp::new(metadata).with_log(path) } else { Stamp::new(metadata) };
+    let stamp = if is_database { with_log(stamp_of(metadata), path) } else { stamp_of(metadata) };
     Some(Source { path: portable(path), root: portable(&grant.root), text: glob.text, is_database, stamp })
 }
 

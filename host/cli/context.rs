@@ -1,5 +1,6 @@
 //! What every command is given: the settings, the console, and a host when it asks for one.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -8,7 +9,8 @@ use super::console::Console;
 use super::progress::Bar;
 use super::{Global, notices, warnings};
 use crate::config::{Config, Environment, Settings};
-use crate::query::Host;
+use crate::model::warning::Warning;
+use crate::query::{History, Host, Needs, Request};
 
 pub struct Context {
     pub env: Environment,
@@ -18,6 +20,8 @@ pub struct Context {
     pub gives_notices: bool,
     global: Global,
     host: Option<Host>,
+    /// Those that have not been printed yet.
+    warnings: BTreeSet<Warning>,
     has_warned: bool,
 }
 
@@ -25,7 +29,8 @@ impl Context {
     pub(super) fn new(global: Global) -> Result<Self> {
         let env = Environment::of_process()?;
         let console = Console::new(&env);
-        Ok(Self { env, console, json: global.json, gives_notices: true, global, host: None, has_warned: false })
+        let (json, warnings) = (global.json, BTreeSet::new());
+        Ok(Self { env, console, json, gives_notices: true, global, host: None, warnings, has_warned: false })
     }
 
     /// `config.toml` and the global flags.
@@ -43,13 +48,37 @@ impl Context {
         Arc::new(settings)
     }
 
-    /// The host, which is opened on first use. Its warnings are printed when the command ends.
+    /// The host, which is opened on first use.
     pub fn host(&mut self) -> Result<&mut Host> {
         let host = match self.host.take() {
             Some(host) => host,
-            None => self.open_host()?.with_progress(Bar::default()),
+            None => {
+                let host = self.open_host()?.with_progress(Bar::default());
+                self.warnings.extend(host.catalog.warnings());
+                host
+            }
         };
         Ok(self.host.insert(host))
+    }
+
+    /// The warnings of this, as of [`read`](Self::read), are printed when the command ends.
+    pub fn ask<R: Request>(&mut self, request: &R) -> Result<R::Answer> {
+        self.read(&request.needs(&self.env), |history| request.answer(history))
+    }
+
+    pub fn read<T>(&mut self, needs: &Needs, questions: impl FnMut(&History) -> Result<T>) -> Result<T> {
+        let answer = self.host()?.read(needs, questions);
+        self.warnings.extend(answer.warnings);
+        answer.result
+    }
+
+    /// Looks things up as the last question left them, to describe its answer.
+    pub fn describe<T>(&mut self, mut describe: impl FnMut(&History) -> T) -> Result<T> {
+        self.host()?.read(&Needs::default(), |history| Ok(describe(history))).result
+    }
+
+    pub fn warn(&mut self, warning: Warning) {
+        self.warnings.insert(warning);
     }
 
     /// A host of the caller's own, which draws no progress bar and whose warnings are the caller's to report.
@@ -74,8 +103,8 @@ impl Context {
     }
 
     /// The warnings so far, for a command that reports them itself. They still count under `--strict`.
-    pub fn take_warnings(&mut self) -> Vec<crate::model::warning::Warning> {
-        let found = self.host.as_mut().map(Host::take_warnings).unwrap_or_default();
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        let found = Vec::from_iter(std::mem::take(&mut self.warnings));
         self.has_warned |= !found.is_empty();
         found
     }

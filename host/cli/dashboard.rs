@@ -12,5 +12,5 @@ pub fn run(context: &mut Context) -> Result<()> {
     if context.json || is_dumb || !context.console.is_terminal || !std::io::stdin().is_terminal() {
         return list::run(list::Args::default(), context);
     }
-    tui::run(context.open_host()?, context.console.color)?.map_or(Ok(()), |way| resume::go(way, context))
+    tui::run(context.open_host()?, context.console.color)?.map_or(Ok(()), |target| resume::go(target, context))
 }

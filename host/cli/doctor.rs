@@ -11,6 +11,7 @@ use crate::adapters::{Adapter, BUILT_IN};
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
+use crate::query::{History, Needs};
 use crate::render::styled::{BOLD, DIM, GREEN, Line, PLAIN, RED, YELLOW, paragraph};
 use crate::render::words;
 
@@ -41,30 +42,17 @@ struct Finding {
 }
 
 pub fn run(context: &mut Context) -> Result<()> {
-    let env = context.env.clone();
-    let host = context.host()?;
-    let census = host.census()?;
-    let finding = |entry: Entry| {
-        let counted = census
-            .iter()
-            .find(|(adapter, ..)| adapter.origin() == entry.origin && Some(adapter.id()) == entry.id.as_deref());
-        let adapter = counted.map(|(adapter, ..)| adapter);
-        Finding {
-            roots: adapter.iter().flat_map(|adapter| &adapter.grants.roots).map(|root| root.path.clone()).collect(),
-            sources: counted.map_or(0, |counted| counted.1),
-            sessions: counted.map_or(0, |counted| counted.2),
-            note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
-            places: adapter.map(|adapter| places(adapter, &env)).unwrap_or_default(),
-            variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
-            entry,
-        }
-    };
+    let (env, needs) = (context.env.clone(), Needs { history: true, ..Needs::default() });
+    let (index, adapters) = context.read(&needs, |history| {
+        let findings = entries(history)?.into_iter().map(|entry| finding(entry, history));
+        Ok((history.index_path().map(Into::into), findings.collect::<Result<_>>()?))
+    })?;
     let report = Report {
         version: env!("CARGO_PKG_VERSION"),
         config: Config::path(&env),
         adapters_dir: env.adapters_dir(),
-        index: host.index_path().map(Into::into),
-        adapters: entries(host)?.into_iter().map(finding).collect(),
+        index,
+        adapters,
         warnings: context.take_warnings(),
     };
     Ok(if context.json {
@@ -72,6 +60,21 @@ pub fn run(context: &mut Context) -> Result<()> {
     } else {
         context.console.lines(lines(&report, &env, context.console.width))
     }?)
+}
+
+fn finding(entry: Entry, history: &History) -> Result<Finding> {
+    let adapter = entry.id.as_ref().and_then(|id| history.catalog.get(id)).filter(|it| it.origin() == entry.origin);
+    let (sources, sessions) = adapter.map_or(Ok((0, 0)), |adapter| history.counts(adapter.id()))?;
+    Ok(
+        Finding {
+            roots: adapter.iter().flat_map(|adapter| &adapter.grants.roots).map(|root| root.path.clone()).collect(),
+            sources,
+            sessions,
+            note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
+            places: adapter.map(|adapter| places(adapter, history.env)).unwrap_or_default(),
+            variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
+            entry,
+        })
 }
 
 /// Where an adapter's data is looked for.

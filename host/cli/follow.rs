@@ -10,7 +10,7 @@ use super::{Context, warnings};
 use crate::model::session::Session;
 use crate::model::transcript::{Role, Transcript, Turn};
 use crate::model::warning::Given;
-use crate::query::{Bookmark, Host};
+use crate::query::{Bookmark, History, Needs, Request, ShowRequest};
 use crate::render::growth::{self, Addition};
 use crate::render::markdown;
 use crate::render::styled::{Line, YELLOW};
@@ -28,26 +28,29 @@ pub enum Style {
 /// Prints the transcript and then what happens to it, until it is interrupted.
 pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
     let mut watcher = context.host()?.watcher();
-    let Transcript { mut session, turns } = context.host()?.transcript(id)?;
-    context.host()?.poll_sources(&session)?;
+    let request = ShowRequest { id: id.to_owned() };
+    let Transcript { mut session, turns } =
+        context.read(&Needs::session(id), |history| history.follow(id).and_then(|_| request.answer(history)))?;
     let mut printer = Printer { style, color: context.console.color, printed: Vec::new(), last_told: None };
     printer.heading(&session)?;
     printer.update(&session, turns)?;
-    context.report_warnings();
     let (mut bookmark, mut last_failure, mut warned) = (Bookmark::default(), None, Given::default());
+    warnings::print(&warned.fresh(context.take_warnings()), &context.env, false);
     loop {
-        let (change, host) = (watcher.wait(), context.host()?);
+        let change = watcher.wait();
         if change.adapters {
-            host.reload();
+            context.host()?.reload();
         }
         if !change.history && session.session_id.is_some() {
             continue;
         }
         let start = Instant::now();
         // A file that is being rewritten can be missing or torn for a moment, so no failure ends the command.
-        let found = look(host, &mut session, &mut bookmark).map_err(|error| format!("{error:#}; still following"));
-        let failure = found.as_ref().err().cloned();
-        failure.iter().filter(|_| failure != last_failure).for_each(|failure| say_warning(failure));
+        let found = context.read(&Needs::session(&session.id), |history| look(history, &mut session, &mut bookmark));
+        let failure = found.as_ref().err().map(|error| format!("{error:#}; still following"));
+        if let Some(failure) = failure.as_ref().filter(|_| failure != last_failure) {
+            say_warning(failure);
+        }
         last_failure = failure;
         if let Ok(Some(turns)) = found {
             printer.update(&session, turns)?;
@@ -60,14 +63,13 @@ pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
 }
 
 /// The session's turns, if they may have changed.
-fn look(host: &mut Host, session: &mut Session, bookmark: &mut Bookmark) -> Result<Option<Vec<Turn>>> {
+fn look(history: &History, session: &mut Session, bookmark: &mut Bookmark) -> Result<Option<Vec<Turn>>> {
     // This finds the files that it has gained, and the first of an agent that had written none.
-    *session = host.session(&session.id)?;
-    host.poll_sources(session)?;
-    if host.indexed(&session.id).is_none() {
+    *session = history.follow(&session.id)?;
+    if history.indexed(&session.id).is_none() {
         return Ok(None);
     }
-    Ok(host.reread(&session.id, bookmark)?.map(|transcript| transcript.turns))
+    Ok(history.reread(&session.id, bookmark)?.map(|transcript| transcript.turns))
 }
 
 struct Printer {

@@ -12,7 +12,7 @@ use super::console::{say, say_warning};
 use super::{Cli, Context};
 use crate::config::Environment;
 use crate::live::hooks;
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 /// The agent waits for its hook, so one whose input never ends gives up after this long.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -69,7 +69,7 @@ pub fn excuse(error: clap::Error) -> ExitCode {
 pub fn run(Args { agent, .. }: Args, context: &mut Context) -> Result<()> {
     let adapter = context.host()?.adapter(&agent)?.clone();
     let live = adapter.manifest.live.as_ref().filter(|live| !live.hook_events.is_empty());
-    let live = live.ok_or_else(|| Mistake::Usage(format!("{} has no hooks to set up", adapter.manifest.name)))?;
+    let live = live.ok_or_else(|| QueryError::Usage(format!("{} has no hooks to set up", adapter.manifest.name)))?;
     let hook =
         json!([{ "hooks": [{ "type": "command", "command": format!("{} hook {agent}", program(&context.env)) }] }]);
     let events: Map<String, Value> = live.hook_events.iter().map(|event| (event.clone(), hook.clone())).collect();

@@ -4,12 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::filters::Filters;
 use super::{Context, missing};
-use crate::model::live::State;
 use crate::model::session::Session;
-use crate::model::time::Time;
-use crate::query::{Filter, Host};
+use crate::query::{History, ListRequest};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
 use crate::render::{live, words};
@@ -19,33 +16,24 @@ pub struct Args {
     /// Keep only the sessions in or below this folder
     #[arg(conflicts_with = "project")]
     path: Option<PathBuf>,
-    /// Keep only the sessions in this state; may be repeated
-    #[arg(long, value_delimiter = ',')]
-    state: Vec<State>,
-    /// List sub-agents too
-    #[arg(long)]
-    subagents: bool,
     #[command(flatten)]
-    filters: Filters,
+    request: ListRequest,
 }
 
-pub fn run(Args { path, state, subagents, mut filters }: Args, context: &mut Context) -> Result<()> {
-    filters.project = filters.project.or(path);
-    let filter = Filter { states: state, subagents, ..filters.resolve(&context.env) };
-    let (console, json) = (context.console, context.json);
-    let host = context.host()?;
-    let sessions = host.sessions(&filter)?;
-    if json {
+pub fn run(Args { path, mut request }: Args, context: &mut Context) -> Result<()> {
+    request.filter.project = request.filter.project.or(path);
+    let (sessions, console) = (context.ask(&request)?, context.console);
+    if context.json {
         console.json(&sessions)?;
     } else if !sessions.is_empty() {
-        let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(sessions.len());
-        console.table(table(&sessions[..shown], host))?;
+        let shown = request.filter.limit.unwrap_or(console.rows_that_fit()).min(sessions.len());
+        console.table(context.describe(|history| table(&sessions[..shown], history))?)?;
         missing::say_how_many_more(sessions.len(), shown);
     }
     if sessions.is_empty() { missing::explain_nothing(context, "No sessions match.") } else { Ok(()) }
 }
 
-fn table(sessions: &[Session], host: &Host) -> Table {
+fn table(sessions: &[Session], history: &History) -> Table {
     let mut table = Table::new([
         Column::text("ID"),
         Column::text("AGENT"),
@@ -57,11 +45,11 @@ fn table(sessions: &[Session], host: &Host) -> Table {
         Column::number("TOKENS").optional(),
         Column::text("MODEL").optional(),
     ]);
-    let now = Time::now();
+    let now = history.env.now();
     for session in sessions {
         let labels = words::bracketed_labels(session);
         table.row([
-            Line::new(DIM, host.short_id(session)),
+            Line::new(DIM, history.short_id(session)),
             Line::new(agent_style(&session.agent), &session.agent),
             if live::has_failed(session) { live::state(session) } else { live::state_cell(session.state) },
             session.updated_at.map(|time| words::age(time, now)).unwrap_or_default().into(),

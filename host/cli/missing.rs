@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::console::say;
+use crate::query::Needs;
 
 /// Says how many rows a table left out.
 pub fn say_how_many_more(total: usize, shown: usize) {
@@ -14,17 +15,17 @@ pub fn say_how_many_more(total: usize, shown: usize) {
 
 /// Says why a report is empty: `no_match`, or if there is no data at all, where it was looked for.
 pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
-    let (env, json) = (context.env.clone(), context.json);
-    let host = context.host()?;
-    let adapters = host.catalog.adapters.clone();
-    for adapter in &adapters {
-        if host.has_data(adapter)? {
-            if !json {
-                say(no_match);
-            }
-            return Ok(());
+    let has_data = context.read(&Needs::default(), |history| {
+        let mut found = history.catalog.adapters.iter().map(|adapter| history.has_data(adapter));
+        found.find(|it| !matches!(it, Ok(false))).unwrap_or(Ok(false))
+    })?;
+    if has_data {
+        if !context.json {
+            say(no_match);
         }
+        return Ok(());
     }
+    let (env, adapters) = (context.env.clone(), context.host()?.catalog.adapters.clone());
     say("No agent's data was found. Looked in:\n");
     let column = adapters.iter().map(|adapter| adapter.manifest.name.len()).max().unwrap_or(0);
     for adapter in adapters {

@@ -6,7 +6,6 @@ mod console;
 mod context;
 mod dashboard;
 mod doctor;
-mod filters;
 mod follow;
 mod hook;
 mod list;
@@ -33,7 +32,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
-use crate::query::Mistake;
+use crate::query::usage::UsageRequest;
+use crate::query::{ProjectsRequest, QueryError};
 use context::Context;
 
 /// See which AI coding agent needs you, find and resume any conversation, and know what it cost
@@ -53,7 +53,7 @@ enum Command {
     /// List the sessions of all agents, newest first
     List(list::Args),
     /// List projects, merged across agents
-    Projects(projects::Args),
+    Projects(ProjectsRequest),
     /// Show a session's transcript
     Show(show::Args),
     /// Go to the pane of a live session, or else start its agent in its folder
@@ -61,7 +61,7 @@ enum Command {
     /// Find the sessions that contain some text, newest first
     Search(search::Args),
     /// Add up tokens and cost
-    Usage(usage::Args),
+    Usage(UsageRequest),
     /// Show the prices of models, or import a newer list
     Prices(prices::Args),
     /// List the running sessions, the waiting ones first
@@ -106,7 +106,8 @@ struct Global {
 }
 
 /// Ends a command with this exit status, when all that there is to say has been said.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("exit status {0}")]
 struct Exit(u8);
 
 pub fn main() -> ExitCode {
@@ -159,7 +160,7 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         return ExitCode::from(status);
     }
     console::say_error(&format!("{error:#}"));
-    ExitCode::from(if matches!(error.downcast_ref(), Some(Mistake::Usage(_))) { 2 } else { 1 })
+    ExitCode::from(if matches!(error.downcast_ref(), Some(QueryError::Usage(_))) { 2 } else { 1 })
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
@@ -179,11 +180,3 @@ fn parse_dir(text: &str) -> Result<(String, PathBuf), String> {
         .map(|(agent, path)| (agent.to_owned(), path.into()))
         .ok_or_else(|| "write an agent's id, `=` and a folder".to_owned())
 }
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "exit status {}", self.0)
-    }
-}
-
-impl std::error::Error for Exit {}

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 use super::{Context, console};
 use crate::acp::{self, Launch, Options};
@@ -47,6 +49,24 @@ pub struct Args {
     /// Cancel a turn in which the agent is silent for this long: seconds, or a span such as `5m`
     #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     idle_timeout: Option<Duration>,
+}
+
+impl ValueEnum for Mode {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Default, Self::Plan, Self::AcceptEdits, Self::BypassPermissions]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let value = PossibleValue::new(self.to_string());
+        Some(match self {
+            Self::Default => value.help("Read, and ask before anything else"),
+            Self::Plan => value.help("Read and plan, without changing files"),
+            Self::AcceptEdits => {
+                value.help("Edit the project's files without asking").aliases(["accept-edits", "accept_edits"])
+            }
+            Self::BypassPermissions => value.help("Never ask").aliases(["bypass-permissions", "bypass_permissions"]),
+        })
+    }
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {

@@ -10,7 +10,8 @@ use super::Context;
 use super::console::say;
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
-use crate::query::prices::{Imported, LIST_SIZE_LIMIT, PriceRow, TokenRates};
+use crate::query::Needs;
+use crate::query::prices::{self, Imported, LIST_SIZE_LIMIT, PriceRow, TokenRates};
 use crate::render::styled::{DIM, Line};
 use crate::render::table::{Column, Table};
 use crate::render::words;
@@ -37,7 +38,7 @@ pub fn run(Args { model, command }: Args, context: &mut Context) -> Result<()> {
     if let Some(Command::Import { file }) = command {
         return import(&file, context);
     }
-    let rows = context.host()?.prices().rows_like(model.as_deref().unwrap_or_default());
+    let rows = context.read(&Needs::default(), |history| Ok(history.prices().rows_like(model.as_deref().unwrap_or_default())))?;
     if context.json {
         context.console.json(&rows)?;
     } else if rows.is_empty() {
@@ -58,11 +59,10 @@ fn import(file: &Path, context: &mut Context) -> Result<()> {
         input.take(LIST_SIZE_LIMIT + 1).read_to_end(&mut list).map(|_| list)
     };
     let list = read().with_context(|| format!("cannot read {name}"))?;
-    let host = context.host()?;
     let Imported { rows, added, changed, kept, faults } =
-        host.import_prices(&list).with_context(|| format!("cannot import {name}"))?;
+        prices::import(&list, &context.env).with_context(|| format!("cannot import {name}"))?;
     for (model, cause) in faults {
-        host.warn(Warning::of_file(None, model, format!("left out, since {cause}")));
+        context.warn(Warning::of_file(None, model, format!("left out, since {cause}")));
     }
     if context.json {
         context.console.json(&rows)?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::index::Progress;
+use crate::refresh::Progress;
 
 /// A quicker scan shows nothing.
 const DELAY: Duration = Duration::from_millis(400);

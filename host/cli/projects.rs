@@ -2,22 +2,14 @@
 
 use anyhow::Result;
 
-use super::filters::Filters;
 use super::{Context, missing};
-use crate::model::time::Time;
+use crate::query::ProjectsRequest;
 use crate::render::styled::{DIM, Line};
 use crate::render::table::{Column, Table};
 use crate::render::{live, words};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    filters: Filters,
-}
-
-pub fn run(args: Args, context: &mut Context) -> Result<()> {
-    let filter = args.filters.resolve(&context.env);
-    let projects = context.host()?.projects(&filter)?;
+pub fn run(request: ProjectsRequest, context: &mut Context) -> Result<()> {
+    let projects = context.ask(&request)?;
     if context.json {
         context.console.json(&projects)?;
     }
@@ -34,7 +26,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         Column::number("TOKENS").optional(),
         Column::text("AGENTS").cut_to(16),
     ]);
-    let (now, shown) = (Time::now(), filter.limit.unwrap_or(context.console.rows_that_fit()).min(projects.len()));
+    let (now, shown) = (context.env.now(), request.filter.limit.unwrap_or(context.console.rows_that_fit()).min(projects.len()));
     for project in &projects[..shown] {
         table.row([
             project.path.as_ref().map_or(project.name.clone(), |path| context.env.abbreviate(path)).into(),

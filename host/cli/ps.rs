@@ -6,11 +6,9 @@ use anyhow::Result;
 
 use super::Context;
 use super::console::say;
-use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::session::Session;
-use crate::model::time::Time;
-use crate::query::{self, Filter, Host};
+use crate::query::{History, RunningRequest};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
 use crate::render::{live, words};
@@ -38,27 +36,21 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn resolve(self, env: &Environment) -> Filter {
-        Filter {
-            agents: self.agent,
-            project: self.path.or(self.project).map(|path| query::folder(&path, env)),
-            ..Filter::default()
-        }
+    pub fn request(self, states: Vec<State>) -> RunningRequest {
+        RunningRequest { agents: self.agent, project: self.path.or(self.project), states }
     }
 }
 
 pub fn run(Args { scope, state }: Args, context: &mut Context) -> Result<()> {
-    let filter = Filter { states: state, ..scope.resolve(&context.env) };
-    let (console, json) = (context.console, context.json);
-    let host = context.host()?;
-    let sessions = host.running(&filter)?;
-    if json {
+    let request = scope.request(state);
+    let (sessions, console) = (context.ask(&request)?, context.console);
+    if context.json {
         console.json(&sessions)?;
     } else if sessions.is_empty() {
-        let is_narrowed = filter.project.is_some() || !filter.agents.is_empty() || !filter.states.is_empty();
+        let is_narrowed = request.project.is_some() || !request.agents.is_empty() || !request.states.is_empty();
         say(if is_narrowed { "No running session matches." } else { "No agent is running." });
     } else {
-        console.table(table(&sessions, host))?;
+        console.table(context.describe(|history| table(&sessions, history))?)?;
         if sessions.iter().any(live::is_guess) {
             say("? marks a guess: the evidence also fits another state or session");
         }
@@ -66,7 +58,7 @@ pub fn run(Args { scope, state }: Args, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn table(sessions: &[Session], host: &Host) -> Table {
+fn table(sessions: &[Session], history: &History) -> Table {
     let mut table = Table::new([
         Column::text("ID"),
         Column::text("AGENT"),
@@ -78,12 +70,12 @@ fn table(sessions: &[Session], host: &Host) -> Table {
         Column::text("EVIDENCE").optional(),
         Column::number("PID").optional(),
     ]);
-    let now = Time::now();
+    let now = history.env.now();
     for (session, facts) in sessions.iter().filter_map(|session| Some((session, session.live.as_ref()?))) {
         // A session that two processes have needs its instance to be told apart.
         let is_shared = sessions.iter().filter(|other| other.id == session.id).count() > 1;
         table.row([
-            Line::new(DIM, if is_shared { facts.instance_id.clone() } else { host.short_id(session) }),
+            Line::new(DIM, if is_shared { facts.instance_id.clone() } else { history.short_id(session) }),
             Line::new(agent_style(&session.agent), &session.agent),
             live::state(session),
             facts.since.map(|since| words::age(since, now)).unwrap_or_default().into(),

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Context;
 use super::console::{say, say_warning};
 use crate::live::{PaneAddress, launches};
-use crate::query::{Resumption, Way};
+use crate::query::{Needs, ResumeCommand, ResumeTarget};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,30 +20,31 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
+    let needs = Needs::session(&args.id);
     if !args.print && !context.json {
-        let way = context.host()?.way_back(&args.id)?;
+        let target = context.read(&needs, |history| history.resume_target(&args.id))?;
         context.report_warnings();
-        return go(way, context);
+        return go(target, context);
     }
-    let (resumption, console) = (context.host()?.resumption(&args.id)?, context.console);
-    if let Err(obstacle) = resumption.check_folder(&context.env) {
+    let (resume, console) = (context.read(&needs, |history| history.resume_command(&args.id))?, context.console);
+    if let Err(obstacle) = resume.check_folder(&context.env) {
         say_warning(&obstacle.to_string());
     }
-    Ok(if context.json { console.json(&resumption) } else { console.lines([resumption.line.into()]) }?)
+    Ok(if context.json { console.json(&resume) } else { console.lines([resume.line.into()]) }?)
 }
 
 /// Takes the user there. Where that takes a program, this process becomes it.
-pub fn go(way: Way, context: &Context) -> Result<()> {
-    match way {
-        Way::Pane(pane) => show(&pane, context),
-        Way::Start(resumption) => {
+pub fn go(target: ResumeTarget, context: &Context) -> Result<()> {
+    match target {
+        ResumeTarget::Pane(pane) => show(&pane, context),
+        ResumeTarget::Start(resume) => {
             // Elsewhere the agent is a new process.
             if cfg!(unix)
-                && let Err(error) = launches::record(&context.env, &resumption.id)
+                && let Err(error) = launches::record(&context.env, &resume.id)
             {
                 say_warning(&format!("{error:#}; `agents ps` may not know this session until its next prompt"));
             }
-            replace_with(command(resumption))
+            replace_with(command(resume))
         }
     }
 }
@@ -61,7 +62,7 @@ fn show(pane: &PaneAddress, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn command(Resumption { program, arguments, cwd, env, .. }: Resumption) -> Command {
+fn command(ResumeCommand { program, arguments, cwd, env, .. }: ResumeCommand) -> Command {
     let mut command = crate::live::system::program::command(program.as_ref());
     command.args(arguments);
     if let Some(cwd) = cwd {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Context, follow, pager};
 use crate::model::transcript::Transcript;
-use crate::query::Mistake;
+use crate::query::{Needs, QueryError, ShowRequest};
 use crate::render::markdown;
 use crate::render::text::Layout;
 use crate::web;
@@ -53,7 +53,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
             Format::Markdown => follow::Style::Markdown(layout),
             Format::Json => follow::Style::Json,
             Format::Html => {
-                return Err(Mistake::Usage(
+                return Err(QueryError::Usage(
                     "--follow writes text, markdown or json; `agents serve` follows in a browser".into(),
                 )
                 .into());
@@ -61,12 +61,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         };
         return follow::run(&args.id, style, context);
     }
-    let transcript = context.host()?.transcript(&args.id)?;
+    let transcript = context.ask(&ShowRequest { id: args.id })?;
     let Transcript { session, turns } = &transcript;
     let text: String = match format {
         Format::Json => return Ok(console.json(&transcript)?),
         Format::Html => {
-            let page = web::export(context.host()?, &transcript, args.injected)?;
+            let page = context.read(&Needs::default(), |history| web::export(history, &transcript, args.injected))?;
             return Ok(pager::show(&page, context, false)?);
         }
         Format::Markdown => {

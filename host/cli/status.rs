@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::Context;
 use crate::model::live::State;
-use crate::model::project::Projects;
 use crate::model::session::Session;
 use crate::model::time::Time;
-use crate::query::{self, Filter};
+use crate::query::{Request, RunningRequest};
 use crate::render::{live, words};
 
 /// What a template can name besides the session's facts.
@@ -49,11 +48,11 @@ enum Piece {
 
 pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> Result<()> {
     context.gives_notices = false;
-    let folder = query::folder(&path.unwrap_or_default(), &context.env);
-    let project = (!all).then(|| Projects::new(&context.env.home).of(&folder).to_owned());
-    let host = context.host()?;
-    let sessions = host.running(&Filter { project, ..Filter::default() })?;
-    let order = &host.settings.config.agent_order;
+    let (folder, everywhere, now) = (path.unwrap_or_default(), RunningRequest::default(), context.env.now());
+    let sessions = context.read(&everywhere.needs(&context.env), |history| {
+        if all { everywhere.answer(history) } else { Ok(history.running_in_project(&folder)) }
+    })?;
+    let order = &context.host()?.settings.config.agent_order;
     let rank = |session: &Session| order.iter().position(|agent| *agent == session.agent).unwrap_or(order.len());
     let primary = sessions.iter().min_by_key(|session| {
         (all.then_some(session.state), rank(session), session.state, std::cmp::Reverse(session.updated_at))
@@ -61,30 +60,30 @@ pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> R
     if context.json {
         return Ok(context.console.json(&primary)?);
     }
-    Ok(context.console.lines(primary.map(|primary| format.fill(primary, &sessions, escape).into()))?)
+    Ok(context.console.lines(primary.map(|primary| format.fill(|name| value(name, primary, &sessions, now), escape).into()))?)
 }
 
 impl Template {
-    fn fill(&self, primary: &Session, all: &[Session], escape: Option<Escape>) -> String {
+    fn fill(&self, value: impl Fn(&str) -> String, escape: Option<Escape>) -> String {
         let piece = |piece: &Piece| match (piece, escape) {
             (Piece::Text(text), _) => text.clone(),
-            (Piece::Name(name), None) => value(name, primary, all),
-            (Piece::Name(name), Some(Escape::Tmux)) => value(name, primary, all).replace('#', "##"),
+            (Piece::Name(name), None) => value(name),
+            (Piece::Name(name), Some(Escape::Tmux)) => value(name).replace('#', "##"),
             (Piece::Name(name), Some(Escape::Prompt)) => {
-                value(name, primary, all).replace(['$', '`', '\\', '%', '!'], " ")
+                value(name).replace(['$', '`', '\\', '%', '!'], " ")
             }
         };
         self.0.iter().map(piece).collect::<String>().trim_end().to_owned()
     }
 }
 
-fn value(name: &str, primary: &Session, all: &[Session]) -> String {
+fn value(name: &str, primary: &Session, all: &[Session], now: Time) -> String {
     if let Some(&state) = COUNTED.iter().find(|state| state.name() == name) {
         return all.iter().filter(|session| session.state == state).count().to_string();
     }
     let since = primary.live.as_ref().and_then(|live| live.since);
     match name {
-        "for" => since.map(|since| words::age(since, Time::now())).unwrap_or_default(),
+        "for" => since.map(|since| words::age(since, now)).unwrap_or_default(),
         "status" => live::state_word(primary).to_owned(),
         _ => live::fact(primary, name),
     }

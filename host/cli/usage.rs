@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use super::console::say_note;
-use super::filters::Filters;
 use super::{Context, missing};
-use crate::query::usage::{By, Report, UsageRow, leading};
-use crate::query::{Host, prices};
+use crate::query::usage::{By, Report, UsageRequest, UsageRow, leading};
+use crate::query::{History, prices};
 use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
 use crate::render::table::{Column, Table};
 use crate::render::words;
@@ -14,28 +13,17 @@ use crate::render::words;
 /// The length of the longest bar.
 const BAR: usize = 12;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// What each row stands for
-    #[arg(long, value_enum, default_value_t)]
-    by: By,
-    #[command(flatten)]
-    filters: Filters,
-}
-
-pub fn run(Args { by, filters }: Args, context: &mut Context) -> Result<()> {
-    let filter = filters.resolve(&context.env);
-    let (console, json) = (context.console, context.json);
-    let host = context.host()?;
-    let report = host.usage(by, &filter)?;
-    if json {
+pub fn run(request: UsageRequest, context: &mut Context) -> Result<()> {
+    let (report, console) = (context.ask(&request)?, context.console);
+    let UsageRequest { by, filter } = request;
+    if context.json {
         console.json(&report.rows)?;
     } else if !report.rows.is_empty() {
         let count = report.rows.len();
         let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(count);
         let rows =
             if by.is_period() { report.rows[count - shown..].to_vec() } else { leading(report.rows.clone(), shown).0 };
-        console.table(table(by, &rows, &report.total, host))?;
+        console.table(context.describe(|history| table(by, &rows, &report.total, history))?)?;
         missing::say_how_many_more(count, shown);
         say_what_is_unpriced(&report);
     }
@@ -46,7 +34,7 @@ pub fn run(Args { by, filters }: Args, context: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
+fn table(by: By, rows: &[UsageRow], total: &UsageRow, history: &History) -> Table {
     let heading = match by {
         By::Day => "DAY",
         By::Week => "WEEK OF",
@@ -77,18 +65,18 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, host: &Host) -> Table {
         table.row([&[label], &counts[..], &[Line::new(style, cost + more), Line::new(BLUE, bar)]].concat());
     };
     for row in rows {
-        add(label(by, &row.key, host), row, PLAIN, bar(size(row) / largest));
+        add(label(by, &row.key, history), row, PLAIN, bar(size(row) / largest));
     }
     let is_partial = rows.iter().map(|row| row.usage.total()).fold(0, u64::saturating_add) < total.usage.total();
     add(Line::new(BOLD, if is_partial { "Total of all" } else { "Total" }), total, BOLD, String::new());
     table
 }
 
-fn label(by: By, key: &str, host: &Host) -> Line {
-    match (by, host.indexed(key)) {
-        (By::Project, _) => host.settings.env.abbreviate(key).into(),
+fn label(by: By, key: &str, history: &History) -> Line {
+    match (by, history.indexed(key)) {
+        (By::Project, _) => history.env.abbreviate(key).into(),
         (By::Session, Some(session)) => {
-            Line::new(DIM, host.short_id(&session) + " ").add(PLAIN, words::title(&session)).cut(70)
+            Line::new(DIM, history.short_id(&session) + " ").add(PLAIN, words::title(&session)).cut(70)
         }
         _ => key.into(),
     }

@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use super::console::{say, say_warning};
 use super::{Context, ps, warnings};
+use crate::config::Clock;
 use crate::live::transitions::{Event, Transition, Transitions};
-use crate::model::time::Time;
 use crate::model::warning::Given;
+use crate::query::Request;
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::{live, words};
 
@@ -27,17 +28,19 @@ pub struct Args {
 }
 
 pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
-    let filter = scope.resolve(&context.env);
+    let request = scope.request(Vec::new());
     let mut watcher = context.host()?.watcher();
     let (mut transitions, mut warned, mut is_first) = (Transitions::default(), Given::default(), true);
     loop {
-        let json = context.json;
-        let host = context.host()?;
-        let running = host.running(&filter)?;
-        if std::mem::take(&mut is_first) && running.is_empty() && !json {
+        let (is_quiet, seen) = context.read(&request.needs(&context.env), |history| {
+            // What may fail comes first, since the rest must not be done twice.
+            let running = request.answer(history)?;
+            Ok((running.is_empty(), transitions.see(running, Clock::SYSTEM.now(), |it| history.last_word(it))))
+        })?;
+        if std::mem::take(&mut is_first) && is_quiet && !context.json {
             say("No agent is running yet.");
         }
-        for transition in transitions.see(running, Time::now(), |session| host.last_word(session)) {
+        for transition in seen {
             print(&transition, context)?;
             if let (Some(command), Some(event)) = (&notify, transition.event) {
                 run_command(command, event, &transition);
@@ -57,7 +60,7 @@ fn print(transition: &Transition, context: &mut Context) -> Result<()> {
     }
     let (session, console) = (&transition.session, context.console);
     let id =
-        if session.session_id.is_some() { context.host()?.short_id(session) } else { transition.instance_id.clone() };
+        if session.session_id.is_some() { context.describe(|history| history.short_id(session))? } else { transition.instance_id.clone() };
     let mut line = Line::new(DIM, transition.at.local(&context.env.zone()).strftime("%H:%M:%S  ").to_string());
     let cells = [
         (live::state(session), 8),

@@ -7,6 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
 
+use super::Clock;
+use crate::model::time::Time;
+
 /// The XDG variables, and the folders of the home that they stand for when unset.
 const XDG: [(&str, &str); 4] = [
     ("XDG_DATA_HOME", ".local/share"),
@@ -19,6 +22,7 @@ const XDG: [(&str, &str); 4] = [
 pub struct Environment {
     pub home: PathBuf,
     pub cwd: PathBuf,
+    pub clock: Clock,
     variables: HashMap<OsString, OsString>,
 }
 
@@ -27,17 +31,27 @@ impl Environment {
         let home = std::env::home_dir().context("cannot tell where the home folder is; set HOME")?;
         // A shell can sit in a folder that has been deleted.
         let cwd = std::env::current_dir().unwrap_or_else(|_| home.clone());
-        Ok(Self::new(cwd.join(home), cwd, std::env::vars_os()))
+        let mut env = Self::new(cwd.join(home), cwd, std::env::vars_os());
+        if let Some(now) = env.variable("AGENTS_NOW") {
+            let now: jiff::Timestamp =
+                now.to_string_lossy().parse().ok().context("AGENTS_NOW must be a time such as 2026-12-25T10:00:00Z")?;
+            env.clock = Clock::stopped_at(now.into());
+        }
+        Ok(env)
     }
 
     pub fn new(home: PathBuf, cwd: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let variables = variables.into_iter().map(|(name, value)| (variable_key(&name), value)).collect();
-        Self { home: tidy(&home), cwd, variables }
+        Self { home: tidy(&home), cwd, clock: Clock::SYSTEM, variables }
     }
 
     /// A variable that is set and not empty.
     pub fn variable(&self, name: &str) -> Option<&OsStr> {
         self.variables.get(&variable_key(name.as_ref())).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
     }
 
     pub fn zone(&self) -> TimeZone {
@@ -54,6 +68,10 @@ impl Environment {
 
     pub fn cache_dir(&self) -> PathBuf {
         self.expand("$XDG_CACHE_HOME/agents")
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.expand("$XDG_DATA_HOME/agents")
     }
 
     pub fn state_dir(&self) -> PathBuf {

@@ -1,5 +1,6 @@
-//! Everything that the user has set: the environment, `config.toml`, the trust list and the global flags.
+//! Everything that the user has set: the environment and its clock, `config.toml`, the trust list and the global flags.
 
+mod clock;
 mod environment;
 mod file;
 pub mod store;
@@ -8,6 +9,7 @@ mod trust;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use clock::Clock;
 pub use environment::Environment;
 pub use file::Config;
 pub use trust::TrustList;

@@ -1,5 +1,17 @@
 -- One adapter's hash and grants.
-CREATE TABLE scopes (id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
+CREATE TABLE scopes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent TEXT NOT NULL,
+    key TEXT NOT NULL UNIQUE,
+    -- Only runs with `--dir` or `--adapter` have used it.
+    is_passing INTEGER NOT NULL,
+    -- Highest for the scope of this agent that was used last.
+    used INTEGER NOT NULL,
+    -- Tells this scope from one of the same id in a file that has been rebuilt.
+    token INTEGER NOT NULL,
+    -- The last row of `changes` that the search for copied calls has seen.
+    settled INTEGER NOT NULL DEFAULT 0
+);
 
 -- What the last scan of each source saw.
 CREATE TABLE sources (
@@ -12,7 +24,7 @@ CREATE TABLE sources (
     mark INTEGER,
     status BLOB NOT NULL,
     source BLOB NOT NULL,
-    resume BLOB NOT NULL
+    checkpoint BLOB
 );
 -- In the order of the rows, since a random one would make each batch rewrite all of it.
 CREATE INDEX marks ON sources (scope, id, mark);
@@ -39,11 +51,17 @@ CREATE TABLE sessions (
     is_subagent INTEGER NOT NULL,
     summary BLOB NOT NULL,
     -- The id under which other sources may give it the title that it lacks.
-    alias TEXT
+    alias TEXT,
+    parent TEXT,
+    -- The rows of the sources that count, oldest first.
+    sources BLOB NOT NULL,
+    -- Changes with its content.
+    version INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
 CREATE INDEX sessions_by_time ON sessions (updated_at);
 CREATE INDEX aliases ON sessions (scope, alias) WHERE alias IS NOT NULL;
+CREATE INDEX children ON sessions (scope, parent) WHERE parent IS NOT NULL;
 CREATE INDEX subagents ON sessions (started_at) WHERE is_subagent;
 CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at);
 
@@ -62,8 +80,9 @@ CREATE TABLE link_keys (
 ) WITHOUT ROWID;
 CREATE INDEX link_keys_by_key ON link_keys (scope, key, role);
 
--- The sessions that have changed since copied calls were last looked for.
-CREATE TABLE changed (scope INTEGER NOT NULL, session TEXT NOT NULL, PRIMARY KEY (scope, session)) WITHOUT ROWID;
+-- Each session that there has been, in the order of its last change. One that is gone has no version.
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, scope INTEGER NOT NULL, session TEXT NOT NULL, version INTEGER);
+CREATE UNIQUE INDEX changes_by_session ON changes (scope, session);
 
 -- The searchable text of sessions whose sources are opaque.
 CREATE TABLE texts (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, version INTEGER NOT NULL, text BLOB NOT NULL);

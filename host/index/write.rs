@@ -1,53 +1,53 @@
 //! Storing the results of scans. One transaction holds a batch of them and the sessions that they change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 
-use rusqlite::{Connection, OptionalExtension, Result};
-use serde::{Deserialize, Serialize};
+use rusqlite::{OptionalExtension, Transaction};
 
 use super::merge::Merger;
-use super::{decode, encode};
-use crate::adapters::{Failure, Resume, Scan};
+use super::sources::{Known, mark};
+use super::{Index, Result, decode, encode};
 use crate::model::fragment::{Change, Fragment};
-use crate::model::source::{Dependency, Source, Stamp};
+use crate::model::source::{Dependency, Source};
 
-/// What decides whether a source must be scanned again, and what to say of it until then.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Status {
-    pub stamp: Stamp,
-    pub dependencies: Vec<Dependency>,
+/// What a scan of one source gave.
+pub struct Scanned {
+    pub source: Source,
+    /// The revision that it carried on from, if it did.
+    pub resumed_at: Option<i64>,
+    /// What the source said before stays, and `changes` add to it.
+    pub keeps_earlier: bool,
+    pub changes: Vec<Change>,
     pub warnings: Vec<String>,
+    pub dependencies: Vec<Dependency>,
+    pub checkpoint: Option<Vec<u8>>,
 }
 
-/// One number that changes when a source does.
-pub fn mark(source: &Source) -> i64 {
-    let stamp = rustc_hash::FxBuildHasher.hash_one(source.stamp);
-    xxhash_rust::xxh3::xxh3_64_with_seed(source.path.as_bytes(), stamp) as i64
-}
-
+/// Nothing of it is stored unless it is [finished](Self::finish).
 pub struct Batch<'a> {
-    db: &'a Connection,
+    index: &'a Index,
+    db: Transaction<'a>,
     /// The scopes and sessions whose fragments have changed.
     changed: BTreeSet<(i64, String)>,
 }
 
-impl<'a> Batch<'a> {
-    pub fn new(db: &'a Connection) -> Self {
-        Self { db, changed: BTreeSet::new() }
+impl Index {
+    pub fn batch(&self) -> Result<Batch<'_>> {
+        Ok(Batch { index: self, db: self.write()?, changed: BTreeSet::new() })
     }
+}
 
-    /// Stores a scan that began at `revision`. False if it carries on from a state that another process has replaced.
-    pub fn store(&mut self, scope: i64, revision: Option<i64>, scan: Scan) -> Result<bool> {
-        let known = self.find(scope, &scan.source.path)?;
-        if scan.is_resumed && known.map(|(_, revision)| revision) != revision {
+impl Batch<'_> {
+    /// False if the scan carries on from a revision that another process has replaced.
+    pub fn store(&mut self, agent: &str, scanned: Scanned) -> Result<bool> {
+        let Scanned { source, resumed_at, keeps_earlier, changes, warnings, dependencies, checkpoint } = scanned;
+        let Some(scope) = self.index.scope(agent) else { return Ok(true) };
+        let (known, is_resumed) = (self.find(scope, &source.path)?, resumed_at.is_some());
+        if is_resumed && known.map(|(_, revision)| revision) != resumed_at {
             return Ok(false);
         }
-        let warnings = scan.messages();
-        let Scan { source, is_resumed, outcome, dependencies, resume, .. } = scan;
-        let resume: Option<Resume> = resume.filter(|_| outcome.is_ok());
         let mark = (dependencies.is_empty() && warnings.is_empty()).then(|| mark(&source));
-        let status = encode(&Status { stamp: source.stamp, dependencies, warnings });
+        let status = encode(&Known { stamp: source.stamp, dependencies, warnings });
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));
         self.db.prepare_cached("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             known.map(|(id, _)| id),
@@ -57,21 +57,21 @@ impl<'a> Batch<'a> {
             mark,
             status,
             encode(&source),
-            encode(&resume),
+            checkpoint,
         ))?;
         let id = self.db.last_insert_rowid();
-        let keeps_earlier = outcome.as_ref().map_or_else(|failure| *failure == Failure::Unfinished, |_| is_resumed);
         if known.is_some() && !keeps_earlier {
             self.clear(scope, id)?;
         }
         if is_resumed {
             self.redate(scope, id)?;
         }
-        self.apply(scope, id, is_resumed, outcome.unwrap_or_default())?;
+        self.apply(scope, id, keeps_earlier, changes)?;
         Ok(true)
     }
 
-    pub fn remove(&mut self, scope: i64, path: &str) -> Result<()> {
+    pub fn remove(&mut self, agent: &str, path: &str) -> Result<()> {
+        let Some(scope) = self.index.scope(agent) else { return Ok(()) };
         if let Some((id, _)) = self.find(scope, path)? {
             self.clear(scope, id)?;
             self.db.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([id])?;
@@ -79,19 +79,19 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// Merges the sessions that have changed.
+    /// Merges the sessions that have changed, and commits.
     pub fn finish(self) -> Result<()> {
         let mut mergers = BTreeMap::new();
         for (scope, session) in self.changed {
-            mergers.entry(scope).or_insert_with(|| Merger::new(self.db, scope)).update(&session, None)?;
-            self.db.prepare_cached("INSERT OR IGNORE INTO changed VALUES (?, ?)")?.execute((scope, session))?;
+            mergers.entry(scope).or_insert_with(|| Merger::new(&self.db, scope)).update(&session, None)?;
         }
-        Ok(())
+        drop(mergers);
+        Ok(self.db.commit()?)
     }
 
     fn find(&self, scope: i64, path: &str) -> Result<Option<(i64, i64)>> {
         let mut statement = self.db.prepare_cached("SELECT id, revision FROM sources WHERE scope = ? AND path = ?")?;
-        statement.query_row((scope, path), |row| Ok((row.get(0)?, row.get(1)?))).optional()
+        Ok(statement.query_row((scope, path), |row| row.try_into()).optional()?)
     }
 
     fn clear(&mut self, scope: i64, source: i64) -> Result<()> {
@@ -113,7 +113,7 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn apply(&mut self, scope: i64, source: i64, is_resumed: bool, changes: Vec<Change>) -> Result<()> {
+    fn apply(&mut self, scope: i64, source: i64, keeps_earlier: bool, changes: Vec<Change>) -> Result<()> {
         const WHERE: &str = "WHERE scope = ? AND session = ? AND source = ? AND part = ?";
         let mut by_part = BTreeMap::<_, Vec<_>>::new();
         for Change { session_id, part, merge, fragment } in changes {
@@ -122,7 +122,7 @@ impl<'a> Batch<'a> {
         for ((session, part), changes) in by_part {
             let place = (scope, &session, source, &part);
             let mut known: Option<Fragment> = None;
-            if is_resumed {
+            if keeps_earlier {
                 let mut take = self.db.prepare_cached(&format!("DELETE FROM fragments {WHERE} RETURNING fragment"))?;
                 known = take.query_row(place, |row| decode(row, 0)).optional()?;
             }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::config::{Environment, store};
+use crate::config::{Clock, Environment, store};
 use crate::model::live::Hook;
 use crate::model::manifest::check_id;
 use crate::model::text::first_chars;
@@ -29,7 +29,7 @@ const FILES_KEPT: usize = 128;
 pub fn record(env: &Environment, agent: &str, event: Value) -> Result<()> {
     check_id(agent)?;
     let session = xxhash_rust::xxh3::xxh3_64(event["session_id"].as_str().unwrap_or_default().as_bytes());
-    let (folder, line) = (folder(env, agent), format!("\n{} {}", Time::now().millis(), shortened(event)?));
+    let (folder, line) = (folder(env, agent), format!("\n{} {}", Clock::SYSTEM.now().millis(), shortened(event)?));
     let path = folder.join(format!("{session:016x}"));
     store::create_private_dir(&folder)?;
     match path.metadata() {

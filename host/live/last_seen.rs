@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::live::{Observation, Sighting};
+use crate::model::live::{Observation, LiveSession};
 
 #[derive(Default)]
 pub struct LastSeen {
-    sightings: HashMap<String, Vec<Sighting>>,
+    live_sessions: HashMap<String, Vec<LiveSession>>,
     /// What the adapters were shown at the latest look, and at the one before it.
     shown: HashMap<String, Arc<Observation>>,
     shown_before: HashMap<String, Arc<Observation>>,
@@ -27,12 +27,12 @@ impl LastSeen {
         self.shown_before.get(agent).map(Arc::as_ref)
     }
 
-    /// The agent's `sightings`, or if its adapter failed to give any, the last ones as guesses.
-    pub fn update(&mut self, agent: &str, sightings: Option<Vec<Sighting>>) -> Vec<Sighting> {
-        let known = self.sightings.entry(agent.to_owned()).or_default();
-        match sightings {
-            Some(sightings) => *known = sightings,
-            None => known.iter_mut().for_each(|sighting| sighting.live.guess = true),
+    /// The agent's live sessions, or if its adapter failed to give any, the last ones as guesses.
+    pub fn update(&mut self, agent: &str, live_sessions: Option<Vec<LiveSession>>) -> Vec<LiveSession> {
+        let known = self.live_sessions.entry(agent.to_owned()).or_default();
+        match live_sessions {
+            Some(live_sessions) => *known = live_sessions,
+            None => known.iter_mut().for_each(|live_session| live_session.live.guess = true),
         }
         known.clone()
     }
@@ -45,9 +45,9 @@ mod tests {
 
     #[test]
     fn a_failed_call_keeps_the_state_as_a_guess_until_the_next_answer() {
-        let (mut seen, working) = (LastSeen::default(), Sighting { state: State::Working, ..Sighting::default() });
-        let mut update = |agent, sightings| -> Vec<_> {
-            seen.update(agent, sightings).iter().map(|it| (it.state, it.live.guess)).collect()
+        let (mut seen, working) = (LastSeen::default(), LiveSession { state: State::Working, ..LiveSession::default() });
+        let mut update = |agent, live_sessions| -> Vec<_> {
+            seen.update(agent, live_sessions).iter().map(|it| (it.state, it.live.guess)).collect()
         };
         assert_eq!(update("a", Some(vec![working])), [(State::Working, false)]);
         assert_eq!(update("b", None), []);

@@ -11,7 +11,7 @@ use super::system::{self, System};
 use super::{Processes, Running, Survey};
 use crate::adapters::Adapter;
 use crate::config::{Environment, store};
-use crate::model::live::{Evidence, Live, Outcome, Sighting};
+use crate::model::live::{Evidence, Live, Outcome, LiveSession};
 
 /// An observer can outlive an upgrade. Raise this only if its record cannot be read by defaulting what is new.
 const FORMAT: u32 = 1;
@@ -41,7 +41,8 @@ pub(super) struct Record {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Observed {
-    pub sighting: Sighting,
+    #[serde(rename = "sighting")]
+    pub live_session: LiveSession,
     /// It is new and has had no prompt, so its files are not worth looking for.
     pub is_blank: bool,
 }
@@ -124,22 +125,22 @@ pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Ve
         let adapter = record.adapter(adapters, running);
         let agent = adapter.as_ref().map_or(&*record.agent, |adapter| adapter.id());
         let is_same = |it: &mut Running| {
-            it.agent == agent && (survey.processes.descends(it.sighting.live.pid, record.identity.0) || record.has(it))
+            it.agent == agent && (survey.processes.descends(it.live_session.live.pid, record.identity.0) || record.has(it))
         };
-        let replaced: Vec<_> = running.extract_if(.., is_same).map(|it| it.sighting).collect();
-        for Observed { mut sighting, is_blank } in record.sessions.iter().cloned() {
-            let twins = replaced.iter().filter(|it| it.session_id == sighting.session_id);
-            sighting.sources = twins.clone().flat_map(|twin| twin.sources.clone()).collect();
-            sighting.outcome = sighting.outcome.or(sighting.implied_outcome());
+        let replaced: Vec<_> = running.extract_if(.., is_same).map(|it| it.live_session).collect();
+        for Observed { mut live_session, is_blank } in record.sessions.iter().cloned() {
+            let twins = replaced.iter().filter(|it| it.session_id == live_session.session_id);
+            live_session.sources = twins.clone().flat_map(|twin| twin.sources.clone()).collect();
+            live_session.outcome = live_session.outcome.or(live_session.implied_outcome());
             // Some agents tell the editor of an error as if it were a reply, and only their own files know better.
             let mut failures = twins.filter(|twin| twin.outcome == Some(Outcome::Failed));
-            if let Some(twin) = failures.next().filter(|_| sighting.outcome == Some(Outcome::Done)) {
-                (sighting.outcome, sighting.live.error) = (twin.outcome, twin.live.error.clone());
+            if let Some(twin) = failures.next().filter(|_| live_session.outcome == Some(Outcome::Done)) {
+                (live_session.outcome, live_session.live.error) = (twin.outcome, twin.live.error.clone());
             }
             let (instance_id, pid, port) = (record.instance_id.clone(), record.pid, record.port);
             let shared = record.sessions.len() > 1;
-            sighting.live = Live { instance_id, pid, port, shared, evidence: Evidence::Acp, ..sighting.live };
-            let placed = survey.place(agent, adapter.as_ref(), sighting);
+            live_session.live = Live { instance_id, pid, port, shared, evidence: Evidence::Acp, ..live_session.live };
+            let placed = survey.place(agent, adapter.as_ref(), live_session);
             observed.extend(placed.map(|placed| Running { needs_search: !is_blank, ..placed }));
         }
     }
@@ -152,8 +153,8 @@ impl Record {
     }
 
     fn has(&self, other: &Running) -> bool {
-        let id = &other.sighting.session_id;
-        id.is_some() && self.sessions.iter().any(|session| session.sighting.session_id == *id)
+        let id = &other.live_session.session_id;
+        id.is_some() && self.sessions.iter().any(|session| session.live_session.session_id == *id)
     }
 
     /// A wrapper script hides which agent it starts. Then the agent's own word tells.
@@ -166,7 +167,7 @@ impl Record {
 
     /// The one that it names, or else the one that has seen its process or a session of it.
     fn adapter(&self, adapters: &[Arc<Adapter>], running: &[Running]) -> Option<Arc<Adapter>> {
-        let seen = || running.iter().find(|it| it.sighting.live.pid == self.pid || self.has(it))?.adapter.clone();
+        let seen = || running.iter().find(|it| it.live_session.live.pid == self.pid || self.has(it))?.adapter.clone();
         self.named(adapters).cloned().or_else(seen)
     }
 }

@@ -8,11 +8,10 @@ use rayon::prelude::*;
 
 use super::system::{self, Entry, System};
 use crate::adapters::Adapter;
-use crate::config::Environment;
+use crate::config::{Clock, Environment};
 use crate::model::live::{Lock, Process};
 use crate::model::manifest::Live;
 use crate::model::source::portable;
-use crate::model::time::Time;
 
 /// Limits sight to one process and its descendants.
 const ROOT_VARIABLE: &str = "AGENTS_PROCESS_ROOT";
@@ -46,7 +45,7 @@ impl Processes {
 
     /// Scans again at a fraction of the cost, by taking old processes that are no agents to be what they were.
     pub(super) fn update(&mut self, adapters: &[Arc<Adapter>]) {
-        let (now, agents) = (Time::now().millis(), std::mem::take(&mut self.agents));
+        let (now, agents) = (Clock::SYSTEM.now().millis(), std::mem::take(&mut self.agents));
         let is_agent = |pid| agents.iter().any(|(_, agent)| *agent == pid);
         let may_differ =
             |it: &Entry| now - it.started_at.millis() < YOUTH || is_agent(it.pid) || is_agent(it.parent_pid);

@@ -10,12 +10,11 @@ use super::panes::{PaneFinder, Place};
 use super::system::Entry;
 use super::{LastSeen, Processes, Running, hooks, launches};
 use crate::adapters::{Adapter, Instance};
-use crate::config::Environment;
+use crate::config::{Clock, Environment};
+use crate::disk::Projects;
 use crate::index::Index;
-use crate::model::live::{KnownSession, Observation, Pane, Process, Sighting};
-use crate::model::project::Projects;
+use crate::model::live::{KnownSession, Observation, Pane, Process, LiveSession};
 use crate::model::source::portable;
-use crate::model::time::Time;
 use crate::model::warning::Warning;
 
 /// How many of a folder's indexed sessions an adapter is shown.
@@ -67,28 +66,28 @@ impl<'a> Survey<'a> {
             for (adapter, call) in calls {
                 let answer = call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
                 warnings.extend(answer.as_ref().err().map(|failure| adapter.warning(failure.to_string())));
-                let sightings = last_seen.update(adapter.id(), answer.ok());
-                running.extend(sightings.into_iter().filter_map(|it| self.place(adapter.id(), Some(adapter), it)));
+                let live_sessions = last_seen.update(adapter.id(), answer.ok());
+                running.extend(live_sessions.into_iter().filter_map(|it| self.place(adapter.id(), Some(adapter), it)));
             }
             Ok(running)
         })
     }
 
-    /// Adds what the host knows of a sighting's process. None if that is not running.
-    pub(super) fn place(&self, agent: &str, adapter: Option<&Arc<Adapter>>, mut sighting: Sighting) -> Option<Running> {
-        let entry = self.processes.get(sighting.live.pid)?;
+    /// Adds what the host knows of a live session's process. None if that is not running.
+    pub(super) fn place(&self, agent: &str, adapter: Option<&Arc<Adapter>>, mut live_session: LiveSession) -> Option<Running> {
+        let entry = self.processes.get(live_session.live.pid)?;
         // One that has ended since the scan had no folder left to show, and so looks like an agent with no session.
         self.processes.system.entry(entry.pid)?;
-        sighting.cwd = sighting.cwd.or_else(|| self.processes.system.cwd(entry.pid).as_deref().map(portable));
+        live_session.cwd = live_session.cwd.or_else(|| self.processes.system.cwd(entry.pid).as_deref().map(portable));
         if let Some((_, place)) = self.place_of(entry) {
-            sighting.live.pane = Some(place.pane.id.clone());
-            sighting.live.tmux_socket = Some(portable(&place.socket));
-            sighting.live.guess |= place.stranger == Some(entry.pid);
+            live_session.live.pane = Some(place.pane.id.clone());
+            live_session.live.tmux_socket = Some(portable(&place.socket));
+            live_session.live.guess |= place.stranger == Some(entry.pid);
         }
         Some(Running {
             agent: agent.to_owned(),
             adapter: adapter.cloned(),
-            sighting,
+            live_session,
             started_at: entry.started_at,
             needs_search: false,
         })
@@ -103,7 +102,7 @@ impl<'a> Survey<'a> {
         let Some(first_start) = entries.iter().map(|entry| entry.started_at).min() else { return Ok(None) };
         let pane_of = |entry| self.place_of(entry).map(|(position, _)| self.pane_id(position));
         let mut observation = Observation {
-            now: Time::now(),
+            now: Clock::SYSTEM.now(),
             processes: entries.iter().map(|entry| self.processes.describe(entry, pane_of(entry))).collect(),
             panes: owned().map(|(position, place)| Pane { id: self.pane_id(position), ..place.pane.clone() }).collect(),
             locks: entries.iter().flat_map(|entry| self.processes.locks(entry.pid, adapter)).collect(),
@@ -139,18 +138,18 @@ pub fn last_word(
     adapter: &Arc<Adapter>,
     last_seen: &LastSeen,
     (pid, session_id): (u32, &str),
-) -> Result<Option<Sighting>, Warning> {
+) -> Result<Option<LiveSession>, Warning> {
     let Some(earlier) = last_seen.shown_before(adapter.id()) else { return Ok(None) };
     let observation = Observation {
-        now: Time::now(),
+        now: Clock::SYSTEM.now(),
         processes: earlier.processes.iter().map(|process| Process { pane: None, ..process.clone() }).collect(),
         panes: Vec::new(),
         last_session: Some((pid, session_id.to_owned())),
         ..earlier.clone()
     };
     let answer = Instance::new(adapter.clone()).live(&observation, &projects(env, &observation));
-    let sightings = answer.map_err(|failure| adapter.warning(failure.to_string()))?;
-    Ok(sightings.into_iter().find(|sighting| sighting.session_id.as_deref() == Some(session_id)))
+    let live_sessions = answer.map_err(|failure| adapter.warning(failure.to_string()))?;
+    Ok(live_sessions.into_iter().find(|live_session| live_session.session_id.as_deref() == Some(session_id)))
 }
 
 fn projects(env: &Environment, observation: &Observation) -> Vec<PathBuf> {
@@ -168,7 +167,7 @@ fn known_sessions(index: &Index, adapter: &Adapter, folders: BTreeSet<&str>) -> 
         for row in index.rows_in(adapter.id(), cwd, SESSIONS_SHOWN)? {
             sessions.push(KnownSession {
                 cwd: cwd.to_owned(),
-                title: row.title(),
+                title: row.summary.shown_title(),
                 started_at: row.started_at,
                 updated_at: row.updated_at,
                 sources: index.sources(&row)?.sources,

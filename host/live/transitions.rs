@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::model::live::{EXITED, Outcome, Sighting, State};
+use crate::model::live::{EXITED, Outcome, LiveSession, State};
 use crate::model::session::Session;
 use crate::model::time::Time;
 
@@ -64,7 +64,7 @@ impl Transitions {
         &mut self,
         sessions: Vec<Session>,
         at: Time,
-        mut last_word: impl FnMut(&Session) -> Option<Sighting>,
+        mut last_word: impl FnMut(&Session) -> Option<LiveSession>,
     ) -> Vec<Transition> {
         let is_first = self.first_look.is_none();
         self.first_look.get_or_insert(at);
@@ -135,7 +135,7 @@ impl Transitions {
         &mut self,
         session: &Session,
         running: &[Session],
-        last_word: impl FnOnce(&Session) -> Option<Sighting>,
+        last_word: impl FnOnce(&Session) -> Option<LiveSession>,
     ) -> Option<Event> {
         let told = self.turns.get(&session.id);
         let is_in_turn = match session.state {
@@ -147,7 +147,7 @@ impl Transitions {
             return None;
         }
         let began_at = Turn::of(session).ended_at;
-        let is_its_end = |end: &Sighting| {
+        let is_its_end = |end: &LiveSession| {
             end.outcome.is_some() && end.live.since >= began_at && told.is_none_or(|it| end.live.since > it.ended_at)
         };
         match last_word(session).filter(is_its_end) {

@@ -6,9 +6,7 @@ use super::source::Source;
 use super::time::Time;
 
 /// In order of urgency.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// Blocked on the user
@@ -83,7 +81,7 @@ pub struct Live {
 /// One running session, as its adapter or its observer tells it. An observer's record holds it as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sighting {
+pub struct LiveSession {
     pub session_id: Option<String>,
     /// The session's sources, which may not be indexed yet.
     pub sources: Vec<String>,
@@ -157,6 +155,11 @@ pub struct KnownSession {
 }
 
 impl State {
+    /// Whether a filter of these states keeps it. An empty one keeps all.
+    pub fn is_among(self, states: &[Self]) -> bool {
+        states.is_empty() || states.contains(&self)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Waiting => "waiting",
@@ -179,7 +182,7 @@ impl Outcome {
     }
 }
 
-impl Sighting {
+impl LiveSession {
     /// The outcome for an adapter or an observer that predates outcomes, and gives only the error that ended a turn.
     pub fn implied_outcome(&self) -> Option<Outcome> {
         (self.state == State::Ready && self.live.error.is_some()).then_some(Outcome::Failed)

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 /// The custom section of a component that holds its manifest.
@@ -126,19 +125,12 @@ pub struct Acp {
 }
 
 /// How much an agent may do without asking.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[value(rename_all = "camelCase")]
 pub enum Mode {
-    /// Read, and ask before anything else
     Default,
-    /// Read and plan, without changing files
     Plan,
-    /// Edit the project's files without asking
-    #[value(aliases = ["accept-edits", "accept_edits"])]
     AcceptEdits,
-    /// Never ask
-    #[value(aliases = ["bypass-permissions", "bypass_permissions"])]
     BypassPermissions,
 }
 
@@ -156,7 +148,12 @@ pub struct AcpMode {
 
 impl std::fmt::Display for Mode {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.to_possible_value().unwrap_or_default().get_name())
+        f.write_str(match self {
+            Self::Default => "default",
+            Self::Plan => "plan",
+            Self::AcceptEdits => "acceptEdits",
+            Self::BypassPermissions => "bypassPermissions",
+        })
     }
 }
 

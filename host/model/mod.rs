@@ -1,10 +1,15 @@
-//! Plain types that every layer shares. Their serialised forms are the JSON of docs/json.md.
+//! Plain types that every layer shares, and the rules by which fragments add up to sessions. Nothing here does I/O.
+//!
+//! The serialised forms of sessions and transcripts are the JSON of docs/json.md.
 
+pub mod copies;
+pub mod forks;
 pub mod fragment;
 pub mod glob;
 pub mod json;
 pub mod live;
 pub mod manifest;
+pub mod merge;
 pub mod price;
 pub mod project;
 pub mod session;

@@ -35,6 +35,18 @@ pub struct Session {
     pub prompts: u64,
     pub tool_calls: u64,
     pub usage: Usage,
+    pub stored: Stored,
+    /// The name of the machine that it ran on; none for this one.
+    pub machine: Option<String>,
+}
+
+/// Where a session is read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stored {
+    /// Its agent's own files.
+    #[default]
+    Agent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

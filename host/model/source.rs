@@ -1,13 +1,11 @@
 //! The files that sessions come from, and how a change to one is noticed.
 
-use std::fs::Metadata;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::TextStorage;
-use super::time::{Time, from_local};
+use super::time::Time;
 
 /// A file that matched one of an adapter's source globs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,64 +29,22 @@ pub struct Stamp {
     pub version: u64,
 }
 
-impl Stamp {
-    pub fn new(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().unwrap_or(std::time::UNIX_EPOCH);
-        let nanos = modified.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64);
-        #[cfg(unix)]
-        let (file_id, changed) = {
-            use std::os::unix::fs::MetadataExt;
-            (
-                metadata.ino(),
-                (metadata.ctime() as u64).wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec() as u64),
-            )
-        };
-        #[cfg(not(unix))]
-        let (file_id, changed) = (metadata.created().map_or(0, |time| Time::from(time).millis() as u64), 0u64);
-        Self { size: metadata.len(), modified_at: modified.into(), file_id, version: nanos ^ changed.rotate_left(32) }
-    }
-
-    /// None where there is no such file.
-    pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().as_ref().map(Self::new)
-    }
-
-    /// The stamp of a database, whose latest rows may be only in its write-ahead log.
-    pub fn with_log(mut self, database: &Path) -> Self {
-        if let Ok(log) = sidecar(database, "-wal").metadata() {
-            // A reader that runs as root re-applies the log's owner, so its change time proves nothing.
-            let modified = log.modified().unwrap_or(std::time::UNIX_EPOCH);
-            let nanos = modified.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64);
-            self.size += log.len();
-            self.modified_at = self.modified_at.max(modified.into());
-            self.version ^= nanos.rotate_left(16);
-        }
-        self
-    }
-}
-
-/// The file that SQLite keeps beside a database, such as its `-wal`.
-pub fn sidecar(database: &Path, suffix: &str) -> PathBuf {
-    let mut path = database.canonicalize().unwrap_or_else(|_| database.to_owned()).into_os_string();
-    path.push(suffix);
-    path.into()
+/// The files that hold one session.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SessionSources {
+    pub session_id: String,
+    /// Oldest first.
+    pub sources: Vec<Source>,
 }
 
 /// Something besides the source that a scan's result rests on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dependency {
     File(String, Option<Stamp>),
+    /// The stamp includes its write-ahead log.
+    Database(String, Option<Stamp>),
     /// A wall-clock time, and the moment that it was in the user's zone.
     Zone(i64, i64),
-}
-
-impl Dependency {
-    pub fn still_holds(&self) -> bool {
-        match self {
-            Self::File(path, stamp) => Stamp::of(Path::new(path)) == *stamp,
-            Self::Zone(local, moment) => from_local(*local, &TimeZone::system()) == *moment,
-        }
-    }
 }
 
 /// A path as the contract writes it: with `/` between its parts, and none at the end but a root's.

@@ -22,10 +22,6 @@ impl Time {
         self.0
     }
 
-    pub fn now() -> Self {
-        SystemTime::now().into()
-    }
-
     pub fn timestamp(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }

@@ -1,66 +1,92 @@
 //! Narrowing a question to some agents, a project or a span of time.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use jiff::civil::{Date, DateTime};
-use jiff::{Span, Timestamp, ZonedDateTime};
+use serde::Deserialize;
 
+use super::when::When;
+use super::{History, Needs, QueryError, host, request};
 use crate::config::Environment;
+use crate::disk::Projects;
 use crate::index::Selection;
-use crate::model::live::State;
-use crate::model::project::{Projects, is_within};
+use crate::model::project::is_within;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::windows;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[command(next_help_heading = "Filters")]
+#[serde(default)]
 pub struct Filter {
-    /// All, if empty.
+    /// Keep only this agent; may be repeated
+    #[arg(long = "agent", value_name = "ID", value_delimiter = ',')]
+    #[serde(rename = "agent", deserialize_with = "request::list")]
     pub agents: Vec<String>,
-    /// An absolute path: sessions that started in or below it, or whose project is there.
-    pub project: Option<String>,
-    pub since: Option<Time>,
-    /// The first moment that is left out.
-    pub until: Option<Time>,
+    /// Keep only what is in or below this folder
+    #[arg(long, value_name = "PATH")]
+    pub project: Option<PathBuf>,
+    /// Start at a date, a time or an age such as 3d, in local time
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<When>,
+    /// End at a date, which is included, a time or an age
+    #[arg(long, value_name = "WHEN")]
+    pub until: Option<When>,
+    /// Give at most N rows
+    #[arg(long, value_name = "N")]
+    #[serde(deserialize_with = "request::number")]
     pub limit: Option<usize>,
-    /// All, if empty.
-    pub states: Vec<State>,
-    pub subagents: bool,
+}
+
+/// A filter as it applies here and now.
+pub(super) struct Criteria<'a> {
+    pub selection: Selection<'a>,
+    /// The project's folder in each of its spellings; any folder, if empty.
+    folders: Vec<String>,
+    pub limit: usize,
 }
 
 impl Filter {
-    pub(super) fn selection(&self) -> Selection<'_> {
-        Selection { agents: &self.agents, since: self.since, until: self.until, subagents: self.subagents }
+    /// The project's folder, made absolute.
+    pub fn folder(&self, env: &Environment) -> Option<String> {
+        self.project.as_ref().map(|path| folder(path, env))
     }
 
-    /// Keeps the sessions that pass, for those that do not come from the index. The limit is left to the caller.
-    pub(super) fn retain(&self, sessions: &mut Vec<Session>, projects: &mut Projects) {
-        let is_in_folder = self.folder_test();
-        sessions.retain(|session| {
-            self.allows(session.state)
-                && (self.subagents || !session.is_subagent())
-                && session.updated_at >= self.since
-                && self.until.is_none_or(|until| session.started_at.or(session.updated_at).is_some_and(|at| at < until))
-                && is_in_folder(session.cwd.as_deref(), projects)
-        });
+    /// The history of its agents and its project, and what is running.
+    pub fn needs(&self, env: &Environment) -> Needs {
+        Needs { agents: self.agents.clone(), folder: self.folder(env), ..Needs::everything() }
     }
 
-    pub(super) fn allows(&self, state: State) -> bool {
-        self.states.is_empty() || self.states.contains(&state)
+    pub(super) fn criteria(&self, history: &History, subagents: bool) -> Result<Criteria<'_>, QueryError> {
+        self.agents.iter().try_for_each(|id| host::adapter(history.catalog, id).map(drop))?;
+        let env = history.env;
+        let (since, until) = (self.since.map(|it| it.start(env)), self.until.map(|it| it.end(env)));
+        Ok(Criteria {
+            selection: Selection { agents: &self.agents, since, until, subagents },
+            folders: self.folder(env).map(spellings).unwrap_or_default(),
+            limit: self.limit.unwrap_or(usize::MAX),
+        })
+    }
+}
+
+impl Criteria<'_> {
+    /// Whether a session that started in `cwd` is in or below the folder, or has its project there.
+    pub fn has_folder(&self, cwd: Option<&str>, projects: &mut Projects) -> bool {
+        let mut is_in = |cwd, folder| is_within(cwd, folder) || is_within(projects.of(cwd), folder);
+        self.folders.is_empty() || cwd.is_some_and(|cwd| self.folders.iter().any(|folder| is_in(cwd, folder)))
     }
 
-    /// The test that a session's `cwd` must pass.
-    pub(super) fn folder_test(&self) -> impl Fn(Option<&str>, &mut Projects) -> bool + use<> {
-        // An agent records the folder either as the shell spelt it or with its links resolved.
-        let real = self.project.as_ref().and_then(|folder| std::fs::canonicalize(folder).ok());
-        let folders: Vec<_> =
-            self.project.iter().cloned().chain(real.map(|real| real.to_string_lossy().into_owned())).collect();
-        move |cwd, projects| {
-            folders.is_empty()
-                || cwd.is_some_and(|cwd| {
-                    folders.iter().any(|folder| is_within(cwd, folder) || is_within(projects.of(cwd), folder))
-                })
-        }
+    pub fn has_time(&self, time: Time) -> bool {
+        Some(time) >= self.selection.since && self.selection.until.is_none_or(|until| time < until)
+    }
+
+    /// All but the limit, for a session that does not come from the index.
+    pub fn has(&self, session: &Session, projects: &mut Projects) -> bool {
+        let Selection { agents, since, until, subagents } = self.selection;
+        (agents.is_empty() || agents.contains(&session.agent))
+            && (subagents || !session.is_subagent())
+            && session.updated_at >= since
+            && until.is_none_or(|until| session.started_at.or(session.updated_at).is_some_and(|at| at < until))
+            && self.has_folder(session.cwd.as_deref(), projects)
     }
 }
 
@@ -69,47 +95,8 @@ pub fn folder(path: &Path, env: &Environment) -> String {
     windows::normal(&path.to_string_lossy()).unwrap_or_else(|| env.expand(path).to_string_lossy().into_owned())
 }
 
-/// The start of a date, a time, or a span such as `3d` before `now`.
-pub fn parse_since(text: &str, now: &ZonedDateTime) -> Result<Time, String> {
-    parse(text, now, false)
-}
-
-/// As [`parse_since`], but a date is included to its end.
-pub fn parse_until(text: &str, now: &ZonedDateTime) -> Result<Time, String> {
-    parse(text, now, true)
-}
-
-fn parse(text: &str, now: &ZonedDateTime, to_end_of_day: bool) -> Result<Time, String> {
-    let local = |time: DateTime| time.to_zoned_datetime(now.time_zone().clone()).ok().map(|time| time.timestamp());
-    let day = |date: Date| local(if to_end_of_day { date.tomorrow().ok()? } else { date }.into());
-    let moment = match text {
-        "today" => day(now.date()),
-        "yesterday" => now.date().yesterday().ok().and_then(day),
-        _ if !text.contains([':', 'T']) && text.parse::<Date>().is_ok() => text.parse().ok().and_then(day),
-        _ => (text.parse::<Timestamp>().ok())
-            .or_else(|| local(text.parse().ok()?))
-            .or_else(|| local(now.date().to_datetime(text.parse().ok().filter(|_| text.contains(':'))?)))
-            .or_else(|| Some(now.checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp())),
-    };
-    moment
-        .map(Time::from)
-        .ok_or_else(|| "write a date (2026-12-25), a time (2026-12-25T14:00 or 14:00), or an age (3d, 12h)".into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_are_local_and_the_last_day_is_included() {
-        let now: ZonedDateTime = "2026-12-25T10:00-08:00[-08:00]".parse().unwrap();
-        let since = |text| parse_since(text, &now).map(|time| time.to_string());
-        assert_eq!(since("2026-12-24").unwrap(), "2026-12-24T08:00:00Z");
-        assert_eq!(since("2026-12-24 09:30").unwrap(), "2026-12-24T17:30:00Z");
-        assert_eq!(since("2026-12-24T09:30:00Z").unwrap(), "2026-12-24T09:30:00Z");
-        assert_eq!(since("09:30").unwrap(), "2026-12-25T17:30:00Z");
-        assert_eq!(since("3d").unwrap(), "2026-12-22T18:00:00Z");
-        assert_eq!(parse_until("2026-12-24", &now).unwrap().to_string(), "2026-12-25T08:00:00Z");
-        assert!(since("2026-13-01").is_err() && since("12").is_err());
-    }
+/// An agent records a folder either as the shell spelt it or with its links resolved.
+pub(super) fn spellings(folder: String) -> Vec<String> {
+    let real = std::fs::canonicalize(&folder).ok().map(|real| real.to_string_lossy().into_owned());
+    [folder].into_iter().chain(real).collect()
 }

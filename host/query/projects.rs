@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Filter, Host, Mistake};
+use super::{Filter, History, ListRequest, Needs, QueryError, Request};
+use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::project;
 use crate::model::session::Session;
@@ -45,11 +46,25 @@ impl Project {
     }
 }
 
-impl Host {
-    /// The projects of the sessions that pass `filter`, the last active first.
-    pub fn projects(&mut self, filter: &Filter) -> Result<Vec<Project>> {
+// The projects of the sessions that pass the filter, the last active first.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+pub struct ProjectsRequest {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filter: Filter,
+}
+
+impl Request for ProjectsRequest {
+    type Answer = Vec<Project>;
+
+    fn needs(&self, env: &Environment) -> Needs {
+        self.filter.needs(env)
+    }
+
+    fn answer(&self, history: &History) -> Result<Vec<Project>> {
         let (mut projects, mut places) = (Vec::new(), HashMap::new());
-        for session in self.sessions(&Filter { limit: None, subagents: true, ..filter.clone() })? {
+        let filter = Filter { limit: None, ..self.filter.clone() };
+        for session in (ListRequest { states: Vec::new(), subagents: true, filter }).answer(history)? {
             let place = *places.entry(session.project.as_deref().map(project::key)).or_insert_with(|| {
                 let path = session.project.as_deref();
                 let name = project::label(path).to_owned();
@@ -69,25 +84,28 @@ impl Host {
             project.agents.insert(session.agent);
         }
         projects.retain(|project| project.sessions > 0);
-        projects.truncate(filter.limit.unwrap_or(usize::MAX));
+        projects.truncate(self.filter.limit.unwrap_or(usize::MAX));
         Ok(projects)
     }
+}
 
-    /// The sessions of this very project, without those of other projects below it.
-    pub fn project_sessions(&mut self, path: Option<&str>, filter: &Filter) -> Result<Vec<Session>> {
-        let everything = Filter { project: path.map(str::to_owned), subagents: true, ..Filter::default() };
-        let is_here = |session: &Session| session.is_of_project(path);
-        let mut sessions =
-            self.sessions(&Filter { project: everything.project.clone(), limit: None, ..filter.clone() })?;
-        sessions.retain(is_here);
-        if sessions.is_empty() && !self.sessions(&everything)?.iter().any(is_here) {
+impl ListRequest {
+    /// The answer for this very project, without the sessions of other projects below it.
+    pub fn answer_in(&self, path: Option<&str>, history: &History) -> Result<Vec<Session>> {
+        let of_project = |mut request: Self| {
+            (request.filter.project, request.filter.limit) = (path.map(Into::into), None);
+            let sessions = request.answer(history)?.into_iter();
+            anyhow::Ok(Vec::from_iter(sessions.filter(|session| session.is_of_project(path))))
+        };
+        let mut sessions = of_project(self.clone())?;
+        if sessions.is_empty() && of_project(Self { subagents: true, ..Self::default() })?.is_empty() {
             return Err(no_project(path.unwrap_or("-")));
         }
-        sessions.truncate(filter.limit.unwrap_or(usize::MAX));
+        sessions.truncate(self.filter.limit.unwrap_or(usize::MAX));
         Ok(sessions)
     }
 }
 
 fn no_project(name: &str) -> anyhow::Error {
-    Mistake::NotFound(format!("there is no project `{}`; see `agents projects`", one_line(name))).into()
+    QueryError::NotFound(format!("there is no project `{}`; see `agents projects`", one_line(name))).into()
 }

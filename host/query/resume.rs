@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::Host;
+use super::History;
+use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::index::Row;
 use crate::model::manifest::{Root, TextStorage};
@@ -23,7 +24,7 @@ type Variables = BTreeMap<String, Option<String>>;
 
 /// How to start an agent on one of its sessions. Neither the program nor the folder need exist.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Resumption {
+pub struct ResumeCommand {
     /// The session that is resumed, which for a sub-agent is its parent.
     pub id: String,
     pub program: String,
@@ -35,59 +36,52 @@ pub struct Resumption {
     pub line: String,
 }
 
-impl Host {
+impl History<'_> {
     /// The command that resumes the session `id`, whether or not it is running.
-    pub fn resumption(&mut self, id: &str) -> Result<Resumption> {
-        self.answer(|host| {
-            let (session, row) = host.resumed(id)?;
-            host.resumption_of(row, &session)
-        })
+    pub fn resume_command(&self, id: &str) -> Result<ResumeCommand> {
+        let (session, row) = self.resumed(id)?;
+        self.command_for(row, &session)
     }
 
-    /// The `line` of a session that has just been read, if it can be resumed. No file is looked at again.
-    pub fn resume_line(&mut self, session: &Session) -> Option<String> {
+    /// The `line` of a session, if it can be resumed.
+    pub fn resume_line(&self, session: &Session) -> Option<String> {
         let row = self.index.row(&session.agent, session.session_id.as_ref()?).ok()??;
-        self.resumption_of(self.index.head(&row).ok()?, session).ok().map(|resumption| resumption.line)
+        self.command_for(self.index.head(&row).ok()?, session).ok().map(|command| command.line)
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.
-    pub(super) fn resumed(&mut self, id: &str) -> Result<(Session, Option<Row>)> {
-        let mut found = self.locate(id)?;
-        if let (session, Some(row)) = &found
-            && row.is_subagent()
-        {
-            let parent = self.index.head(row)?;
-            let parent = parent.with_context(|| format!("{} is a sub-agent, and its parent is gone", session.id))?;
-            found = self.locate(&parent.full_id())?;
-        }
-        // What is wrong with other sessions' files is no concern of someone resuming this one.
-        self.warnings.retain(|warning| warning.agent.is_none());
-        Ok(found)
+    pub(super) fn resumed(&self, id: &str) -> Result<(Session, Option<Row>)> {
+        let (session, row) = self.locate(id)?;
+        self.warn_only_of(&[]);
+        let Some(row) = row else { return Ok((session, None)) };
+        let head = self.index.head(&row)?;
+        let head = head.with_context(|| format!("{} is a sub-agent, and its parent is gone", session.id))?;
+        Ok((if row.is_subagent() { self.session_at(&head)? } else { session }, Some(head)))
     }
 
-    pub(super) fn resumption_of(&mut self, row: Option<Row>, session: &Session) -> Result<Resumption> {
+    pub(super) fn command_for(&self, row: Option<Row>, session: &Session) -> Result<ResumeCommand> {
         let row = row.with_context(|| format!("{} is running, but has saved no session yet", session.id))?;
-        let (program, arguments) = command(&row)?;
-        let env = self.root_variables(&row)?;
+        let adapter = self.adapter_of(&row)?;
+        let (program, arguments) = command(adapter, &row)?;
+        let env = self.root_variables(adapter, &row)?;
         let line = line(row.cwd.as_deref(), &env, &program, &arguments);
-        Ok(Resumption { id: row.full_id(), program, arguments, cwd: row.cwd, env, line })
+        Ok(ResumeCommand { id: row.full_id(), program, arguments, cwd: row.cwd, env, line })
     }
 
     /// What makes the agent look in the root that holds this session.
-    fn root_variables(&mut self, row: &Row) -> Result<Variables> {
-        let (adapter, env) = (&row.adapter, &self.settings.env);
+    fn root_variables(&self, adapter: &Adapter, row: &Row) -> Result<Variables> {
         let sources = self.index.sources(row)?.sources;
         let holds_session = |root: &Path| {
             sources.iter().any(|source| source.text != TextStorage::None && source.root == portable(root))
         };
         let holders = adapter.grants.roots.iter().filter(|root| holds_session(&root.path));
-        let ways = holders.map(|root| (root, pointing_at(&root.path, &adapter.manifest.roots[root.index], env)));
+        let ways = holders.map(|root| (root, pointing_at(&root.path, &adapter.manifest.roots[root.index], self.env)));
         // Of a session in several roots, the copy that needs the least is resumed.
         match ways.min_by_key(|(_, variables)| variables.as_ref().map_or(usize::MAX, Variables::len)) {
             Some((root, None)) => {
                 let message =
                     format!("{} cannot be told to look here, and may miss the session", adapter.manifest.name);
-                self.warnings.insert(Warning::of_file(Some(adapter.id()), &root.path, message));
+                self.warn(Warning::of_file(Some(adapter.id()), &root.path, message));
                 Ok(Variables::new())
             }
             way => Ok(way.and_then(|(_, variables)| variables).unwrap_or_default()),
@@ -95,8 +89,8 @@ impl Host {
     }
 }
 
-fn command(row: &Row) -> Result<(String, Vec<String>)> {
-    let (adapter, session_id) = (&row.adapter, &row.session_id);
+fn command(adapter: &Adapter, row: &Row) -> Result<(String, Vec<String>)> {
+    let session_id = &row.session_id;
     let command = adapter.manifest.resume.as_ref().and_then(|resume| resume.command.split_first());
     let (program, arguments) = command.with_context(|| {
         format!("{} cannot resume a session; `agents show` prints what was said", adapter.manifest.name)

@@ -1,23 +1,66 @@
-//! Reading one session in full.
+//! Reading one session in full: once, or again and again at the cost of a `stat` while it does not change.
 
 use anyhow::{Context, Result};
 
-use super::Host;
-use crate::adapters::Instance;
+use super::reader::{Location, Reader};
+use super::{History, Needs, QueryError, Request};
+use crate::config::Environment;
+use crate::disk;
+use crate::model::session::Session;
+use crate::model::source::Source;
 use crate::model::transcript::Transcript;
 
-impl Host {
-    pub fn transcript(&mut self, id: &str) -> Result<Transcript> {
-        self.answer(|host| {
-            let (session, row) = host.locate(id)?;
-            let Some(row) = row else { return Ok(Transcript { session, turns: Vec::new() }) };
-            let (sources, ancestors) = host.index.lineage(&row)?;
-            // What is wrong with other sessions' files is no concern of someone reading this one.
-            let is_own = |path: &std::path::PathBuf| sources.sources.iter().any(|source| path == &source.path);
-            host.warnings.retain(|warning| warning.agent.is_none() || warning.path.as_ref().is_some_and(is_own));
-            let turns = Instance::new(row.adapter.clone()).transcript(&sources, &ancestors);
-            let turns = turns.with_context(|| format!("cannot read {}", row.full_id()))?;
-            Ok(Transcript { session, turns })
-        })
+/// The transcript of the session that `id` names.
+pub struct ShowRequest {
+    pub id: String,
+}
+
+/// The files of the session that was read last, as they were then.
+#[derive(Default)]
+pub struct Bookmark(Option<(String, Vec<Source>)>);
+
+impl Request for ShowRequest {
+    type Answer = Transcript;
+
+    fn needs(&self, _: &Environment) -> Needs {
+        Needs::session(&self.id)
     }
+
+    fn answer(&self, history: &History) -> Result<Transcript> {
+        let (session, row) = history.locate(&self.id)?;
+        let Some(row) = row else { return Ok(Transcript { session, turns: Vec::new() }) };
+        let location = history.location(&row)?;
+        history.warn_only_of(&Vec::from_iter(location.sources().iter().map(|source| source.path.as_str())));
+        read(session, &location)
+    }
+}
+
+impl History<'_> {
+    /// The session that `id` names, with its live state. The host's watcher looks at its files from now on.
+    pub fn follow(&self, id: &str) -> Result<Session> {
+        let (session, row) = self.locate(id)?;
+        if let Some(row) = row {
+            self.index.sources(&row)?.sources.iter().for_each(|source| self.monitor.poll(source));
+        }
+        Ok(session)
+    }
+
+    /// The transcript of the session that `id` names, unless it is as `bookmark` last saw it.
+    ///
+    /// It needs no refresh: the files that the index has for it are looked at, and its facts are as they were indexed.
+    pub fn reread(&self, id: &str, bookmark: &mut Bookmark) -> Result<Option<Transcript>> {
+        let earlier = bookmark.0.take();
+        let (session, row) = self.locate(id)?;
+        let unsaved = || QueryError::NotFound(format!("{} is running, but has saved no session yet", session.id));
+        let mut location = self.location(&row.ok_or_else(unsaved)?)?;
+        location.sources_mut().iter_mut().for_each(disk::restamp);
+        // A failure is remembered too, and tried again when the files change.
+        bookmark.0 = Some((session.id.clone(), location.sources().to_vec()));
+        if bookmark.0 == earlier { Ok(None) } else { read(session.ended(), &location).map(Some) }
+    }
+}
+
+fn read(session: Session, location: &Location) -> Result<Transcript> {
+    let turns = Reader::default().turns(location).with_context(|| format!("cannot read {}", session.id))?;
+    Ok(Transcript { session, turns })
 }

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::query::{Host, Way};
+use crate::query::{Host, ResumeTarget};
 use state::{Dashboard, Intent};
 use terminal::Terminal;
 use workers::{News, Workers};
@@ -30,13 +30,13 @@ enum Event {
     Input(ratatui::crossterm::event::Event),
     News(News),
     /// Go there, which the dashboard cannot do while it has the terminal.
-    Leave(Way),
+    Leave(ResumeTarget),
     /// The terminal is gone.
     Broken(String),
 }
 
 /// Runs until the user quits, or picks a session that the caller is to take them to.
-pub fn run(host: Host, color: bool) -> Result<Option<Way>> {
+pub fn run(host: Host, color: bool) -> Result<Option<ResumeTarget>> {
     let (sender, events) = mpsc::channel();
     let mut dashboard = Dashboard::new(host.settings.env.clone());
     let mut terminal = Terminal::take(sender.clone())?;
@@ -55,7 +55,7 @@ pub fn run(host: Host, color: bool) -> Result<Option<Way>> {
                     None => {}
                 },
                 Event::News(news) => dashboard.learn(news),
-                Event::Leave(way) => return Ok(Some(way)),
+                Event::Leave(target) => return Ok(Some(target)),
                 Event::Broken(reason) => bail!(reason),
             }
         }

@@ -12,11 +12,11 @@ use serde::Serialize;
 
 use super::failure::Failure;
 use super::parameters::{Parameters, Segments, cut};
-use super::pool::Pool;
 use crate::model::transcript::Transcript;
-use crate::query::search::Pattern;
-use crate::query::usage::By;
-use crate::query::{Filter, Host, Mistake, Project};
+use crate::query::pool::Pool;
+use crate::query::search::SearchRequest;
+use crate::query::usage::UsageRequest;
+use crate::query::{History, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest, ShowRequest};
 
 const PAGING: &[&str] = &["offset", "limit"];
 const FILTERS: &[&str] = &["agent", "since", "until"];
@@ -40,22 +40,27 @@ pub fn routes() -> Router<Arc<Pool>> {
 
 async fn projects(hosts: Hosts, parameters: Parameters) -> Answer {
     parameters.allow(&[FILTERS, PROJECT, PAGING])?;
-    rows(hosts, parameters, Host::projects).await
+    rows(hosts, parameters.request::<ProjectsRequest>()?, &parameters).await
 }
 
 async fn sessions(hosts: Hosts, parameters: Parameters) -> Answer {
     parameters.allow(&[FILTERS, PROJECT, LISTING, PAGING])?;
-    rows(hosts, parameters, Host::sessions).await
+    let mut request: ListRequest = parameters.request()?;
+    request.filter.limit = Some(parameters.range(usize::MAX)?.end);
+    rows(hosts, request, &parameters).await
 }
 
 async fn sessions_of_project(hosts: Hosts, Segments(project): Segments<String>, parameters: Parameters) -> Answer {
     parameters.allow(&[FILTERS, LISTING, PAGING])?;
-    let path = Project::decode(&project)?;
-    rows(hosts, parameters, move |host, filter| host.project_sessions(path.as_deref(), filter)).await
+    let (path, request) = (Project::decode(&project)?, parameters.request::<ListRequest>()?);
+    // Whether there is such a project does not depend on the agents that are asked for.
+    let needs = Needs { folder: path.clone(), ..Needs::everything() };
+    let range = parameters.range(usize::MAX)?;
+    answer(hosts, needs, move |history| Ok(cut(request.answer_in(path.as_deref(), history)?, &range))).await
 }
 
 async fn session(hosts: Hosts, Segments(id): Segments<String>, parameters: Parameters) -> Answer {
-    answer(hosts, move |host| transcript(host, &id, &parameters)).await
+    answer(hosts, Needs::session(&id), move |history| transcript(history, &id, &parameters)).await
 }
 
 async fn session_of_project(
@@ -64,52 +69,56 @@ async fn session_of_project(
     parameters: Parameters,
 ) -> Answer {
     let path = Project::decode(&project)?;
-    answer(hosts, move |host| match transcript(host, &id, &parameters)? {
+    answer(hosts, Needs::session(&id), move |history| match transcript(history, &id, &parameters)? {
         found if found.session.is_of_project(path.as_deref()) => Ok(found),
-        found => Err(Mistake::NotFound(format!("{} is not in this project", found.session.id)).into()),
+        found => Err(QueryError::NotFound(format!("{} is not in this project", found.session.id)).into()),
     })
     .await
 }
 
 async fn search(hosts: Hosts, parameters: Parameters) -> Answer {
     parameters.allow(&[&["q", "regex"], FILTERS, PROJECT, PAGING])?;
-    let (text, is_regex) = (parameters.text("q").unwrap_or_default().to_owned(), parameters.flag("regex")?);
-    rows(hosts, parameters, move |host, filter| host.search(&Pattern::new(&text, is_regex)?, filter)).await
+    let mut request: SearchRequest = parameters.request()?;
+    request.filter.limit = Some(parameters.range(usize::MAX)?.end);
+    rows(hosts, request, &parameters).await
 }
 
 async fn usage(hosts: Hosts, parameters: Parameters) -> Answer {
     parameters.allow(&[&["by", "limit"], FILTERS, PROJECT])?;
-    let by: By = parameters.choices("by")?.pop().unwrap_or_default();
-    rows(hosts, parameters, move |host, filter| Ok(host.usage(by, filter)?.rows)).await
+    let mut request: UsageRequest = parameters.request()?;
+    request.filter.limit = parameters.number("limit")?;
+    let needs = request.needs(&hosts.settings.env);
+    answer(hosts, needs, move |history| Ok(request.answer(history)?.rows)).await
 }
 
 async fn live(hosts: Hosts, parameters: Parameters) -> Answer {
     parameters.allow(&[&["agent", "state"], PROJECT, PAGING])?;
-    rows(hosts, parameters, Host::running).await
+    rows(hosts, parameters.request::<RunningRequest>()?, &parameters).await
 }
 
-fn transcript(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Transcript> {
+fn transcript(history: &History, id: &str, parameters: &Parameters) -> Result<Transcript> {
     parameters.allow(&[PAGING])?;
     let range = parameters.range(usize::MAX)?;
-    let Transcript { session, turns } = host.transcript(id)?;
+    let Transcript { session, turns } = ShowRequest { id: id.to_owned() }.answer(history)?;
     Ok(Transcript { session, turns: cut(turns, &range) })
 }
 
+/// The page of a request's answer that `offset` and `limit` ask for.
 async fn rows<T: Serialize>(
     hosts: Hosts,
-    parameters: Parameters,
-    question: impl FnOnce(&mut Host, &Filter) -> Result<Vec<T>> + Send + 'static,
+    request: impl Request<Answer = Vec<T>> + Send + 'static,
+    parameters: &Parameters,
 ) -> Answer {
-    let range = parameters.range(usize::MAX)?;
-    let limit = (range.end < usize::MAX).then_some(range.end);
-    let filter = Filter { limit, ..parameters.filter(&hosts.settings.env)? };
-    answer(hosts, move |host| Ok(cut(question(host, &filter)?, &range))).await
+    let (needs, range) = (request.needs(&hosts.settings.env), parameters.range(usize::MAX)?);
+    answer(hosts, needs, move |history| Ok(cut(request.answer(history)?, &range))).await
 }
 
 async fn answer<T: Serialize>(
     State(pool): Hosts,
-    question: impl FnOnce(&mut Host) -> Result<T> + Send + 'static,
+    needs: Needs,
+    question: impl Fn(&History) -> Result<T> + Send + 'static,
 ) -> Answer {
-    let body = pool.ask(move |host| Ok(serde_json::to_vec(&question(host)?)?)).await?;
-    Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
+    let answer = pool.clone().read(needs, move |history| Ok(serde_json::to_vec(&question(history)?)?)).await?;
+    pool.report(answer.warnings);
+    Ok(([(CONTENT_TYPE, "application/json")], answer.result?).into_response())
 }

@@ -13,24 +13,26 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio_stream::wrappers::{ReceiverStream, WatchStream};
 use tokio_stream::{Stream, StreamExt};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::pool::Pool;
+use crate::index::Position;
 use crate::model::session::Session;
 use crate::model::warning::Warning;
-use crate::query::{Filter, Host};
+use crate::query::pool::Pool;
+use crate::query::{History, Host, Needs, Request, RunningRequest};
 
 /// How long a quiet watch outlasts its last reader, who is usually just going to another page.
 const LINGER: Duration = Duration::from_secs(30);
 
-/// A hash of each session, by id.
-type Versions = HashMap<String, u64>;
+/// The version of each session, by id. One that is gone has none.
+type Versions = HashMap<String, Option<u64>>;
 
 /// How things stand. Each reader compares it with the last that it saw, so a slow one misses nothing and queues nothing.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Snapshot {
     running: Arc<Vec<Session>>,
-    history: Arc<Versions>,
+    /// All sessions as they once were, and those that have changed since.
+    base: Arc<Versions>,
+    changed: Arc<Versions>,
 }
 
 pub fn routes(pool: Arc<Pool>) -> Router<Arc<Pool>> {
@@ -52,16 +54,15 @@ fn publish(pool: &Pool, snapshots: &watch::Sender<Option<Snapshot>>) {
         return;
     }
     let mut host = Host::open(pool.settings.clone());
-    let (mut watcher, mut history) = (host.watcher(), None);
+    let (mut watcher, mut needs) = (host.watcher(), Needs::everything());
+    let (mut snapshot, mut position) = (Snapshot::default(), Position::default());
     loop {
-        match look(&mut host, history.take()) {
-            Ok(snapshot) => {
-                history = Some(snapshot.history.clone());
-                snapshots.send_replace(Some(snapshot));
-            }
-            Err(error) => pool.report(vec![Warning::general(format!("cannot look for changes: {error:#}"))]),
+        let mut answer = host.read(&needs, |history| snapshot.update(history, &mut position));
+        match &answer.result {
+            Ok(()) => drop(snapshots.send_replace(Some(snapshot.clone()))),
+            Err(error) => answer.warnings.push(Warning::general(format!("cannot look for changes: {error:#}"))),
         }
-        pool.report(host.take_warnings());
+        pool.report(answer.warnings);
         let change = watcher.wait_for(LINGER).unwrap_or_default();
         if snapshots.is_closed() {
             snapshots.send_replace(None);
@@ -70,17 +71,8 @@ fn publish(pool: &Pool, snapshots: &watch::Sender<Option<Snapshot>>) {
         if change.adapters {
             host.reload();
         }
-        history = history.filter(|_| !change.history && !change.adapters);
+        needs.history = change.history || change.adapters || answer.result.is_err();
     }
-}
-
-/// `history` is given if it is known not to have changed.
-fn look(host: &mut Host, history: Option<Arc<Versions>>) -> Result<Snapshot> {
-    let history = match history {
-        Some(history) => history,
-        None => Arc::new(versions(&host.sessions(&Filter { subagents: true, ..Filter::default() })?)),
-    };
-    Ok(Snapshot { running: Arc::new(host.running(&Filter::default())?), history })
 }
 
 fn events(snapshots: watch::Receiver<Option<Snapshot>>) -> impl Stream<Item = Result<Event, Infallible>> {
@@ -105,23 +97,33 @@ fn events(snapshots: watch::Receiver<Option<Snapshot>>) -> impl Stream<Item = Re
 }
 
 impl Snapshot {
+    fn update(&mut self, history: &History, position: &mut Position) -> Result<()> {
+        self.running = Arc::new(RunningRequest::default().answer(history)?);
+        let changes = history.changes(position)?;
+        if changes.is_whole {
+            (self.base, self.changed) = (Arc::new(changes.versions), Arc::default());
+        } else if !changes.versions.is_empty() {
+            Arc::make_mut(&mut self.changed).extend(changes.versions);
+        }
+        Ok(())
+    }
+
+    /// The ids of the stored sessions that came, went or changed.
+    fn differences(&self, last: &Self) -> Vec<String> {
+        let version = |it: &Self, id| it.changed.get(id).or(it.base.get(id)).copied().flatten();
+        let bases = [&self.base, &last.base].into_iter().filter(|_| !Arc::ptr_eq(&self.base, &last.base));
+        let ids = bases.chain([&self.changed, &last.changed]).flat_map(|versions| versions.keys());
+        ids.filter(|&id| version(self, id) != version(last, id)).cloned().collect()
+    }
+
     fn events_since(&self, last: Option<&Self>) -> Vec<Event> {
         let live = || Event::default().event("live").data(json!(*self.running).to_string());
         let Some(last) = last else { return vec![live()] };
-        let mut ids = BTreeSet::from_iter(differences(&last.history, &self.history));
-        ids.extend(differences(&versions(&last.running), &versions(&self.running)));
+        let mut ids = BTreeSet::from_iter(self.differences(last));
+        for (these, those) in [(&self.running, &last.running), (&last.running, &self.running)] {
+            ids.extend(these.iter().filter(|session| !those.contains(session)).map(|session| session.id.clone()));
+        }
         let change = (!ids.is_empty()).then(|| Event::default().event("change").data(json!(ids).to_string()));
         (last.running != self.running).then(live).into_iter().chain(change).collect()
     }
-}
-
-fn versions(sessions: &[Session]) -> Versions {
-    // Postcard, because JSON has times only to the second.
-    let version = |session| xxh3_64(&postcard::to_stdvec(session).expect("a session is plain data"));
-    sessions.iter().map(|session| (session.id.clone(), version(session))).collect()
-}
-
-/// The ids that came, went or changed.
-fn differences(before: &Versions, after: &Versions) -> Vec<String> {
-    before.keys().chain(after.keys()).filter(|&id| before.get(id) != after.get(id)).cloned().collect()
 }

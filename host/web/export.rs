@@ -9,14 +9,14 @@ use sha2::{Digest, Sha256};
 use super::assets::STYLE;
 use super::transcript::{Medium, Renderer};
 use crate::model::transcript::{Role, Transcript};
-use crate::query::Host;
+use crate::query::History;
 use crate::render::words;
 
 /// Injected text is left out unless `injected`.
-pub fn export(host: &mut Host, transcript: &Transcript, injected: bool) -> Result<String> {
+pub fn export(history: &History, transcript: &Transcript, injected: bool) -> Result<String> {
     let Transcript { session, turns } = transcript;
-    let resume = host.resume_line(session);
-    let renderer = Renderer::new(session, Medium::File, &host.settings.env);
+    let resume = history.resume_line(session);
+    let renderer = Renderer::new(session, Medium::File, history.env);
     let policy = format!(
         "default-src 'none'; style-src 'sha256-{}'; img-src data:; form-action 'none'; base-uri 'none'",
         STANDARD.encode(Sha256::digest(STYLE))
@@ -34,7 +34,7 @@ pub fn export(host: &mut Host, transcript: &Transcript, injected: bool) -> Resul
             }
             body {
                 main.transcript {
-                    (renderer.heading(resume.as_deref(), &host.relatives(session)?))
+                    (renderer.heading(resume.as_deref(), &history.relatives(session)?))
                     div #turns {
                         @for (place, turn) in turns.iter().enumerate() {
                             @if injected || turn.role != Role::Injected { (renderer.turn(turn, &turns[..place], false)) }

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
 use super::pages;
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -26,9 +26,9 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         let status = match error.downcast_ref() {
-            Some(Mistake::Usage(_)) => StatusCode::BAD_REQUEST,
-            Some(Mistake::NotFound(_)) => StatusCode::NOT_FOUND,
-            Some(Mistake::Ambiguous(_)) => StatusCode::CONFLICT,
+            Some(QueryError::Usage(_)) => StatusCode::BAD_REQUEST,
+            Some(QueryError::NotFound(_)) => StatusCode::NOT_FOUND,
+            Some(QueryError::Ambiguous(_)) => StatusCode::CONFLICT,
             None => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, format!("{error:#}"))

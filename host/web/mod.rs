@@ -10,7 +10,6 @@ mod guard;
 mod pages;
 mod parameters;
 mod parts;
-mod pool;
 mod transcript;
 
 use std::io::ErrorKind;
@@ -24,8 +23,8 @@ pub use export::export;
 
 use crate::model::warning::Warning;
 use crate::query::Host;
+use crate::query::pool::{self, Pool};
 use guard::Guard;
-use pool::Pool;
 
 /// A viewer that has its port, and does not answer yet.
 pub struct Server {

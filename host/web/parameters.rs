@@ -6,13 +6,15 @@ use std::str::FromStr;
 use anyhow::Result;
 use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::request::Parts;
-use clap::ValueEnum;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
 use super::address;
 use super::failure::Failure;
-use crate::config::Environment;
-use crate::query::{self, Filter, Mistake};
+use crate::query::QueryError;
+
+/// The names whose values add up when they are repeated. Of any other, the last counts.
+const LISTS: [&str; 2] = ["agent", "state"];
 
 /// The query string without the token. An empty value, as a form sends for a blank field, is no value.
 #[derive(Clone, Default)]
@@ -66,28 +68,17 @@ impl Parameters {
         Ok(self.parsed(name, parse)?.unwrap_or(false))
     }
 
-    /// Each of the values, which may be repeated or joined by commas.
-    pub fn choices<T: ValueEnum>(&self, name: &str) -> Result<Vec<T>> {
-        let refuse = |_| {
-            let values = T::value_variants().iter().filter_map(T::to_possible_value);
-            let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
-            mistake(name, &format!("write one of {}", names.join(", ")))
-        };
-        self.list(name).map(|text| T::from_str(text, false).map_err(refuse)).collect()
-    }
-
-    /// The filter, without a limit.
-    pub fn filter(&self, env: &Environment) -> Result<Filter> {
-        let now = jiff::ZonedDateTime::now();
-        Ok(Filter {
-            agents: self.list("agent").map(str::to_owned).collect(),
-            project: self.text("project").map(|path| query::folder(path.as_ref(), env)),
-            since: self.parsed("since", |text| query::parse_since(text, &now))?,
-            until: self.parsed("until", |text| query::parse_until(text, &now))?,
-            states: self.choices("state")?,
-            subagents: self.flag("subagents")?,
-            limit: None,
-        })
+    /// The request that they make. Paging is left to [`range`](Self::range).
+    pub fn request<R: DeserializeOwned>(&self) -> Result<R> {
+        let mut fields = Map::new();
+        for (name, last) in self.0.iter().filter(|(name, _)| name != "limit") {
+            let value = if LISTS.contains(&name.as_str()) { Vec::from_iter(self.all(name)).join(",") } else { last.clone() };
+            // Each is tried alone, since serde would not say which one is wrong.
+            let alone = Value::from_iter([(name.clone(), value.clone())]);
+            serde_json::from_value::<R>(alone).map_err(|error| mistake(name, &error.to_string()))?;
+            fields.insert(name.clone(), value.into());
+        }
+        Ok(serde_json::from_value(fields.into()).map_err(|error| QueryError::Usage(error.to_string()))?)
     }
 
     /// The positions that `offset` and `limit` keep, where `limit` is `usual` unless it is given.
@@ -106,17 +97,13 @@ impl Parameters {
         self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| value.as_str())
     }
 
-    fn list(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.all(name).flat_map(|text| text.split(','))
-    }
-
     fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
         self.text(name).map(|text| parse(text).map_err(|advice| mistake(name, &advice))).transpose()
     }
 }
 
 pub fn mistake(name: &str, advice: &str) -> anyhow::Error {
-    Mistake::Usage(format!("bad parameter `{name}`: {advice}")).into()
+    QueryError::Usage(format!("bad parameter `{name}`: {advice}")).into()
 }
 
 /// The rows at these positions.

@@ -3,6 +3,7 @@
 use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
+use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
@@ -45,12 +46,12 @@ pub fn time(time: Time, text: &str, zone: &TimeZone) -> Markup {
     html! { time datetime=(time) title=(words::moment(time, zone)) { (text) } }
 }
 
-pub fn clock(at: Time, zone: &TimeZone) -> Markup {
-    time(at, &at.local(zone).strftime("%H:%M").to_string(), zone)
+pub fn clock(at: Time, env: &Environment) -> Markup {
+    time(at, &at.local(&env.zone()).strftime("%H:%M").to_string(), &env.zone())
 }
 
-pub fn age(at: Time, zone: &TimeZone) -> Markup {
-    time(at, &format!("{} ago", words::age(at, Time::now())), zone)
+pub fn age(at: Time, env: &Environment) -> Markup {
+    time(at, &format!("{} ago", words::age(at, env.now())), &env.zone())
 }
 
 /// All tokens, and each kind under the pointer.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::acp::tracker::{Action, Event};
-use crate::model::time::Time;
+use crate::config::Clock;
 
 // Consumers of eisen's feed are tuned to these three.
 const CONTEXT_TURNS: u64 = 3;
@@ -69,7 +69,7 @@ impl Heat {
     }
 
     fn access(&mut self, path: &str, last_action: Action) {
-        let (turn_accessed, timestamp_ms) = (self.turn, Time::now().millis());
+        let (turn_accessed, timestamp_ms) = (self.turn, Clock::SYSTEM.now().millis());
         let node =
             Node { path: path.to_owned(), heat: 1.0, in_context: true, last_action, turn_accessed, timestamp_ms };
         self.nodes.insert(path.to_owned(), node);

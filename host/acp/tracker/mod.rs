@@ -19,7 +19,8 @@ pub use accesses::Action;
 
 use super::message::{Direction, Message, Opening, session_id, typed};
 use crate::live::observers::Observed;
-use crate::model::live::{Live, Outcome, Sighting, State};
+use crate::model::live::{Live, Outcome, LiveSession, State};
+use crate::config::Clock;
 use crate::model::time::Time;
 use accesses::Access;
 use session::{Question, Session};
@@ -65,7 +66,7 @@ impl Tracker {
             pending: HashMap::new(),
             agent_name: None,
             has_state_updates: false,
-            started_at: Time::now(),
+            started_at: Clock::SYSTEM.now(),
             events: Vec::new(),
         }
     }
@@ -96,11 +97,11 @@ impl Tracker {
         if self.sessions.is_empty() {
             let live = Live { since: Some(self.started_at), ..Live::default() };
             return vec![Observed {
-                sighting: Sighting { state: State::Ready, live, ..Sighting::default() },
+                live_session: LiveSession { state: State::Ready, live, ..LiveSession::default() },
                 is_blank: true,
             }];
         }
-        self.sessions.iter().map(|it| Observed { sighting: it.sighting(), is_blank: it.is_blank }).collect()
+        self.sessions.iter().map(|it| Observed { live_session: it.live_session(), is_blank: it.is_blank }).collect()
     }
 
     /// The sessions that are in a turn, with their folders.

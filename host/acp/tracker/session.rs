@@ -8,8 +8,9 @@ use agent_client_protocol_schema::v1::{
 };
 use tracing::Span;
 
-use crate::model::live::{Live, Outcome, Sighting, State};
+use crate::model::live::{Live, Outcome, LiveSession, State};
 use crate::model::text::{first_chars, one_line};
+use crate::config::Clock;
 use crate::model::time::Time;
 
 /// How many tool calls of a turn are remembered. Loading a session replays all that it ever had.
@@ -72,7 +73,7 @@ impl Session {
             error: None,
             heard_at: None,
             state: State::Ready,
-            since: Time::now(),
+            since: Clock::SYSTEM.now(),
         }
     }
 
@@ -160,15 +161,15 @@ impl Session {
             (true, None) => State::Ready,
         };
         if state != self.state {
-            (self.state, self.since) = (state, Time::now());
+            (self.state, self.since) = (state, Clock::SYSTEM.now());
             self.turns.front().inspect(|turn| tracing::debug!(parent: &turn.span, "{}", state.name()));
         }
     }
 
-    pub fn sighting(&self) -> Sighting {
+    pub fn live_session(&self) -> LiveSession {
         let question = self.questions.first();
         let is_open = |call: &&ToolCall| matches!(call.status, ToolCallStatus::Pending | ToolCallStatus::InProgress);
-        Sighting {
+        LiveSession {
             session_id: Some(fact(&self.id.0)),
             cwd: self.cwd.as_deref().map(|cwd| crate::model::text::printable(cwd).into_owned()),
             state: self.state,
@@ -182,7 +183,7 @@ impl Session {
                 error: self.error.clone(),
                 ..Live::default()
             },
-            ..Sighting::default()
+            ..LiveSession::default()
         }
     }
 }

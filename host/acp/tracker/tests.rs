@@ -27,7 +27,7 @@ fn ask(tracker: &mut Tracker, id: u32, session: &str) {
 }
 
 fn states(tracker: &Tracker) -> Vec<&'static str> {
-    tracker.observed().iter().map(|it| it.sighting.state.name()).collect()
+    tracker.observed().iter().map(|it| it.live_session.state.name()).collect()
 }
 
 /// With the sessions `a` and `b`.
@@ -55,7 +55,7 @@ fn each_session_has_its_own_state_although_both_sides_use_the_same_ids() {
     say(tracker, Agent, json!({"method": "$/cancel_request", "params": {"requestId": 2}}));
     say(tracker, Agent, json!({"id": 1, "error": {"code": -32603, "message": "over\nloaded"}}));
     assert_eq!(states(tracker), ["ready", "working"]);
-    assert_eq!(tracker.observed()[0].sighting.live.error.as_deref(), Some("over loaded"));
+    assert_eq!(tracker.observed()[0].live_session.live.error.as_deref(), Some("over loaded"));
     say(tracker, Client, json!({"id": 3, "method": "session/close", "params": {"sessionId": "a"}}));
     say(tracker, Agent, json!({"id": 3, "result": {}}));
     assert_eq!(states(tracker), ["working"]);
@@ -119,7 +119,7 @@ fn files_are_found_in_prompts_calls_and_output() {
 #[test]
 fn a_turn_has_the_outcome_of_its_reply_unless_the_editor_cancelled_it() {
     let tracker = &mut opened(1);
-    let outcome = |tracker: &Tracker| tracker.observed()[0].sighting.outcome;
+    let outcome = |tracker: &Tracker| tracker.observed()[0].live_session.outcome;
     let ends = [
         (false, json!({"id": 1, "result": {"stopReason": "end_turn"}}), Outcome::Done),
         (false, json!({"id": 1, "result": {"stopReason": "cancelled"}}), Outcome::Interrupted),

@@ -1,6 +1,6 @@
 //! The host's side of `files`, `sqlite` and `zone`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -10,13 +10,17 @@ use rusqlite::types::Value;
 use super::Guest;
 use super::bindings::agents::adapter::{files, sqlite, types, zone};
 use crate::adapters::database::{self, Database};
-use crate::adapters::files::Files;
+use crate::adapters::files::{Files, PATH_LIMIT};
 use crate::adapters::grants::{Refusal, Use};
-use crate::model::source::{Dependency, Stamp, sidecar};
+use crate::disk::{database_stamp, sidecar};
+use crate::model::source::{Dependency, Stamp};
 use crate::model::time::{Time, from_local};
 
 /// How many databases one call may have open.
 const DATABASE_LIMIT: usize = 8;
+
+/// How many it may ask for in all, each of which becomes a dependency.
+const QUERIED_LIMIT: usize = 1024;
 
 /// How many converted times are kept to notice a change of zone. Any one would, unless two zones agree on it.
 const ZONE_SAMPLES: usize = 64;
@@ -28,6 +32,8 @@ pub struct Imports {
     databases: Vec<(String, Database)>,
     /// The databases that have earned their time already.
     credited: BTreeSet<PathBuf>,
+    /// How each granted database was before it was first asked for, whether or not it exists.
+    queried: BTreeMap<String, Option<Stamp>>,
     local_times: Vec<Dependency>,
     pub rows_read: usize,
 }
@@ -39,6 +45,7 @@ impl Imports {
             files,
             databases: Vec::new(),
             credited: BTreeSet::new(),
+            queried: BTreeMap::new(),
             local_times: Vec::new(),
             rows_read: 0,
         }
@@ -49,8 +56,11 @@ impl Imports {
         !std::mem::take(&mut self.databases).iter().any(|(_, database)| database.was_disturbed())
     }
 
-    pub fn dependencies(&mut self) -> Vec<Dependency> {
-        self.files.dependencies().chain(self.local_times.drain(..)).collect()
+    /// What the result rests on besides the source at this path.
+    pub fn dependencies(&mut self, source: &str) -> Vec<Dependency> {
+        let databases = std::mem::take(&mut self.queried).into_iter().filter(|(path, _)| path != source);
+        let databases = databases.map(|(path, stamp)| Dependency::Database(path, stamp));
+        self.files.dependencies().chain(databases).chain(self.local_times.drain(..)).collect()
     }
 }
 
@@ -72,15 +82,20 @@ impl Guest {
         let index = imports.databases.iter().position(|(open, _)| *open == path).unwrap_or(imports.databases.len());
         if index == imports.databases.len() {
             anyhow::ensure!(index < DATABASE_LIMIT, "one call may open at most {DATABASE_LIMIT} databases");
-            let allowed = imports
-                .files
-                .allow(&path, Use::Query)
-                .map_err(|refusal| anyhow::anyhow!(refusal.explain(&imports.agent)))?;
+            let allowed = imports.files.allow(&path, Use::Query);
+            if !matches!(allowed, Err(Refusal::NotGranted)) && !imports.queried.contains_key(&path) {
+                anyhow::ensure!(
+                    imports.queried.len() < QUERIED_LIMIT && path.len() <= PATH_LIMIT,
+                    "one call may ask for at most {QUERIED_LIMIT} databases, by paths of up to {PATH_LIMIT} bytes"
+                );
+                imports.queried.insert(path.clone(), database_stamp(&path));
+            }
+            let allowed = allowed.map_err(|refusal| anyhow::anyhow!(refusal.explain(&imports.agent)))?;
             // SQLite would wait for ever on a FIFO, also in the place of a file that it keeps beside the database.
             let parts = ["", "-wal", "-shm", "-journal"].map(|suffix| sidecar(&allowed.real, suffix).metadata());
             anyhow::ensure!(parts.iter().flatten().all(|part| part.is_file()), "not a regular file");
             if imports.credited.insert(allowed.real.clone()) {
-                self.budget.credit(Stamp::of(&allowed.real).map_or(0, |stamp| stamp.with_log(&allowed.real).size));
+                self.budget.credit(database_stamp(&allowed.real).map_or(0, |stamp| stamp.size));
             }
             let database = Database::open(&allowed.real, allowed.grant.tables(), self.budget)?;
             imports.databases.push((path, database));

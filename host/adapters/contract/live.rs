@@ -2,7 +2,7 @@
 
 use super::exports::live as wit;
 use super::{fact, is_session_id, path, printable};
-use crate::model::live::{Evidence, KnownSession, Live, Observation, Outcome, Pane, Process, Sighting, State};
+use crate::model::live::{Evidence, KnownSession, Live, Observation, Outcome, Pane, Process, LiveSession, State};
 use crate::model::text::first_chars;
 use crate::model::time::Time;
 
@@ -29,7 +29,7 @@ pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
     }
 }
 
-pub fn sighting(session: wit::LiveSession) -> Sighting {
+pub fn live_session(session: wit::LiveSession) -> LiveSession {
     let attribute = |name: &str| session.attributes.iter().find(|(other, _)| other == name).map(|(_, it)| it.as_str());
     let outcome = attribute("outcome").map(|name| Outcome::ALL.into_iter().find(|outcome| outcome.name() == name));
     let live = Live {
@@ -56,7 +56,7 @@ pub fn sighting(session: wit::LiveSession) -> Sighting {
         screen: session.screen.map(|screen| printable(first_chars(screen, SCREEN_LIMIT))),
         ..Live::default()
     };
-    let sighting = Sighting {
+    let live_session = LiveSession {
         session_id: session.session_id.filter(|id| is_session_id(id)),
         sources: session.sources.into_iter().take(LIST_LIMIT).collect(),
         cwd: path(session.cwd),
@@ -70,8 +70,8 @@ pub fn sighting(session: wit::LiveSession) -> Sighting {
         outcome: None,
         live,
     };
-    let outcome = outcome.unwrap_or(sighting.implied_outcome()).filter(|_| sighting.state == State::Ready);
-    Sighting { outcome, ..sighting }
+    let outcome = outcome.unwrap_or(live_session.implied_outcome()).filter(|_| live_session.state == State::Ready);
+    LiveSession { outcome, ..live_session }
 }
 
 fn process_attributes(pid: u32, seen: &Observation) -> Vec<(String, String)> {

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::exports::transcripts as wit;
 use super::{fact, is_session_id, printable};
-use crate::adapters::SessionSources;
 use crate::model::session::full_id;
+use crate::model::source::SessionSources;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 use crate::model::transcript::{Block, FileDiff, Image, Role, Todo, TodoStatus, ToolCall, ToolStatus, Turn, View};

@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use super::{Failure, Instance, lasting};
 use crate::adapters::contract;
-use crate::model::live::{Observation, Sighting};
+use crate::model::live::{Observation, LiveSession};
 use crate::model::source::portable;
 
 const LIVE_SESSION_LIMIT: usize = 256;
 
 impl Instance {
     /// Asks what the observed processes are doing. `projects` are the folders that they work in.
-    pub fn live(&mut self, observation: &Observation, projects: &[PathBuf]) -> Result<Vec<Sighting>, Failure> {
+    pub fn live(&mut self, observation: &Observation, projects: &[PathBuf]) -> Result<Vec<LiveSession>, Failure> {
         let grants = &self.adapter.grants;
         let projects: Vec<_> = projects.iter().map(PathBuf::as_path).filter(|_| grants.reads_projects()).collect();
         let roots = grants.existing_roots().chain(projects.iter().copied()).map(portable).collect();
         let request = contract::live::observation(observation, roots);
-        let mut sightings = self.call(&projects, |running, _| {
+        let mut live_sessions = self.call(&projects, |running, _| {
             let live = match &running.live {
                 Some(Ok(live)) => live,
                 Some(Err(error)) => return Ok(Err(Failure::Lasting(error.clone()))),
@@ -24,11 +24,11 @@ impl Instance {
             };
             let sessions = live.call_live(&mut running.store, &request)?.map_err(lasting);
             Ok(sessions
-                .map(|sessions| sessions.into_iter().take(LIVE_SESSION_LIMIT).map(contract::live::sighting).collect()))
+                .map(|sessions| sessions.into_iter().take(LIVE_SESSION_LIMIT).map(contract::live::live_session).collect()))
         })?;
         // Nothing is live without a process, and an adapter has no say about those that it was not shown.
-        sightings
-            .retain(|sighting: &Sighting| observation.processes.iter().any(|process| process.pid == sighting.live.pid));
-        Ok(sightings)
+        live_sessions
+            .retain(|live_session: &LiveSession| observation.processes.iter().any(|process| process.pid == live_session.live.pid));
+        Ok(live_sessions)
     }
 }

@@ -1,7 +1,7 @@
 //! Calling an adapter: starting its guest, and telling one kind of failure from another.
 
 mod live;
-mod resume;
+mod checkpoint;
 mod scan;
 mod transcript;
 
@@ -10,9 +10,8 @@ use std::sync::Arc;
 
 use wasmtime::Store;
 
-pub use resume::Resume;
+pub use checkpoint::Checkpoint;
 pub use scan::Scan;
-pub use transcript::SessionSources;
 
 use super::contract::{Guest, Imports, Program, exports, fact};
 use super::files::Files;
@@ -44,17 +43,22 @@ struct Running {
 }
 
 /// Why a call gave no result.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
     /// No call will work for now: the adapter does not load, or it hung.
+    #[error("{0}")]
     Adapter(String),
     /// This call fails, and will until its files change.
+    #[error("{0}")]
     Lasting(String),
     /// As `Lasting`, where the guest trapped instead of giving an error.
+    #[error("{0}")]
     Crashed(String),
     /// This call may work if it is simply made again.
+    #[error("{0}")]
     Passing(String),
     /// The source seems to be half-written.
+    #[error("ends too early; showing what was last read from it, if anything")]
     Unfinished,
 }
 
@@ -145,16 +149,3 @@ impl Instance {
 fn lasting(message: String) -> Failure {
     Failure::Lasting(fact(message).unwrap_or_else(|| "the adapter failed without saying why".to_owned()))
 }
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Adapter(message) | Self::Lasting(message) | Self::Crashed(message) | Self::Passing(message) => {
-                message
-            }
-            Self::Unfinished => "ends too early; showing what was last read from it, if anything",
-        })
-    }
-}
-
-impl std::error::Error for Failure {}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::resume::Resume;
+use super::checkpoint::Checkpoint;
 use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
 use crate::adapters::contract::exports::scanner;
 use crate::adapters::contract::{self, fact};
@@ -28,7 +28,7 @@ pub struct Scan {
     pub outcome: Result<Vec<Change>, Failure>,
     pub warnings: Vec<String>,
     pub dependencies: Vec<Dependency>,
-    pub resume: Option<Resume>,
+    pub checkpoint: Option<Checkpoint>,
 }
 
 impl Scan {
@@ -39,8 +39,8 @@ impl Scan {
 }
 
 impl Instance {
-    /// Scans a source, carrying on from `resume` if the file has only grown since.
-    pub fn scan(&mut self, source: &Source, resume: Option<&Resume>) -> Scan {
+    /// Scans a source, carrying on from `checkpoint` if the file has only grown since.
+    pub fn scan(&mut self, source: &Source, checkpoint: Option<&Checkpoint>) -> Scan {
         let start = std::time::Instant::now();
         let fresh = || Scan {
             source: source.clone(),
@@ -48,13 +48,13 @@ impl Instance {
             outcome: Ok(Vec::new()),
             warnings: Vec::new(),
             dependencies: Vec::new(),
-            resume: None,
+            checkpoint: None,
         };
         let (mut scan, mut rows, mut has_begun) = (fresh(), 0, false);
         let outcome = self.call(&[Path::new(&source.root)], |running, adapter| {
             (scan, has_begun) = (fresh(), true);
-            let outcome = running.scan(adapter, &mut scan, resume);
-            scan.dependencies = running.store.data_mut().imports.dependencies();
+            let outcome = running.scan(adapter, &mut scan, checkpoint);
+            scan.dependencies = running.store.data_mut().imports.dependencies(&source.path);
             rows = running.store.data().imports.rows_read;
             outcome
         });
@@ -62,12 +62,12 @@ impl Instance {
             backoff::blame(&self.adapter, &source.path);
         }
         scan.outcome = outcome;
-        let earlier = resume.filter(|_| scan.is_resumed).into_iter().flat_map(Resume::unfollowed);
+        let earlier = checkpoint.filter(|_| scan.is_resumed).into_iter().flat_map(Checkpoint::unfollowed);
         scan.dependencies.extend(earlier.cloned());
         let mut seen = std::collections::HashSet::new();
         scan.dependencies.retain(|dependency| seen.insert(dependency.clone()));
-        if let Some(resume) = &mut scan.resume {
-            resume.dependencies = scan.dependencies.clone();
+        if let Some(checkpoint) = &mut scan.checkpoint {
+            checkpoint.dependencies = scan.dependencies.clone();
         }
         let how = if scan.is_resumed { "resumed" } else { "whole" };
         let rows = if source.is_database { format!(", {rows} rows") } else { String::new() };
@@ -82,7 +82,7 @@ impl Running {
         &mut self,
         adapter: &Adapter,
         scan: &mut Scan,
-        resume: Option<&Resume>,
+        checkpoint: Option<&Checkpoint>,
     ) -> wasmtime::Result<Result<Vec<Change>, Failure>> {
         let guest = self.store.data_mut();
         let source = &mut scan.source;
@@ -96,9 +96,9 @@ impl Running {
             // Reads through WASI are not seen, so the source earns its time at once.
             guest.budget.credit(source.stamp.size);
         }
-        let resume = resume.filter(|resume| resume.holds_for(source, &mut guest.imports.files));
-        scan.is_resumed = resume.is_some();
-        let (request, mut state) = ((&*source).into(), resume.map(|resume| resume.state.clone()));
+        let checkpoint = checkpoint.filter(|checkpoint| checkpoint.holds_for(source, &mut guest.imports.files));
+        scan.is_resumed = checkpoint.is_some();
+        let (request, mut state) = ((&*source).into(), checkpoint.map(|checkpoint| checkpoint.state.clone()));
         let (mut changes, mut weight, mut unnamed) = (Vec::new(), 0, 0);
         let mut followed;
         loop {
@@ -134,10 +134,10 @@ impl Running {
         }
         let (files, stamp) = (&mut self.store.data_mut().imports.files, scan.source.stamp);
         let followed = followed.into_iter().filter(|(name, _)| name == "follows").map(|(_, path)| path).collect();
-        scan.resume = state.filter(|_| unnamed == 0).map(|state| Resume::new(state, &scan.source, followed, files));
+        scan.checkpoint = state.filter(|_| unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
         // A result that rests on a failed read must not outlive the failure.
         if files.is_unsettled {
-            (scan.source.stamp, scan.resume) = (Stamp { version: 0, ..stamp }, None);
+            (scan.source.stamp, scan.checkpoint) = (Stamp { version: 0, ..stamp }, None);
         }
         Ok(Ok(changes))
     }

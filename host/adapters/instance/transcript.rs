@@ -6,18 +6,11 @@ use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
 use crate::adapters::Adapter;
 use crate::adapters::contract;
 use crate::adapters::contract::exports::transcripts;
-use crate::model::source::Source;
+use crate::model::source::SessionSources;
 use crate::model::transcript::Turn;
 
 /// What a transcript may hold besides what its reading explains. A source may be compressed.
 const TRANSCRIPT_ROOM: usize = 64 << 20;
-
-#[derive(Clone, Debug)]
-pub struct SessionSources {
-    pub session_id: String,
-    /// Oldest first.
-    pub sources: Vec<Source>,
-}
 
 impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {

@@ -4,8 +4,9 @@ use anyhow::{Result, bail};
 
 use super::scratch::{self, Scratch, Specimen};
 use super::{Outcome, Subject};
-use crate::adapters::{Failure, SessionSources};
+use crate::adapters::Failure;
 use crate::model::glob::has_wildcard;
+use crate::model::source::SessionSources;
 use crate::model::text::counted;
 
 pub fn survives(subject: &Subject) -> Outcome {

@@ -41,7 +41,7 @@ pub fn stable_ids(subject: &Subject) -> Outcome {
 pub fn incremental(subject: &Subject) -> Outcome {
     let mut resumed = 0;
     let count = scratch::each(subject, &subject.specimens, |scratch, bytes| {
-        let (mut grown, mut resume, mut warnings) = (Account::default(), None, Vec::new());
+        let (mut grown, mut checkpoint, mut warnings) = (Account::default(), None, Vec::new());
         // A part of a database is no database, so it is resumed as it is.
         let sizes: Vec<_> = match scratch.source.is_database {
             true => vec![bytes.len(); 2],
@@ -49,8 +49,8 @@ pub fn incremental(subject: &Subject) -> Outcome {
         };
         let mut was_resumed = false;
         for size in sizes {
-            let scan = scratch.scan(&bytes[..size], resume.as_ref())?;
-            (resume, warnings, was_resumed) = (scan.resume.clone(), scan.warnings.clone(), scan.is_resumed);
+            let scan = scratch.scan(&bytes[..size], checkpoint.as_ref())?;
+            (checkpoint, warnings, was_resumed) = (scan.checkpoint.clone(), scan.warnings.clone(), scan.is_resumed);
             grown.add(scan)?;
         }
         resumed += usize::from(was_resumed);

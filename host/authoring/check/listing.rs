@@ -8,10 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Outcome, Subject};
 use crate::adapters::{Failure, Instance};
-use crate::index::{Index, Row, Selection, Silent};
+use crate::index::{Index, Row, Selection};
 use crate::model::text::counted;
 use crate::model::transcript::{Block, Role, Turn};
 use crate::model::warning::Warning;
+use crate::refresh::{self, Refresher, Silent};
 
 /// How many sessions, the newest first, have their transcripts read.
 const TRANSCRIPTS: usize = 200;
@@ -47,7 +48,7 @@ pub fn transcripts(subject: &Subject) -> Outcome {
     let mut rows = Vec::new();
     index.each_row(&Selection { subagents: true, ..Selection::default() }, |row| {
         rows.push(row);
-        Ok(if rows.len() < TRANSCRIPTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        anyhow::Ok(if rows.len() < TRANSCRIPTS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
     let mut instance = Instance::new(subject.adapter.clone());
     for row in &rows {
@@ -68,8 +69,8 @@ pub fn speed(subject: &Subject) -> Outcome {
 
 fn indexed(subject: &Subject) -> Result<(Index, Vec<Warning>)> {
     let (mut index, adapters) = (Index::in_memory(), slice::from_ref(&subject.adapter));
-    index.select(adapters)?;
-    let warnings = index.refresh(adapters, &subject.projects(), &Silent)?;
+    index.select(adapters.iter().map(refresh::scope))?;
+    let warnings = Refresher { index: &index, progress: &Silent }.adapters(adapters, &subject.projects())?;
     Ok((index, warnings))
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Subject;
-use crate::adapters::{Adapter, Instance, Resume, Scan, walk};
+use crate::adapters::{Adapter, Instance, Checkpoint, Scan, walk};
 use crate::config::{Settings, store};
 use crate::model::source::Source;
 
@@ -46,9 +46,9 @@ impl Scratch {
     }
 
     /// Makes `bytes` the content of the same file, and scans it.
-    pub fn scan(&mut self, bytes: &[u8], resume: Option<&Resume>) -> Result<Scan> {
+    pub fn scan(&mut self, bytes: &[u8], checkpoint: Option<&Checkpoint>) -> Result<Scan> {
         fs::write(&self.source.path, bytes).context("cannot write a copy of a source")?;
-        let scan = self.instance.scan(&self.source, resume);
+        let scan = self.instance.scan(&self.source, checkpoint);
         self.source = scan.source.clone();
         Ok(scan)
     }

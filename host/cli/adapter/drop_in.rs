@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::adapters::{Component, drop_ins};
 use crate::config::Environment;
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 pub struct DropIn {
     pub path: PathBuf,
@@ -30,11 +30,11 @@ pub fn find(name: &str, env: &Environment) -> Result<DropIn> {
         0 if Component::is_built_in(name) => {
             bail!("`{name}` is built in, and always trusted; to turn it off, list it under `disabled` in config.toml")
         }
-        0 => bail!(Mistake::NotFound(format!("no adapter `{name}` is installed; see `agents adapter list`"))),
+        0 => bail!(QueryError::NotFound(format!("no adapter `{name}` is installed; see `agents adapter list`"))),
         1 => Ok(found.remove(0)),
         _ => {
             let names: Vec<_> = found.iter().map(|file| env.abbreviate(&file.path)).collect();
-            bail!(Mistake::Ambiguous(format!("several files have the id `{name}`; name one: {}", names.join(", "))))
+            bail!(QueryError::Ambiguous(format!("several files have the id `{name}`; name one: {}", names.join(", "))))
         }
     }
 }

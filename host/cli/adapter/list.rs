@@ -9,7 +9,7 @@ use crate::adapters::{Adapter, BUILT_IN, Rejected};
 use crate::cli::Context;
 use crate::model::project;
 use crate::model::text::one_line;
-use crate::query::Host;
+use crate::query::{History, Needs};
 use crate::render::styled::{BOLD, DIM, GREEN, Line, RED, YELLOW, paragraph};
 use crate::render::table::{Column, Table};
 
@@ -29,7 +29,7 @@ pub struct Entry {
 }
 
 pub fn run(context: &mut Context) -> Result<()> {
-    let entries = entries(context.host()?)?;
+    let entries = context.read(&Needs::default(), entries)?;
     if context.json {
         return Ok(context.console.json(&entries)?);
     }
@@ -69,13 +69,13 @@ fn cells(entry: &Entry) -> [Line; 5] {
 }
 
 /// Every adapter, loaded or not.
-pub fn entries(host: &mut Host) -> Result<Vec<Entry>> {
-    let catalog = &host.catalog;
+pub fn entries(history: &History) -> Result<Vec<Entry>> {
+    let catalog = history.catalog;
     let rejected: Vec<_> = catalog.rejected.iter().map(of_rejected).collect();
     let adapters = catalog.adapters.iter().map(|adapter| (adapter.clone(), true));
     let adapters: Vec<_> = adapters.chain(catalog.disabled.iter().map(|adapter| (adapter.clone(), false))).collect();
     let loaded =
-        adapters.into_iter().map(|(adapter, enabled)| Ok(of_adapter(&adapter, enabled, host.has_data(&adapter)?)));
+        adapters.into_iter().map(|(adapter, enabled)| Ok(of_adapter(&adapter, enabled, history.has_data(&adapter)?)));
     loaded.chain(rejected.into_iter().map(Ok)).collect()
 }
 

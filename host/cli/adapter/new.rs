@@ -10,7 +10,7 @@ use crate::authoring::template;
 use crate::cli::Context;
 use crate::cli::console::say_note;
 use crate::model::manifest::check_id;
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(Args { name }: Args, context: &mut Context) -> Result<()> {
     let id = name.file_name().unwrap_or_default().to_string_lossy();
-    check_id(&id).map_err(|error| Mistake::Usage(error.to_string()))?;
+    check_id(&id).map_err(|error| QueryError::Usage(error.to_string()))?;
     let is_free = !name.exists() || name.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     ensure!(is_free, "{} already exists; choose another name or folder", name.display());
     for (path, text) in template::files(&id) {

@@ -8,6 +8,7 @@ use rustix::fs::{AtFlags, CWD};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::{Entry, System};
+use crate::config::Clock;
 use crate::model::time::Time;
 
 pub const SHOWS_LOCKS: bool = true;
@@ -31,7 +32,7 @@ pub struct Proc {
 impl Proc {
     pub fn new() -> Self {
         let up = clock_gettime(ClockId::Boottime);
-        let booted_at = Time::now().millis() - (up.tv_sec * 1000 + up.tv_nsec / 1_000_000);
+        let booted_at = Clock::SYSTEM.now().millis() - (up.tv_sec * 1000 + up.tv_nsec / 1_000_000);
         Self { user: rustix::process::geteuid().as_raw(), booted_at }
     }
 

@@ -23,10 +23,10 @@ fn with(mut session: Session, change: impl FnOnce(&mut Live)) -> Session {
 
 /// Each line of looks that are a second apart, as its state and then what is notified.
 fn story(looks: &[&[Session]], last_word: Option<(Outcome, i64)>) -> Vec<String> {
-    let end = last_word.map(|(outcome, since)| Sighting {
+    let end = last_word.map(|(outcome, since)| LiveSession {
         outcome: Some(outcome),
         live: Live { since: Some(time(since)), ..Live::default() },
-        ..Sighting::default()
+        ..LiveSession::default()
     });
     let mut transitions = Transitions::default();
     let all = looks.iter().zip(0..).flat_map(|(look, at)| transitions.see(look.to_vec(), time(at), |_| end.clone()));

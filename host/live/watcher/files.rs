@@ -12,7 +12,7 @@ use super::{Change, HISTORY, Polled, either};
 use crate::adapters::Adapter;
 use crate::adapters::grants::{Grant, Kind};
 use crate::config::Environment;
-use crate::model::source::Stamp;
+use crate::disk;
 
 const EVERYTHING: Change = Change { history: true, adapters: true };
 
@@ -72,7 +72,7 @@ impl Files {
     /// Watches those that exist now. That one has come or gone is a change.
     pub fn follow(&mut self) -> Option<Change> {
         let existing = |(path, &is_deep): (&PathBuf, &bool)| {
-            Stamp::of(path).map(|stamp| (path.clone(), Folder { file_id: stamp.file_id, is_deep }))
+            disk::stamp(path).map(|stamp| (path.clone(), Folder { file_id: stamp.file_id, is_deep }))
         };
         let wanted: FxHashMap<_, _> = self.wanted.iter().filter_map(existing).collect();
         let before = std::mem::take(&mut self.watched);

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use crate::disk;
 use crate::model::source::{Source, Stamp};
 
 /// Each costs a `stat` at every poll. Those that were named longest ago are forgotten.
@@ -28,15 +29,15 @@ impl Polled {
 
     /// Adds a file that has just been made, and whose maker may go on writing.
     pub(super) fn add_new(&self, path: &Path) {
-        self.keep(File { path: path.to_owned(), is_database: false, stamp: Stamp::of(path).unwrap_or_default() });
+        self.keep(File { path: path.to_owned(), is_database: false, stamp: disk::stamp(path).unwrap_or_default() });
     }
 
     /// Whether any has changed since this was last asked.
     pub(super) fn have_changed(&self) -> bool {
         let mut have_changed = false;
         for file in self.files().iter_mut() {
-            let stamp = Stamp::of(&file.path).unwrap_or_default();
-            let stamp = if file.is_database { stamp.with_log(&file.path) } else { stamp };
+            let stamp = if file.is_database { disk::database_stamp(&file.path) } else { disk::stamp(&file.path) };
+            let stamp = stamp.unwrap_or_default();
             have_changed |= std::mem::replace(&mut file.stamp, stamp) != stamp;
         }
         have_changed

@@ -14,8 +14,6 @@ use super::{BUILT_IN, Listed, Source, Table, names};
 use crate::config::{Environment, store};
 use crate::model::price::{Price, Rate};
 use crate::model::text::one_line;
-use crate::model::time::Time;
-use crate::query::Host;
 
 /// The largest list that is read. The largest public one has 6 MiB.
 pub const LIST_SIZE_LIMIT: u64 = 64 << 20;
@@ -57,9 +55,8 @@ pub(super) fn load(path: &Path) -> Result<BTreeMap<String, Listed>> {
     Ok(serde_json::from_str(prices.get())?)
 }
 
-impl Host {
     /// Adds the prices of a list to those imported before. No model is ever dropped.
-    pub fn import_prices(&self, list: &[u8]) -> Result<Imported> {
+    pub fn import(list: &[u8], env: &Environment) -> Result<Imported> {
         ensure!(list.len() as u64 <= LIST_SIZE_LIMIT, "it is over the limit of {} MiB", LIST_SIZE_LIMIT >> 20);
         let list: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(list).0).context("it is not JSON")?;
         let mut imported = Imported::default();
@@ -69,11 +66,11 @@ impl Host {
             Some((model, cause)) => bail!("none of its prices can be read; of `{model}`, {cause}"),
             None => bail!("it has no prices in the form of LiteLLM's, models.dev's or pi-ai's list"),
         }
-        let path = path(&self.settings.env);
+        let path = path(env);
         let mut stored = load(&path).with_context(|| format!("mend or delete {} first", path.display()))?;
         let mut table = Table::new(stored.clone(), BTreeMap::new());
         // Never before the built-in table's day, or a slow clock would make the import look outdated.
-        let today = Time::now().local(&self.settings.env.zone()).date().to_string().max(super::date().to_owned());
+        let today = env.now().local(&env.zone()).date().to_string().max(super::date().to_owned());
         for (model, mut new) in best {
             let known = table.find(&names::spellings(&model));
             if new.is_resold && known.is_some_and(|(_, known)| !known.is_resold) {
@@ -97,7 +94,6 @@ impl Host {
         imported.rows.sort_by(|a, b| a.model.cmp(&b.model));
         Ok(imported)
     }
-}
 
 /// One price for each model, the makers' first: its maker's, or else the one that most resellers ask.
 fn best_offers(offers: Vec<Offer>, faults: &mut Vec<(String, &'static str)>) -> Vec<(String, Listed)> {

@@ -10,10 +10,10 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-pub use import::{Imported, LIST_SIZE_LIMIT};
+pub use import::{Imported, LIST_SIZE_LIMIT, import};
 pub use row::{PriceRow, TokenRates};
 
-use super::Host;
+use super::History;
 use crate::model::fragment::{Call, Tariff};
 use crate::model::price::{FAST, Price, Rate, tier_in, tier_name};
 use crate::model::warning::Warning;
@@ -71,12 +71,12 @@ pub struct Rates<'a> {
     multiplier: f64,
 }
 
-impl Host {
+impl History<'_> {
     /// The prices as they are now. Imported ones that cannot be read are warned of and done without.
-    pub fn prices(&mut self) -> Table {
-        let path = import::path(&self.settings.env);
+    pub fn prices(&self) -> Table {
+        let path = import::path(self.env);
         let imported = import::load(&path).unwrap_or_else(|error| {
-            self.warnings.insert(Warning::of_file(None, &path, format!("its prices are not used: {error:#}")));
+            self.warn(Warning::of_file(None, &path, format!("its prices are not used: {error:#}")));
             BTreeMap::new()
         });
         Table::new(imported, self.settings.config.prices.clone())

@@ -10,12 +10,12 @@ use anyhow::Result;
 use super::narrow::{Narrower, Terms};
 use super::passages::{self, Match, Passage};
 use super::pattern::Pattern;
-use crate::adapters::{Failure, Instance, SessionSources};
 use crate::index::Row;
 use crate::model::manifest::TextStorage;
 use crate::model::source::Source;
 use crate::model::warning::Warning;
-use crate::query::Host;
+use crate::query::History;
+use crate::query::reader::{Location, Reader};
 
 /// Each thread holds a guest and a whole transcript.
 const THREAD_LIMIT: usize = 8;
@@ -23,8 +23,7 @@ const THREAD_LIMIT: usize = 8;
 /// A session, with all that is needed to examine it away from the index.
 pub struct Candidate<'a> {
     row: &'a Row,
-    sources: SessionSources,
-    ancestors: Vec<SessionSources>,
+    location: Location,
     /// If a source is opaque: what its kept text must have been decoded from, and that text if there is one.
     kept: Option<(u64, Option<Vec<u8>>)>,
 }
@@ -45,30 +44,21 @@ pub struct Examiners<'a> {
 struct Examiner {
     pattern: Pattern,
     narrower: Narrower,
-    instances: Vec<Instance>,
+    reader: Reader,
     /// The terms that each source may hold. A parent's sources come up again with each of its children.
     narrowed: HashMap<String, Terms>,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(host: &Host, row: &'a Row) -> Result<Self> {
-        let (sources, ancestors) = host.index.lineage(row)?;
-        let mut candidate = Self { row, sources, ancestors, kept: None };
-        if candidate.all_sources().any(|source| source.text == TextStorage::Opaque) {
+    pub fn new(history: &History, row: &'a Row) -> Result<Self> {
+        let (location, mut kept) = (history.location(row)?, None);
+        if location.all_sources().any(|source| source.text == TextStorage::Opaque) {
             // A database changes with every session in it; the index drops the text of the one that changed.
             let mut version = xxhash_rust::xxh3::Xxh3Default::new();
-            candidate
-                .all_sources()
-                .filter(|source| !source.is_database)
-                .for_each(|source| source.stamp.hash(&mut version));
-            candidate.kept = Some((version.finish(), host.index.text(row, version.finish())?));
+            location.all_sources().filter(|it| !it.is_database).for_each(|source| source.stamp.hash(&mut version));
+            kept = Some((version.finish(), history.index.text(row, version.finish())?));
         }
-        Ok(candidate)
-    }
-
-    /// A fork's transcript may begin in the files of its ancestors.
-    fn all_sources(&self) -> impl Iterator<Item = &Source> {
-        [&self.sources].into_iter().chain(&self.ancestors).flat_map(|session| &session.sources)
+        Ok(Self { row, location, kept })
     }
 }
 
@@ -78,7 +68,7 @@ impl<'a> Examiners<'a> {
         let examiner = |_| Examiner {
             pattern: pattern.clone(),
             narrower: narrower.clone(),
-            instances: Vec::new(),
+            reader: Reader::default(),
             narrowed: HashMap::new(),
         };
         Self { examiners: (0..rayon::current_num_threads().min(THREAD_LIMIT)).map(examiner).collect(), is_wanted }
@@ -114,7 +104,7 @@ impl Examiner {
         let passages = match kept {
             Some(passages) => passages,
             None if candidate.kept.is_none() && !self.may_match(candidate) => return finding,
-            None => match self.instance(row).transcript(&candidate.sources, &candidate.ancestors) {
+            None => match self.reader.turns(&candidate.location) {
                 Ok(turns) => {
                     let passages = passages::passages(turns);
                     finding.decoded = candidate
@@ -123,7 +113,7 @@ impl Examiner {
                         .and_then(|(version, _)| Some((*version, postcard::to_stdvec(&passages).ok()?)));
                     passages
                 }
-                Err(failure) => return Finding { warning: Some(warning(candidate, &failure)), ..finding },
+                Err(failure) => return Finding { warning: Some(candidate.location.warning("not searched", &failure)), ..finding },
             },
         };
         Finding { matches: passages::matches(&self.pattern, &row.full_id(), &passages), ..finding }
@@ -131,7 +121,7 @@ impl Examiner {
 
     fn may_match(&mut self, candidate: &Candidate) -> bool {
         let mut missing = self.narrower.all();
-        for source in candidate.all_sources().filter(|source| source.text != TextStorage::None) {
+        for source in candidate.location.all_sources().filter(|source| source.text != TextStorage::None) {
             let narrow = || open(source).map_or(Terms::MAX, |file| self.narrower.terms(file, source.text));
             missing &= !*self.narrowed.entry(source.path.clone()).or_insert_with(narrow);
             if missing == 0 {
@@ -139,15 +129,6 @@ impl Examiner {
             }
         }
         false
-    }
-
-    fn instance(&mut self, row: &Row) -> &mut Instance {
-        let known = self.instances.iter().position(|instance| instance.adapter().id() == row.adapter.id());
-        let place = known.unwrap_or_else(|| {
-            self.instances.push(Instance::new(row.adapter.clone()));
-            self.instances.len() - 1
-        });
-        &mut self.instances[place]
     }
 }
 
@@ -157,15 +138,4 @@ fn open(source: &Source) -> std::io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
     options.read(true).open(&source.path)
-}
-
-fn warning(candidate: &Candidate, failure: &Failure) -> Warning {
-    let adapter = &candidate.row.adapter;
-    match (failure, candidate.sources.sources.first()) {
-        (Failure::Adapter(message), _) => adapter.warning(message),
-        (_, source) => Warning {
-            path: source.map(|source| source.path.clone().into()),
-            ..adapter.warning(format!("not searched: {failure}"))
-        },
-    }
 }

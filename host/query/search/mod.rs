@@ -8,17 +8,19 @@ mod narrow;
 mod passages;
 mod pattern;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use passages::Match;
 pub use pattern::Pattern;
 
-use super::{Filter, Host};
-use crate::index::{Row, Selection};
+use super::filter::Criteria;
+use super::{Filter, History, Needs, Request, request};
+use crate::config::Environment;
+use crate::index::Row;
 use crate::model::session::Session;
 use examine::{Candidate, Examiners, Finding};
 
@@ -35,83 +37,89 @@ pub struct Hit {
 /// A session, then its sub-agents.
 type Family = Vec<Row>;
 
-impl Host {
-    /// The sessions that contain `pattern`, newest first. A match in a sub-agent counts for its parent.
-    pub fn search(&mut self, pattern: &Pattern, filter: &Filter) -> Result<Vec<Hit>> {
-        self.search_while(pattern, filter, &|| true)
+// The sessions that contain some text, newest first. A match in a sub-agent counts for its parent.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[serde(default)]
+pub struct SearchRequest {
+    #[arg(skip)]
+    #[serde(alias = "q")]
+    pub text: String,
+    /// Take the text as one regular expression
+    #[arg(long)]
+    #[serde(deserialize_with = "request::flag")]
+    pub regex: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filter: Filter,
+}
+
+impl Request for SearchRequest {
+    type Answer = Vec<Hit>;
+
+    fn needs(&self, env: &Environment) -> Needs {
+        self.filter.needs(env)
     }
 
-    /// As [`search`](Self::search), but gives what it has so far once `is_wanted` says no.
-    pub fn search_while(
-        &mut self,
-        pattern: &Pattern,
-        filter: &Filter,
-        is_wanted: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Vec<Hit>> {
-        self.answer(|host| {
-            host.refresh(&filter.agents, filter.project.as_deref())?;
-            let mut search =
-                Search { examiners: Examiners::new(pattern, is_wanted), hits: Vec::new(), findings: Vec::new() };
-            let limit = filter.limit.unwrap_or(usize::MAX);
-            // A round is as long as the hits still wanted, and longer while rounds fall short.
-            let (mut round, mut boost) = (Vec::new(), 1);
-            host.each_family(filter, |family| {
-                round.push(family);
-                if round.len() >= (limit - search.hits.len()).saturating_mul(boost).min(ROUND) {
-                    search.run(host, &std::mem::take(&mut round))?;
-                    boost = (boost * 4).min(ROUND);
-                }
-                Ok(if search.hits.len() < limit && is_wanted() {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                })
-            })?;
-            search.run(host, &round)?;
-            host.keep(search.findings)?;
-            search.hits.truncate(limit);
-            host.hits(search.hits, filter)
-        })
+    fn answer(&self, history: &History) -> Result<Vec<Hit>> {
+        self.answer_while(history, &|| true)
     }
+}
 
-    fn each_family(&self, filter: &Filter, mut each: impl FnMut(Family) -> Result<ControlFlow<()>>) -> Result<()> {
-        // A sub-agent whose parent is gone stands for itself.
-        let mut subagents = HashMap::<String, Family>::new();
-        for row in self.index.subagents(&filter.agents)? {
-            if let Some(head) = self.index.head(&row)? {
-                subagents.entry(head.full_id()).or_default().push(row);
+impl SearchRequest {
+    /// Gives what it has so far once `is_wanted` says no.
+    pub fn answer_while(&self, history: &History, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Hit>> {
+        let examiners = Examiners::new(&Pattern::new(&self.text, self.regex)?, is_wanted);
+        let mut search = Search { examiners, hits: Vec::new(), findings: Vec::new() };
+        let criteria = self.filter.criteria(history, true)?;
+        // A round is as long as the hits still wanted, and longer while rounds fall short.
+        let (mut round, mut boost, limit) = (Vec::new(), 1, criteria.limit);
+        each_family(history, &criteria, |family| {
+            round.push(family);
+            if round.len() >= (limit - search.hits.len()).saturating_mul(boost).min(ROUND) {
+                search.run(history, &std::mem::take(&mut round))?;
+                boost = (boost * 4).min(ROUND);
             }
-        }
-        let adopted: std::collections::HashSet<_> = subagents.values().flatten().map(Row::full_id).collect();
-        let (mut projects, is_in_folder) = (self.projects_finder(), filter.folder_test());
-        self.index.each_row(&Selection { subagents: true, ..filter.selection() }, |row| {
-            let id = row.full_id();
-            if adopted.contains(&id) || !is_in_folder(row.cwd.as_deref(), &mut projects) {
-                return Ok(ControlFlow::Continue(()));
-            }
-            each([row].into_iter().chain(subagents.remove(&id).unwrap_or_default()).collect())
-        })
+            Ok(if search.hits.len() < limit && is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        search.run(history, &round)?;
+        keep(history, search.findings)?;
+        let hit = |(row, matches)| Ok(Hit { session: history.session_at(&row)?, matches });
+        search.hits.into_iter().take(limit).map(hit).collect()
     }
+}
 
-    /// Keeps the decoded text of opaque sessions, and the warnings about those that could not be decoded.
-    fn keep(&mut self, findings: Vec<(Row, Finding)>) -> Result<()> {
-        let texts = findings
-            .iter()
-            .filter_map(|(row, finding)| finding.decoded.as_ref().map(|(version, text)| (row, *version, &**text)));
-        if texts.clone().next().is_some() {
-            self.index.keep_texts(texts)?;
+fn each_family(
+    history: &History,
+    criteria: &Criteria,
+    mut each: impl FnMut(Family) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    // A sub-agent whose parent is gone stands for itself.
+    let mut subagents = HashMap::<String, Family>::new();
+    for row in history.index.subagents(criteria.selection.agents)? {
+        if let Some(head) = history.index.head(&row)? {
+            subagents.entry(head.full_id()).or_default().push(row);
         }
-        self.warnings.extend(findings.into_iter().filter_map(|(_, finding)| finding.warning));
-        Ok(())
     }
+    let adopted: HashSet<_> = subagents.values().flatten().map(Row::full_id).collect();
+    history.index.each_row(&criteria.selection, |row| {
+        let id = row.full_id();
+        if adopted.contains(&id) || !criteria.has_folder(row.cwd.as_deref(), &mut history.projects()) {
+            return Ok(ControlFlow::Continue(()));
+        }
+        each([row].into_iter().chain(subagents.remove(&id).unwrap_or_default()).collect())
+    })
+}
 
-    fn hits(&mut self, found: Vec<(Row, Vec<Match>)>, filter: &Filter) -> Result<Vec<Hit>> {
-        let mut projects = self.projects_finder();
-        let hit = |(row, matches)| Ok(Hit { session: self.complete(&row, &mut projects)?, matches });
-        let mut hits = found.into_iter().map(hit).collect::<Result<Vec<_>>>()?;
-        self.overlay(&filter.agents, hits.iter_mut().map(|hit| &mut hit.session))?;
-        Ok(hits)
+/// Keeps the decoded text of opaque sessions, and the warnings about those that could not be decoded.
+fn keep(history: &History, findings: Vec<(Row, Finding)>) -> Result<()> {
+    let texts = findings
+        .iter()
+        .filter_map(|(row, finding)| finding.decoded.as_ref().map(|(version, text)| (row, *version, &**text)));
+    if texts.clone().next().is_some() {
+        history.index.keep_texts(texts)?;
     }
+    findings.into_iter().filter_map(|(_, finding)| finding.warning).for_each(|warning| history.warn(warning));
+    Ok(())
 }
 
 struct Search<'a> {
@@ -122,8 +130,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run(&mut self, host: &Host, families: &[Family]) -> Result<()> {
-        let candidates = families.iter().flatten().map(|row| Candidate::new(host, row)).collect::<Result<Vec<_>>>()?;
+    fn run(&mut self, history: &History, families: &[Family]) -> Result<()> {
+        let candidates = families.iter().flatten().map(|row| Candidate::new(history, row)).collect::<Result<Vec<_>>>()?;
         let mut findings = self.examiners.examine(&candidates).into_iter();
         for family in families {
             let mut matches = Vec::new();

@@ -2,7 +2,7 @@
 
 use regex::{Regex, RegexBuilder};
 
-use crate::query::Mistake;
+use crate::query::QueryError;
 
 /// Far more than anyone types; each word costs a pass over the text.
 const WORD_LIMIT: usize = 64;
@@ -22,20 +22,20 @@ pub(super) struct Term {
 }
 
 impl Pattern {
-    pub fn new(text: &str, is_regex: bool) -> Result<Self, Mistake> {
+    pub fn new(text: &str, is_regex: bool) -> Result<Self, QueryError> {
         let mut words: Vec<_> = if is_regex { vec![text] } else { text.split_whitespace().collect() };
         words.dedup();
         if text.trim().is_empty() {
-            return Err(Mistake::Usage("there is nothing to search for".to_owned()));
+            return Err(QueryError::Usage("there is nothing to search for".to_owned()));
         } else if words.len() > WORD_LIMIT || text.len() > LENGTH_LIMIT {
-            return Err(Mistake::Usage(format!(
+            return Err(QueryError::Usage(format!(
                 "a search may have at most {WORD_LIMIT} words and {LENGTH_LIMIT} bytes"
             )));
         }
         let term = |word: &str| {
             let source = if is_regex { word.to_owned() } else { regex::escape(word) };
             let regex = RegexBuilder::new(&source).case_insensitive(true).multi_line(true).build();
-            let regex = regex.map_err(|error| Mistake::Usage(explain(&error)))?;
+            let regex = regex.map_err(|error| QueryError::Usage(explain(&error)))?;
             Ok(Term { regex, starts: if is_regex { starts(word) } else { Some(vec![word.to_owned()]) } })
         };
         Ok(Self { terms: words.into_iter().map(term).collect::<Result<_, _>>()? })

@@ -4,16 +4,17 @@ mod periods;
 mod ranking;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use ranking::leading;
 
+use super::filter::Criteria;
 use super::prices::Table;
-use super::{Filter, Host};
+use super::{Filter, History, Needs, Request};
 use crate::adapters::Adapter;
+use crate::config::Environment;
 use crate::index::{Row, Selection};
 use crate::model::fragment::Calls;
 use crate::model::time::Time;
@@ -23,7 +24,8 @@ use periods::Periods;
 /// The key of calls whose model, or project, is not recorded.
 pub const UNKNOWN: &str = "unknown";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum By {
     #[default]
     Day,
@@ -71,43 +73,55 @@ impl UsageRow {
     }
 }
 
-impl Host {
-    /// The calls that pass `filter`, each by its own time, sub-agents' too. A limit keeps the latest or the [`leading`] rows.
-    pub fn usage(&mut self, by: By, filter: &Filter) -> Result<Report> {
-        self.answer(|host| {
-            host.refresh(&filter.agents, filter.project.as_deref())?;
-            let prices = host.prices();
-            let (mut projects, is_in_folder) = (host.projects_finder(), filter.folder_test());
-            let periods = Periods::new(by, host.settings.env.zone());
-            let mut tally = Tally { prices: &prices, by, filter, periods, rows: BTreeMap::new() };
-            let mut agents = BTreeMap::new();
-            host.index.each_with_calls(
-                &Selection { agents: &filter.agents, subagents: true, ..Selection::default() },
-                |row, calls| {
-                    if !is_in_folder(row.cwd.as_deref(), &mut projects) {
-                        return;
-                    }
-                    let key = match by {
-                        By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
-                        By::Agent => Some(row.adapter.id().to_owned()),
-                        By::Session => Some(row.full_id()),
-                        _ => None,
-                    };
-                    tally.add(&row, key.as_deref(), &calls);
-                    if !agents.contains_key(row.adapter.id()) {
-                        agents.insert(row.adapter.id().to_owned(), row.adapter);
-                    }
-                },
-            )?;
-            Ok(tally.report(agents.into_values()))
-        })
+// The calls that pass the filter, each by its own time, sub-agents' too. A limit keeps the latest or the `leading` rows.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[serde(default)]
+pub struct UsageRequest {
+    /// What each row stands for
+    #[arg(long, value_enum, default_value_t)]
+    pub by: By,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub filter: Filter,
+}
+
+impl Request for UsageRequest {
+    type Answer = Report;
+
+    fn needs(&self, env: &Environment) -> Needs {
+        Needs { live: false, ..self.filter.needs(env) }
+    }
+
+    fn answer(&self, history: &History) -> Result<Report> {
+        let (by, prices, criteria) = (self.by, history.prices(), self.filter.criteria(history, true)?);
+        let periods = Periods::new(by, history.env.zone());
+        let mut tally = Tally { prices: &prices, by, criteria: &criteria, periods, rows: BTreeMap::new() };
+        let (mut projects, mut agents) = (history.projects(), BTreeSet::new());
+        history.index.each_with_calls(&Selection { since: None, until: None, ..criteria.selection }, |row, calls| {
+            if !criteria.has_folder(row.cwd.as_deref(), &mut projects) {
+                return;
+            }
+            let key = match by {
+                By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
+                By::Agent => Some(row.agent().to_owned()),
+                By::Session => Some(row.full_id()),
+                _ => None,
+            };
+            tally.add(&row, key.as_deref(), &calls);
+            if !agents.contains(row.agent()) {
+                agents.insert(row.agent().to_owned());
+            }
+        })?;
+        let adapters = agents.iter().filter_map(|id| history.catalog.get(id));
+        let notes = adapters.filter_map(|it| retention_note(it, criteria.selection.since, history.env.now()));
+        Ok(tally.report(notes.collect()))
     }
 }
 
 struct Tally<'a> {
     prices: &'a Table,
     by: By,
-    filter: &'a Filter,
+    criteria: &'a Criteria<'a>,
     periods: Periods,
     rows: BTreeMap<String, UsageRow>,
 }
@@ -119,9 +133,7 @@ impl Tally<'_> {
         let mut current: Option<&mut UsageRow> = None;
         for call in &calls.list {
             let time = call.time.or(session.updated_at).unwrap_or_default();
-            if self.filter.since.is_some_and(|since| time < since)
-                || self.filter.until.is_some_and(|until| time >= until)
-            {
+            if !self.criteria.has_time(time) {
                 continue;
             }
             let model = calls.tariffs[usize::from(call.tariff)].model.as_deref().unwrap_or(UNKNOWN);
@@ -146,7 +158,7 @@ impl Tally<'_> {
         }
     }
 
-    fn report(self, agents: impl Iterator<Item = Arc<Adapter>>) -> Report {
+    fn report(self, notes: Vec<String>) -> Report {
         let mut rows: Vec<_> = self.rows.into_values().collect();
         let mut total = UsageRow { key: "total".to_owned(), ..UsageRow::default() };
         for row in &mut rows {
@@ -156,7 +168,7 @@ impl Tally<'_> {
             // Sums of floats differ in their last digits with the order of the terms.
             row.cost_usd = row.cost_usd.map(|cost| (cost * 1e9).round() / 1e9);
         }
-        let limit = self.filter.limit.unwrap_or(usize::MAX);
+        let limit = self.criteria.limit;
         if self.by.is_period() {
             rows.drain(..rows.len().saturating_sub(limit));
         } else {
@@ -164,14 +176,13 @@ impl Tally<'_> {
             rows.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.usage.total().cmp(&a.usage.total())));
             rows = leading(rows, limit).0;
         }
-        let notes = agents.filter_map(|adapter| retention_note(&adapter, self.filter.since)).collect();
         Report { rows, total, notes }
     }
 }
 
-fn retention_note(adapter: &Adapter, since: Option<Time>) -> Option<String> {
+fn retention_note(adapter: &Adapter, since: Option<Time>, now: Time) -> Option<String> {
     let days = adapter.manifest.retention_days?;
-    let oldest_kept = Time::now().millis() - i64::from(days) * 86_400_000;
+    let oldest_kept = now.millis() - i64::from(days) * 86_400_000;
     // A minute's grace, since `--since 30d` was worked out a moment ago.
     let reaches_further = since.is_none_or(|since| since.millis() < oldest_kept - 60_000);
     let name = &adapter.manifest.name;

@@ -33,7 +33,7 @@ pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
         return paint::lines(frame, area, std::iter::once(Line::new(DIM, "─".repeat(width))).chain(lines));
     }
     scroll(&mut dashboard.list, height);
-    let (list, now) = (&dashboard.list, Time::now());
+    let (list, now) = (&dashboard.list, dashboard.env.now());
     let lines = (list.top..list.rows.len()).flat_map(|place| {
         let section = list.rows[place].section;
         let starts_section = height > 1 && (place == list.top || list.rows[place - 1].section != section);

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use super::{News, Outbox, Worker};
 use crate::config::Settings;
-use crate::index::Progress;
 use crate::live::Change;
 use crate::model::session::Session;
-use crate::query::{Filter, Host};
+use crate::query::{Answer, Host, ListRequest};
+use crate::refresh::Progress;
 use crate::tui::list::Entry;
 
 /// After a listing it rests this many times as long, since a working agent changes the history all the time.
@@ -26,8 +26,9 @@ pub fn run(settings: Arc<Settings>, changes: &Receiver<Change>, outbox: &Outbox)
         if changes.try_iter().fold(change.adapters, |any, change| any | change.adapters) {
             host.reload();
         }
-        let (start, sessions) = (Instant::now(), host.sessions(&Filter { subagents: true, ..Filter::default() }));
-        outbox.warn(Worker::History, &mut host, sessions.as_ref().err());
+        let start = Instant::now();
+        let Answer { result: sessions, warnings } = host.ask(&ListRequest { subagents: true, ..ListRequest::default() });
+        outbox.warn(Worker::History, &warnings, sessions.as_ref().err(), &host.settings.env);
         // After a failure the last list stays, if there is one.
         if sessions.is_ok() || round == 0 {
             outbox.send(News::History(entries(sessions.unwrap_or_default())));

@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 
 use super::{News, Outbox, Worker};
 use crate::live::Change;
-use crate::query::{Filter, Host};
+use crate::query::{Answer, Host, RunningRequest};
 use crate::tui::list::Entry;
 
 /// Passes on to `history` the changes that concern it, the first of which is the start.
@@ -13,8 +13,8 @@ pub fn run(mut host: Host, history: &Sender<Change>, outbox: &Outbox) {
     let (mut watcher, mut ids) = (host.watcher(), HashSet::new());
     history.send(Change { history: true, adapters: true }).ok();
     loop {
-        let live = host.running(&Filter::default());
-        outbox.warn(Worker::Live, &mut host, live.as_ref().err());
+        let Answer { result: live, warnings } = host.ask(&RunningRequest::default());
+        outbox.warn(Worker::Live, &warnings, live.as_ref().err(), &host.settings.env);
         if let Ok(live) = live {
             let before = std::mem::replace(&mut ids, live.iter().map(|session| session.id.clone()).collect());
             outbox.send(News::Live(live.into_iter().map(Entry::new).collect()));

@@ -17,9 +17,9 @@ pub use searcher::Search;
 use super::Event;
 use super::document::{Document, Reading};
 use super::list::{Entry, Hits};
-use crate::config::Settings;
+use crate::config::{Environment, Settings};
 use crate::model::warning::Warning;
-use crate::query::{Host, Way};
+use crate::query::{Host, Needs, ResumeTarget};
 use crate::render::words;
 use slot::Slot;
 
@@ -78,8 +78,8 @@ impl Workers {
     }
 
     pub fn resume(&self, id: String) {
-        self.spawn(move |settings, outbox| match way_out(Host::open(settings), &id) {
-            Ok(Some(way)) => drop(outbox.0.send(Event::Leave(way))),
+        self.spawn(move |settings, outbox| match target_outside(Host::open(settings), &id) {
+            Ok(Some(target)) => drop(outbox.0.send(Event::Leave(target))),
             outcome => outbox.send(News::Stayed(outcome.err().map(|error| format!("Cannot resume: {error:#}")))),
         });
     }
@@ -91,13 +91,14 @@ impl Workers {
 }
 
 /// None where the dashboard has a pane of its own, in which it can stay while the user is in another.
-fn way_out(mut host: Host, id: &str) -> Result<Option<Way>> {
-    let (way, env) = (host.way_back(id)?, &host.settings.env);
-    match way {
-        Way::Pane(pane) if pane.is_near(env) && env.variable("TMUX_PANE").is_some() => {
+fn target_outside(mut host: Host, id: &str) -> Result<Option<ResumeTarget>> {
+    let target = host.read(&Needs::session(id), |history| history.resume_target(id)).result?;
+    let env = &host.settings.env;
+    match target {
+        ResumeTarget::Pane(pane) if pane.is_near(env) && env.variable("TMUX_PANE").is_some() => {
             pane.select().and_then(|()| pane.switch()).map(|_| None)
         }
-        way => Ok(Some(way)),
+        target => Ok(Some(target)),
     }
 }
 
@@ -108,9 +109,9 @@ impl Outbox {
     }
 
     /// Sends what went wrong in a worker's last question.
-    fn warn(&self, worker: Worker, host: &mut Host, failure: Option<&anyhow::Error>) {
+    fn warn(&self, worker: Worker, warnings: &[Warning], failure: Option<&anyhow::Error>, env: &Environment) {
         let failure = failure.map(|error| Warning::general(format!("cannot list sessions: {error:#}")));
-        let all = host.take_warnings().into_iter().chain(host.catalog.warnings()).chain(failure);
-        self.send(News::Warnings(worker, all.map(|warning| words::warning(&warning, &host.settings.env)).collect()));
+        let all = warnings.iter().chain(&failure).map(|warning| words::warning(warning, env));
+        self.send(News::Warnings(worker, all.collect()));
     }
 }

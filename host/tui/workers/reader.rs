@@ -7,7 +7,7 @@ use super::slot::Slot;
 use super::{News, Outbox};
 use crate::config::Settings;
 use crate::model::transcript::Transcript;
-use crate::query::{Bookmark, Host};
+use crate::query::{Bookmark, Host, Needs};
 use crate::tui::document::{Document, Reading};
 
 /// How often the transcript's files are looked at.
@@ -41,5 +41,7 @@ pub fn run(settings: Arc<Settings>, slot: &Slot<Reading>, outbox: &Outbox) {
 
 /// None if it is as it was.
 fn read(host: &mut Host, id: &str, bookmark: &mut Bookmark) -> Option<Result<Transcript, String>> {
-    host.reread(id, bookmark).map_err(|error| format!("{error:#}")).transpose()
+    let is_indexed = host.read(&Needs::default(), |history| Ok(history.indexed(id).is_some())).result.unwrap_or(false);
+    let needs = if is_indexed { Needs::default() } else { Needs::session(id) };
+    host.read(&needs, |history| history.reread(id, bookmark)).result.map_err(|error| format!("{error:#}")).transpose()
 }

@@ -4,13 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::Result;
-
 use super::slot::Slot;
 use super::{News, Outbox, Worker};
 use crate::config::Settings;
-use crate::query::search::{self, Pattern};
-use crate::query::{Filter, Host};
+use crate::query::search::{self, SearchRequest};
+use crate::query::{Answer, Filter, Host, Request};
 use crate::tui::list::{Filters, Hit, Hits};
 use crate::tui::query::Query;
 
@@ -43,22 +41,25 @@ pub fn run(settings: Arc<Settings>, slot: &Slot<Search>, outbox: &Outbox) {
             is_whole.fetch_and(slot.holds(&search), Ordering::Relaxed);
             is_whole.load(Ordering::Relaxed)
         };
-        let hits = find(host, &search, &is_wanted);
+        let Answer { result: hits, warnings } = find(host, &search, &is_wanted);
         if is_wanted() {
-            outbox.warn(Worker::Searcher, host, None);
+            outbox.warn(Worker::Searcher, &warnings, None, &settings.env);
             outbox.send(News::Found(search.clone(), hits.map_err(|error| format!("Cannot search: {error:#}"))));
             answered = Some(search);
         }
     }
 }
 
-fn find(host: &mut Host, search: &Search, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Hits> {
+fn find(host: &mut Host, search: &Search, is_wanted: &(dyn Fn() -> bool + Sync)) -> Answer<Hits> {
     let Filters { project, agent } = search.filters.clone();
-    let filter = Filter { agents: Vec::from_iter(agent), project, limit: Some(search.limit), ..Filter::default() };
+    let (agents, project) = (Vec::from_iter(agent), project.map(Into::into));
+    let filter = Filter { agents, project, limit: Some(search.limit), ..Filter::default() };
+    let request = SearchRequest { text: search.query.text().to_owned(), regex: false, filter };
     let best = |search::Hit { session, matches }| {
         let best = matches.into_iter().next()?;
         Some((session.id, Hit { found_in: best.id, excerpt: best.excerpt }))
     };
-    let hits = host.search_while(&Pattern::new(search.query.text(), false)?, &filter, is_wanted)?;
-    Ok(hits.into_iter().filter_map(best).collect())
+    host.read(&request.needs(&host.settings.env), |history| {
+        Ok(request.answer_while(history, is_wanted)?.into_iter().filter_map(best).collect())
+    })
 }

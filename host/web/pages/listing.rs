@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
+use crate::config::Environment;
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::model::time::Time;
-use crate::query::Host;
+use crate::query::History;
 use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
-pub fn row(session: &Session, shows_project: bool, when: fn(Time, &TimeZone) -> Markup, zone: &TimeZone) -> Markup {
+pub fn row(session: &Session, shows_project: bool, when: fn(Time, &Environment) -> Markup, env: &Environment) -> Markup {
     html! {
         a.row href=(address::session(&session.id)) {
             span.title { span.text { (words::title(session)) } (parts::status(session)) }
-            span.when { @if let Some(time) = session.updated_at { (when(time, zone)) } }
+            span.when { @if let Some(time) = session.updated_at { (when(time, env)) } }
             span.facts {
                 (parts::agent(&session.agent, &session.agent_name))
                 @if shows_project && session.project.is_some() { span { (words::project_name(session)) } }
@@ -31,12 +31,12 @@ pub fn row(session: &Session, shows_project: bool, when: fn(Time, &TimeZone) -> 
 }
 
 /// An agent by its id.
-pub fn agent(host: &Host, id: &str) -> Markup {
-    parts::agent(id, agent_name(host, id))
+pub fn agent(history: &History, id: &str) -> Markup {
+    parts::agent(id, agent_name(history, id))
 }
 
-pub fn agent_name<'a>(host: &'a Host, id: &'a str) -> &'a str {
-    host.catalog.get(id).map_or(id, |adapter| &adapter.manifest.name)
+pub fn agent_name<'a>(history: &'a History, id: &'a str) -> &'a str {
+    history.catalog.get(id).map_or(id, |adapter| &adapter.manifest.name)
 }
 
 /// Links that set the parameter `name` to each value, where the empty one removes it.

@@ -1,25 +1,24 @@
 //! Who is waiting, who is working, and what went on last.
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
 use super::layout::{Kind, Page};
 use super::listing;
+use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::session::Session;
-use crate::model::time::Time;
-use crate::query::{Filter, Host};
+use crate::query::{Filter, History, ListRequest, Request, RunningRequest};
 use crate::render::{live, words};
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
 const RECENT: usize = 8;
 
-pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
-    let running = host.running(&Filter::default())?;
-    let recent = host.sessions(&Filter { states: vec![State::Idle], limit: Some(RECENT), ..Filter::default() })?;
-    let zone = host.settings.env.zone();
+pub fn page(history: &History, _: &Parameters) -> Result<Page> {
+    let running = RunningRequest::default().answer(history)?;
+    let filter = Filter { limit: Some(RECENT), ..Filter::default() };
+    let recent = ListRequest { states: vec![State::Idle], subagents: false, filter }.answer(history)?;
     let content = html! {
         h1 {
             @match running.iter().filter(|session| session.state == State::Waiting).count() {
@@ -31,10 +30,10 @@ pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
             }
         }
         p.lead { "This page keeps itself up to date." }
-        div.cards { @for session in &running { (card(session, &zone)) } }
+        div.cards { @for session in &running { (card(session, history.env)) } }
         @if !recent.is_empty() {
             h2.section { "Recent" a href="/sessions" { "All sessions →" } }
-            div.rows { @for session in &recent { (listing::row(session, true, parts::age, &zone)) } }
+            div.rows { @for session in &recent { (listing::row(session, true, parts::age, history.env)) } }
         } @else if running.is_empty() {
             (listing::nothing_found())
         }
@@ -42,7 +41,7 @@ pub fn page(host: &mut Host, _: &Parameters) -> Result<Page> {
     Ok(Page::new(Kind::Live, "Live", content))
 }
 
-fn card(session: &Session, zone: &TimeZone) -> Markup {
+fn card(session: &Session, env: &Environment) -> Markup {
     let Some(live) = &session.live else { return html! {} };
     html! {
         a.card.(live::state_word(session)) href=(address::session(&session.id)) {
@@ -54,7 +53,7 @@ fn card(session: &Session, zone: &TimeZone) -> Markup {
                 (parts::agent(&session.agent, &session.agent_name))
                 @if session.project.is_some() { span { (words::project_name(session)) } }
                 @if let Some(detail) = &session.detail { span { (detail) } }
-                @if let Some(since) = live.since { (parts::time(since, &format!("for {}", words::age(since, Time::now())), zone)) }
+                @if let Some(since) = live.since { (parts::time(since, &format!("for {}", words::age(since, env.now())), &env.zone())) }
                 span.minor { @if let Some(pane) = &live.pane { "pane " (pane) } @else { "pid " (live.pid) } }
                 @if live.guess { span.badge title="The evidence also fits another state or session" { "a guess" } }
             }

@@ -21,8 +21,8 @@ use maud::html;
 
 use super::failure::Failure;
 use super::parameters::{Parameters, Segments};
-use super::pool::Pool;
-use crate::query::Host;
+use crate::query::pool::Pool;
+use crate::query::{Filter, History, Needs, Project};
 use crate::render::words;
 use layout::{Kind, Page};
 
@@ -30,9 +30,9 @@ pub fn routes() -> Router<Arc<Pool>> {
     Router::new()
         .route("/", page(live::page))
         .route("/projects", page(projects::page))
-        .route("/projects/{project}", page_of(timeline::of_project))
+        .route("/projects/{project}", page_of(timeline::of_project, in_project))
         .route("/sessions", page(timeline::of_all))
-        .route("/sessions/{id}", page_of(session::page))
+        .route("/sessions/{id}", page_of(session::page, Needs::session))
         .route("/search", page(search::page))
         .route("/usage", page(usage::page))
 }
@@ -43,24 +43,31 @@ pub fn failure(failure: &Failure) -> Html<String> {
     Page::new(Kind::Failure, title, content).render(&[])
 }
 
-fn page(make: fn(&mut Host, &Parameters) -> Result<Page>) -> MethodRouter<Arc<Pool>> {
-    get(move |State(pool), parameters: Parameters| render(pool, move |host| make(host, &parameters)))
+fn page(make: fn(&History, &Parameters) -> Result<Page>) -> MethodRouter<Arc<Pool>> {
+    get(async move |State::<Arc<Pool>>(pool), parameters: Parameters| {
+        // All agents, so that a page can offer those that are not chosen.
+        let needs = Needs { folder: parameters.request::<Filter>()?.folder(&pool.settings.env), ..Needs::everything() };
+        render(pool, needs, move |history| make(history, &parameters)).await
+    })
 }
 
 /// A page about the one thing that its path names.
-fn page_of(make: fn(&mut Host, &str, &Parameters) -> Result<Page>) -> MethodRouter<Arc<Pool>> {
+fn page_of(make: fn(&History, &str, &Parameters) -> Result<Page>, needs: fn(&str) -> Needs) -> MethodRouter<Arc<Pool>> {
     get(move |State(pool), Segments::<String>(name), parameters: Parameters| {
-        render(pool, move |host| make(host, &name, &parameters))
+        render(pool, needs(&name), move |history| make(history, &name, &parameters))
     })
+}
+
+fn in_project(encoded_path: &str) -> Needs {
+    Needs { folder: Project::decode(encoded_path).ok().flatten(), ..Needs::everything() }
 }
 
 async fn render(
     pool: Arc<Pool>,
-    make: impl FnOnce(&mut Host) -> Result<Page> + Send + 'static,
+    needs: Needs,
+    make: impl Fn(&History) -> Result<Page> + Send + 'static,
 ) -> Result<Html<String>, Failure> {
-    let work = move |host: &mut Host| {
-        let (page, warnings) = (make(host)?, host.take_warnings());
-        Ok(page.render(&warnings.iter().map(|warning| words::warning(warning, &host.settings.env)).collect::<Vec<_>>()))
-    };
-    Ok(pool.ask(work).await?)
+    let answer = pool.clone().read(needs, make).await?;
+    let warnings = answer.warnings.iter().map(|warning| words::warning(warning, &pool.settings.env));
+    Ok(answer.result?.render(&Vec::from_iter(warnings)))
 }

@@ -6,13 +6,13 @@ use maud::html;
 use super::layout::{Kind, Page};
 use super::listing;
 use crate::model::text::counted;
-use crate::query::Host;
+use crate::query::{History, ProjectsRequest, Request};
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
-pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
-    let projects = host.projects(&parameters.filter(&host.settings.env)?)?;
-    let (env, zone) = (&host.settings.env, host.settings.env.zone());
+pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
+    let projects = parameters.request::<ProjectsRequest>()?.answer(history)?;
+    let env = history.env;
     let sessions = projects.iter().map(|project| project.sessions).sum();
     let content = html! {
         h1 { "Projects" }
@@ -26,11 +26,11 @@ pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
                         @if let Some(path) = &project.path { span.path { (env.abbreviate(path)) } }
                         (parts::state(project.state))
                     }
-                    span.when { @if let Some(time) = project.updated_at { (parts::age(time, &zone)) } }
+                    span.when { @if let Some(time) = project.updated_at { (parts::age(time, env)) } }
                     span.facts {
                         span { (counted(project.sessions, "session")) }
                         span.minor { (parts::tokens(&project.usage)) }
-                        @for id in &project.agents { (listing::agent(host, id)) }
+                        @for id in &project.agents { (listing::agent(history, id)) }
                     }
                 }
             }

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use super::layout::{Kind, Page};
 use super::listing;
 use crate::model::text::counted;
-use crate::query::search::{Hit, Match, Pattern};
-use crate::query::{Filter, Host};
+use crate::query::search::{Hit, Match, Pattern, SearchRequest};
+use crate::query::{History, Request};
 use crate::web::parameters::{Parameters, cut};
 use crate::web::{address, parts};
 
@@ -16,21 +16,21 @@ const HITS: usize = 20;
 /// The other matches of a session are folded.
 const MATCHES_SHOWN: usize = 3;
 
-pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
+pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
     let (text, is_regex) = (parameters.text("q").unwrap_or_default(), parameters.flag("regex")?);
     let content = html! {
         h1 { "Search" }
-        (form(host, parameters, text, is_regex))
+        (form(history, parameters, text, is_regex))
         @match Pattern::new(text, is_regex) {
             _ if text.trim().is_empty() => p.empty { "Find the sessions that hold all of your words, in prompts, replies and tool calls." },
-            Ok(pattern) => (results(host, parameters, &pattern)?),
+            Ok(_) => (results(history, parameters)?),
             Err(mistake) => pre.error role="alert" { (mistake) },
         }
     };
     Ok(Page::new(Kind::Search, if text.is_empty() { "Search" } else { text }, content))
 }
 
-fn form(host: &Host, parameters: &Parameters, text: &str, is_regex: bool) -> Markup {
+fn form(history: &History, parameters: &Parameters, text: &str, is_regex: bool) -> Markup {
     html! {
         form.search action="/search" role="search" {
             input #query type="search" name="q" value=(text) aria-label="Words to find" autofocus[text.is_empty()];
@@ -38,7 +38,7 @@ fn form(host: &Host, parameters: &Parameters, text: &str, is_regex: bool) -> Mar
             div.facts {
                 select name="agent" aria-label="Agent" {
                     option value="" { "All agents" }
-                    @for adapter in &host.catalog.adapters {
+                    @for adapter in &history.catalog.adapters {
                         option value=(adapter.id()) selected[parameters.text("agent") == Some(adapter.id())] {
                             (adapter.manifest.name)
                         }
@@ -46,24 +46,25 @@ fn form(host: &Host, parameters: &Parameters, text: &str, is_regex: bool) -> Mar
                 }
                 label { input type="checkbox" name="regex" value="true" checked[is_regex]; "Regular expression" }
                 @if let Some(path) = parameters.text("project") {
-                    label { input type="checkbox" name="project" value=(path) checked; "Only in " (host.settings.env.abbreviate(path)) }
+                    label { input type="checkbox" name="project" value=(path) checked; "Only in " (history.env.abbreviate(path)) }
                 }
             }
         }
     }
 }
 
-fn results(host: &mut Host, parameters: &Parameters, pattern: &Pattern) -> Result<Markup> {
+fn results(history: &History, parameters: &Parameters) -> Result<Markup> {
     let range = parameters.range(HITS)?;
-    let filter = Filter { limit: Some(range.end.saturating_add(1)), ..parameters.filter(&host.settings.env)? };
-    let hits = host.search(pattern, &filter)?;
-    let (has_more, zone) = (hits.len() > range.end, host.settings.env.zone());
+    let mut request: SearchRequest = parameters.request()?;
+    request.filter.limit = Some(range.end.saturating_add(1));
+    let hits = request.answer(history)?;
+    let has_more = hits.len() > range.end;
     Ok(html! {
         @if hits.is_empty() { p.empty { "No session contains that." } }
         @for Hit { session, matches } in cut(hits, &range) {
             @let (shown, folded) = matches.split_at(matches.len().min(MATCHES_SHOWN));
             section.rows.hit {
-                (listing::row(&session, true, parts::age, &zone))
+                (listing::row(&session, true, parts::age, history.env))
                 @for found in shown { (excerpt(found, &session.id)) }
                 @if !folded.is_empty() {
                     details.fold.aside {

@@ -9,7 +9,7 @@ use super::layout::{Kind, Page};
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::model::transcript::Transcript;
-use crate::query::Host;
+use crate::query::{History, Request, ShowRequest};
 use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::parts;
@@ -21,17 +21,17 @@ const STRETCH: usize = 60;
 /// How many turns come before the one that the reader asked for.
 const LEAD_IN: usize = 15;
 
-pub fn page(host: &mut Host, id: &str, parameters: &Parameters) -> Result<Page> {
+pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page> {
     let chosen = parameters.number("turn")?;
-    let Transcript { session, turns } = host.transcript(id)?;
-    let (resume, relatives) = (host.resume_line(&session), host.relatives(&session)?);
+    let Transcript { session, turns } = ShowRequest { id: id.to_owned() }.answer(history)?;
+    let (resume, relatives) = (history.resume_line(&session), history.relatives(&session)?);
     let usual = match chosen {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
         None if session.live.is_some() || parameters.flag("end")? => turns.len().saturating_sub(STRETCH),
         None => 0,
     };
     let shown = stretch(parameters, usual, turns.len())?;
-    let renderer = Renderer::new(&session, Medium::Viewer, &host.settings.env);
+    let renderer = Renderer::new(&session, Medium::Viewer, history.env);
     let earlier = shown.start.saturating_sub(STRETCH);
     let content = html! {
         (renderer.heading(resume.as_deref(), &relatives))

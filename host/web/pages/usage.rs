@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use super::chart::{Chart, Measure, Series};
 use super::layout::{Kind, Page};
 use super::listing;
-use crate::query::usage::{By, Report, UNKNOWN, UsageRow, leading};
-use crate::query::{Filter, Host, prices};
+use crate::query::usage::{By, Report, UNKNOWN, UsageRequest, UsageRow, leading};
+use crate::query::{Filter, History, Request, prices};
 use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
@@ -21,9 +21,9 @@ const ROWS_SHOWN: usize = 8;
 /// How many of the most costly sessions are listed.
 const SESSIONS: usize = 25;
 
-pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
-    let filter = parameters.filter(&host.settings.env)?;
-    let agents = host.usage(By::Agent, &filter)?;
+pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
+    let filter: Filter = parameters.request()?;
+    let agents = UsageRequest { by: By::Agent, filter: filter.clone() }.answer(history)?;
     let measure = match parameters.text("measure") {
         _ if agents.total.cost_usd.is_none() => Measure::Tokens,
         Some("tokens") => Measure::Tokens,
@@ -31,7 +31,7 @@ pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
     };
     let content = html! {
         h1 { "Usage" }
-        @if let Some(path) = &filter.project { p.lead { "In " (host.settings.env.abbreviate(path)) } }
+        @if let Some(path) = filter.folder(history.env) { p.lead { "In " (history.env.abbreviate(path)) } }
         div.toolbar {
             (listing::choices(parameters, "since", SPANS.map(|(value, label)| (value, html! { (label) }))))
             (listing::choices(parameters, "measure", [("", html! { "Cost" }), ("tokens", html! { "Tokens" })]))
@@ -40,11 +40,11 @@ pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
             p.empty { "Nothing was used in this time." }
         } @else {
             (totals(&agents.total))
-            (Chart::new(&series(host, &agents, &filter)?, measure).render())
-            (table(host, By::Agent, "Agents", &agents, measure))
+            (Chart::new(&series(history, &agents, &filter)?, measure).render())
+            (table(history, By::Agent, "Agents", &agents, measure))
             @for (by, heading, limit) in [(By::Model, "Models", None), (By::Project, "Projects", None), (By::Session, "Costliest sessions", Some(SESSIONS))] {
-                @let report = host.usage(by, &Filter { limit, ..filter.clone() })?;
-                (table(host, by, heading, &report, measure))
+                @let report = UsageRequest { by, filter: Filter { limit, ..filter.clone() } }.answer(history)?;
+                (table(history, by, heading, &report, measure))
             }
             (notes(&agents))
         }
@@ -52,10 +52,11 @@ pub fn page(host: &mut Host, parameters: &Parameters) -> Result<Page> {
     Ok(Page::new(Kind::Usage, "Usage", content))
 }
 
-fn series(host: &mut Host, agents: &Report, filter: &Filter) -> Result<Vec<Series>> {
+fn series(history: &History, agents: &Report, filter: &Filter) -> Result<Vec<Series>> {
     let of_agent = |UsageRow { key: id, .. }: &UsageRow| {
-        let days = host.usage(By::Day, &Filter { agents: vec![id.clone()], ..filter.clone() })?.rows;
-        Ok(Series { agent: id.clone(), name: listing::agent_name(host, id).to_owned(), days })
+        let filter = Filter { agents: vec![id.clone()], ..filter.clone() };
+        let days = UsageRequest { by: By::Day, filter }.answer(history)?.rows;
+        Ok(Series { agent: id.clone(), name: listing::agent_name(history, id).to_owned(), days })
     };
     agents.rows.iter().map(of_agent).collect()
 }
@@ -69,14 +70,14 @@ fn totals(total: &UsageRow) -> Markup {
     }
 }
 
-fn table(host: &Host, by: By, heading: &str, report: &Report, measure: Measure) -> Markup {
+fn table(history: &History, by: By, heading: &str, report: &Report, measure: Measure) -> Markup {
     let largest = report.rows.iter().map(|row| measure.of(row)).fold(f64::MIN_POSITIVE, f64::max);
     let mut rows: Vec<_> = report.rows.iter().collect();
     rows.sort_by(|a, b| measure.of(b).total_cmp(&measure.of(a)));
     let line = |row: &UsageRow| {
         html! {
             tr {
-                th scope="row" { (label(host, by, &row.key)) }
+                th scope="row" { (label(history, by, &row.key)) }
                 td.share { meter value=(format!("{:.3}", measure.of(row) / largest)) aria-label="Beside the largest" {} }
                 @for (_, count) in counts(row) { td.minor { (count) } }
                 td { @if measure == Measure::Cost { (words::cost(row)) } @else { (words::tokens(&row.usage)) } }
@@ -106,12 +107,12 @@ fn table(host: &Host, by: By, heading: &str, report: &Report, measure: Measure) 
     }
 }
 
-fn label(host: &Host, by: By, key: &str) -> Markup {
+fn label(history: &History, by: By, key: &str) -> Markup {
     html! {
         @match by {
-            By::Agent => (listing::agent(host, key)),
-            By::Project if key != UNKNOWN => a href=(address::project(Some(key))) { (host.settings.env.abbreviate(key)) },
-            By::Session => @match host.indexed(key) {
+            By::Agent => (listing::agent(history, key)),
+            By::Project if key != UNKNOWN => a href=(address::project(Some(key))) { (history.env.abbreviate(key)) },
+            By::Session => @match history.indexed(key) {
                 Some(session) => a href=(address::session(key)) { (parts::agent(&session.agent, "")) (words::title(&session)) },
                 None => (key),
             },

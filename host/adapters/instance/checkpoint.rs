@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::adapters::files::Files;
+use crate::disk;
 use crate::model::source::{Dependency, Source, Stamp};
 
 /// How many other files a scan may follow. It reads the start of each to know that it has only grown.
 const FOLLOW_LIMIT: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Resume {
+pub struct Checkpoint {
     pub(super) state: Vec<u8>,
     source: Prefix,
     /// The other files in which the state holds a place.
@@ -25,7 +26,7 @@ struct Prefix {
     fingerprint: Option<u32>,
 }
 
-impl Resume {
+impl Checkpoint {
     pub(super) fn new(state: Vec<u8>, source: &Source, followed: Vec<String>, files: &mut Files) -> Self {
         let fingerprint = if source.is_database { None } else { files.fingerprint(&source.path, source.stamp.size) };
         let own = Prefix { stamp: source.stamp, fingerprint };
@@ -43,7 +44,7 @@ impl Resume {
             true => source.stamp.file_id == self.source.stamp.file_id,
             false => self.source.opens(&source.path, source.stamp, files),
         };
-        self.unfollowed().all(Dependency::still_holds)
+        self.unfollowed().all(disk::still_holds)
             && holds_source(&mut *files)
             && (self.followed.iter())
                 .all(|(path, prefix)| files.stamp(path).is_some_and(|now| prefix.opens(path, now, files)))

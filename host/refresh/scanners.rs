@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-
-use crate::adapters::{Adapter, Failure, Instance, Resume, Scan};
+use crate::adapters::{Adapter, Checkpoint, Failure, Instance, Scan};
+use crate::index::Result;
 use crate::model::source::Source;
+use crate::model::warning::Warning;
 
 /// A thread hands its scans over when they have this many changes. That bounds memory.
 ///
@@ -25,39 +25,34 @@ const SIZE_STEP: u64 = 8 << 20;
 /// More threads than this only wait for the one that writes.
 const THREAD_LIMIT: usize = 8;
 
-/// The adapters, by scope.
-type Adapters = BTreeMap<i64, Arc<Adapter>>;
-
-type Scans<'a> = Vec<(&'a Job, Scan)>;
+type Scans<'a, 'job> = Vec<(&'a Job<'job>, Scan)>;
 
 /// A source to scan.
-pub struct Job {
-    pub scope: i64,
+pub struct Job<'a> {
+    pub adapter: &'a Arc<Adapter>,
     pub source: Source,
     /// The revision of its row, and what can be carried on from.
-    pub known: Option<(i64, Option<Resume>)>,
+    pub earlier: Option<(i64, Checkpoint)>,
 }
 
-/// Puts jobs in the order in which they are best done.
+/// Puts one adapter's jobs in the order in which they are best done.
 ///
-/// That is by adapter, so that a thread keeps its guest; those that it has hung on last; the largest first, so that the
-/// threads end together; and then by path, so that a batch changes few pages of the index.
-pub fn order(adapters: &Adapters, jobs: &mut [Job]) {
-    jobs.sort_by_key(|job| job.scope);
-    for jobs in jobs.chunk_by_mut(|a, b| a.scope == b.scope) {
-        let suspects = adapters[&jobs[0].scope].suspect_sources();
-        let rank = |source: &Source| (suspects.contains(&source.path), Reverse(source.stamp.size / SIZE_STEP));
-        jobs.sort_by(|a, b| (rank(&a.source), &a.source.path).cmp(&(rank(&b.source), &b.source.path)));
-    }
+/// That is those that it has hung on last; the largest first, so that the threads end together; and then by path, so
+/// that a batch changes few pages of the index.
+pub fn order(jobs: &mut [Job]) {
+    let suspects = jobs.first().map(|job| job.adapter.suspect_sources()).unwrap_or_default();
+    let rank = |source: &Source| (suspects.contains(&source.path), Reverse(source.stamp.size / SIZE_STEP));
+    jobs.sort_by(|a, b| (rank(&a.source), &a.source.path).cmp(&(rank(&b.source), &b.source.path)));
 }
 
-/// Hands each batch to `store`, on this thread. Gives the scopes whose adapter failed as a whole, and why.
-pub fn scan_all<'a>(
-    adapters: &Adapters,
-    jobs: &'a [Job],
-    store: impl FnMut(Scans<'a>) -> Result<()>,
-) -> Result<BTreeMap<i64, String>> {
-    let queue = Queue { adapters, jobs, taken: AtomicUsize::new(0), failed: Mutex::default() };
+/// Hands each batch to `store`, on this thread. Gives a warning for each adapter that failed as a whole.
+///
+/// A thread keeps its guest while the jobs are of one adapter.
+pub fn scan_all<'a, 'job>(
+    jobs: &'a [Job<'job>],
+    store: impl FnMut(Scans<'a, 'job>) -> Result<()>,
+) -> Result<Vec<Warning>> {
+    let queue = Queue { jobs, taken: AtomicUsize::new(0), failed: Mutex::default() };
     let count = jobs.len().min(THREAD_LIMIT).min(rayon::current_num_threads());
     std::thread::scope(|threads| {
         let (sender, receiver) = mpsc::sync_channel(count);
@@ -66,38 +61,37 @@ pub fn scan_all<'a>(
         }
         receiver.into_iter().try_for_each(store)
     })?;
-    Ok(queue.failed.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(queue.failed.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect())
 }
 
-struct Queue<'a, 'jobs> {
-    adapters: &'a Adapters,
-    jobs: &'jobs [Job],
+struct Queue<'a, 'job> {
+    jobs: &'a [Job<'job>],
     taken: AtomicUsize,
-    failed: Mutex<BTreeMap<i64, String>>,
+    /// By agent.
+    failed: Mutex<BTreeMap<&'job str, Warning>>,
 }
 
-impl<'jobs> Queue<'_, 'jobs> {
+impl<'a, 'job> Queue<'a, 'job> {
     /// Works until the jobs run out, or nobody takes the results.
-    fn work(&self, sender: mpsc::SyncSender<Scans<'jobs>>) {
+    fn work(&self, sender: mpsc::SyncSender<Scans<'a, 'job>>) {
         let mut current = None;
         while let Some(scans) = self.batch(&mut current)
             && sender.send(scans).is_ok()
         {}
     }
 
-    fn batch(&self, current: &mut Option<(i64, Instance)>) -> Option<Scans<'jobs>> {
+    fn batch(&self, current: &mut Option<Instance>) -> Option<Scans<'a, 'job>> {
         let failures = || self.failed.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut scans, mut changes, start) = (Vec::new(), 0, Instant::now());
         while let Some([job, rest @ ..]) = self.jobs.get(self.taken.fetch_add(1, Ordering::Relaxed)..) {
-            if failures().contains_key(&job.scope) {
+            if failures().contains_key(job.adapter.id()) {
                 continue;
             }
-            current.take_if(|(scope, _)| *scope != job.scope);
-            let (_, instance) =
-                current.get_or_insert_with(|| (job.scope, Instance::new(self.adapters[&job.scope].clone())));
-            let scan = instance.scan(&job.source, job.known.as_ref().and_then(|known| known.1.as_ref()));
+            current.take_if(|instance| !Arc::ptr_eq(instance.adapter(), job.adapter));
+            let instance = current.get_or_insert_with(|| Instance::new(job.adapter.clone()));
+            let scan = instance.scan(&job.source, job.earlier.as_ref().map(|(_, checkpoint)| checkpoint));
             if let Err(Failure::Adapter(message)) = &scan.outcome {
-                failures().insert(job.scope, message.clone());
+                failures().insert(job.adapter.id(), job.adapter.warning(message));
                 continue;
             }
             changes += scan.outcome.as_ref().map_or(0, Vec::len).max(1);

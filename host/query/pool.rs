@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 use tokio::sync::Semaphore;
 
+use super::{Answer, History, Host, Needs};
 use crate::config::Settings;
 use crate::model::warning::{Given, Warning};
-use crate::query::Host;
 
 /// Enough that a slow search does not hold up other pages, and few enough to bound the transcripts in memory.
 pub const SIZE: usize = 4;
@@ -34,23 +34,23 @@ impl Pool {
         }
     }
 
-    /// Runs `question` on a thread that may block, with a host that has just looked for adapters and data roots.
-    pub async fn ask<T: Send + 'static>(
+    /// As [`Host::read`], on a thread that may block, with a host that has just looked for adapters and data roots.
+    pub async fn read<T: Send + 'static>(
         self: Arc<Self>,
-        question: impl FnOnce(&mut Host) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+        needs: Needs,
+        questions: impl FnMut(&History) -> Result<T> + Send + 'static,
+    ) -> Result<Answer<T>> {
         let place = self.places.clone().acquire_owned().await?;
         let work = move || {
             let idle = lock(&self.idle).pop();
             let mut host = idle.unwrap_or_else(|| Host::open(self.settings.clone()));
             host.reload();
-            let answer = question(&mut host);
-            self.report(host.take_warnings());
+            let answer = host.read(&needs, questions);
             lock(&self.idle).push(host);
             drop(place);
             answer
         };
-        tokio::task::spawn_blocking(work).await.context("the request failed through a fault in agents")?
+        tokio::task::spawn_blocking(work).await.context("the request failed through a fault in agents")
     }
 
     /// Passes on the warnings that have not been given before.

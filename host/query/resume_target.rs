@@ -1,10 +1,10 @@
-//! The way back into a session: its pane if it is live, else its resume command.
+//! Where resuming a session leads: its pane if it is live, else its resume command.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Host, Resumption};
+use super::{History, ResumeCommand};
 use crate::config::Environment;
 use crate::live::PaneAddress;
 use crate::live::system::program;
@@ -13,26 +13,22 @@ use crate::model::session::Session;
 use crate::model::text::one_line;
 
 #[derive(Clone, Debug)]
-pub enum Way {
+pub enum ResumeTarget {
     Pane(PaneAddress),
-    Start(Resumption),
+    Start(ResumeCommand),
 }
 
-impl Host {
+impl History<'_> {
     /// How to get into the session `id` now. The error says what stands in the way.
-    pub fn way_back(&mut self, id: &str) -> Result<Way> {
-        self.answer(|host| {
-            let (session, row) = host.resumed(id)?;
-            if let Some(live) = session.live.as_ref().filter(|live| !live.attachable) {
-                return PaneAddress::of(live)
-                    .map(Way::Pane)
-                    .with_context(|| elsewhere(&session, live, &host.settings.env));
-            }
-            let resumption = host.resumption_of(row, &session)?;
-            resumption.check_folder(&host.settings.env)?;
-            resumption.check_program(&host.settings.env)?;
-            Ok(Way::Start(resumption))
-        })
+    pub fn resume_target(&self, id: &str) -> Result<ResumeTarget> {
+        let (session, row) = self.resumed(id)?;
+        if let Some(live) = session.live.as_ref().filter(|live| !live.attachable) {
+            return PaneAddress::of(live).map(ResumeTarget::Pane).with_context(|| elsewhere(&session, live, self.env));
+        }
+        let command = self.command_for(row, &session)?;
+        command.check_folder(self.env)?;
+        command.check_program(self.env)?;
+        Ok(ResumeTarget::Start(command))
     }
 }
 
@@ -51,7 +47,7 @@ fn elsewhere(session: &Session, live: &Live, env: &Environment) -> String {
     )
 }
 
-impl Resumption {
+impl ResumeCommand {
     pub fn check_folder(&self, env: &Environment) -> Result<()> {
         match self.cwd.as_ref().filter(|cwd| !Path::new(cwd).is_dir()) {
             Some(cwd) => {

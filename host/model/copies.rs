@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::fragment::{Activity, Call, Key};
+use super::fragment::{Activity, Call, Key};
 
 /// What the sessions hold that others have copied from.
 ///

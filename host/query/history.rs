@@ -1,0 +1,99 @@
+//! Sessions as they stand after a refresh. Every question is a function of this, and none looks at the disk for more.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::adapters::{Adapter, Catalog, walk};
+use crate::config::{Environment, Settings};
+use crate::disk::Projects;
+use crate::index::{Changes, Index, Position, Row};
+use crate::live::{Monitor, Processes};
+use crate::model::session::Session;
+use crate::model::warning::Warning;
+use crate::refresh::KnownProjects;
+
+/// The one source of sessions. Wherever they are stored, they are rows of the index by the time that this is made.
+pub struct History<'a> {
+    pub settings: &'a Settings,
+    pub env: &'a Environment,
+    pub catalog: &'a Catalog,
+    pub(super) index: &'a Index,
+    pub(super) monitor: &'a Monitor,
+    /// The most urgent first. Two processes can have the same session.
+    pub(super) running: Vec<Session>,
+    projects: RefCell<Option<Projects>>,
+    warnings: RefCell<BTreeSet<Warning>>,
+}
+
+impl<'a> History<'a> {
+    pub(super) fn new(
+        settings: &'a Settings,
+        catalog: &'a Catalog,
+        index: &'a Index,
+        monitor: &'a Monitor,
+        warnings: BTreeSet<Warning>,
+    ) -> Self {
+        let (running, projects, warnings) = (Vec::new(), RefCell::default(), warnings.into());
+        Self { settings, env: &settings.env, catalog, index, monitor, running, projects, warnings }
+    }
+
+    /// Where the index is stored, unless it is in memory.
+    pub fn index_path(&self) -> Option<&Path> {
+        self.index.path()
+    }
+
+    /// How many sources and how many sessions an agent has.
+    pub fn counts(&self, agent: &str) -> Result<(usize, usize)> {
+        Ok((self.index.source_count(agent)?, self.index.session_count(agent)?))
+    }
+
+    /// Whether an adapter's agent has data here. No adapter is called to find out.
+    pub fn has_data(&self, adapter: &Adapter) -> Result<bool> {
+        if !adapter.grants.reads_projects() {
+            return Ok(adapter.grants.existing_roots().next().is_some());
+        }
+        let present = || Processes::scan(self.env, &self.catalog.adapters).folders().into_iter().collect();
+        let projects = KnownProjects { env: self.env, present: &present }.all(self.index)?;
+        Ok(!walk::sources(adapter, &projects).sources.is_empty())
+    }
+
+    /// The sessions that have changed since `position`, which is moved on.
+    pub fn changes(&self, position: &mut Position) -> Result<Changes> {
+        Ok(self.index.changes(position)?)
+    }
+
+    /// An indexed session with its project, but without its live state.
+    pub(super) fn at_rest(&self, row: &Row) -> Result<Session> {
+        let project = row.cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
+        Ok(Session { project, ..self.index.session(row)? })
+    }
+
+    /// The same, with its live state if it runs.
+    pub(super) fn session_at(&self, row: &Row) -> Result<Session> {
+        let id = row.full_id();
+        self.running.iter().find(|live| live.id == id).map_or_else(|| self.at_rest(row), |live| Ok(live.clone()))
+    }
+
+    pub(super) fn projects(&self) -> RefMut<'_, Projects> {
+        // A fault of the index costs only the spelling here, and shows in the question itself.
+        let new = || Projects::new(&self.env.home).spelt_as(self.index.windows_folders().unwrap_or_default());
+        RefMut::map(self.projects.borrow_mut(), |projects| projects.get_or_insert_with(new))
+    }
+
+    pub(super) fn warn(&self, warning: Warning) {
+        self.warnings.borrow_mut().insert(warning);
+    }
+
+    /// Drops the warnings about agents and their files, but for these: the others are no concern of one session's reader.
+    pub(super) fn warn_only_of(&self, paths: &[&str]) {
+        let is_own = |path: &Path| paths.iter().any(|own| path == *own);
+        self.warnings.borrow_mut().retain(|it| it.agent.is_none() || it.path.as_deref().is_some_and(is_own));
+    }
+
+    pub(super) fn into_warnings(self) -> BTreeSet<Warning> {
+        self.warnings.into_inner()
+    }
+}
