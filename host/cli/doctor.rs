@@ -65,16 +65,15 @@ pub fn run(context: &mut Context) -> Result<()> {
 fn finding(entry: Entry, history: &History) -> Result<Finding> {
     let adapter = entry.id.as_ref().and_then(|id| history.catalog.get(id)).filter(|it| it.origin() == entry.origin);
     let (sources, sessions) = adapter.map_or(Ok((0, 0)), |adapter| history.counts(adapter.id()))?;
-    Ok(
-        Finding {
-            roots: adapter.iter().flat_map(|adapter| &adapter.grants.roots).map(|root| root.path.clone()).collect(),
-            sources,
-            sessions,
-            note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
-            places: adapter.map(|adapter| places(adapter, history.env)).unwrap_or_default(),
-            variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
-            entry,
-        })
+    Ok(Finding {
+        roots: adapter.iter().flat_map(|adapter| &adapter.grants.roots).map(|root| root.path.clone()).collect(),
+        sources,
+        sessions,
+        note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
+        places: adapter.map(|adapter| places(adapter, history.env)).unwrap_or_default(),
+        variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
+        entry,
+    })
 }
 
 /// Where an adapter's data is looked for.

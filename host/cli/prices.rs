@@ -38,7 +38,8 @@ pub fn run(Args { model, command }: Args, context: &mut Context) -> Result<()> {
     if let Some(Command::Import { file }) = command {
         return import(&file, context);
     }
-    let rows = context.read(&Needs::default(), |history| Ok(history.prices().rows_like(model.as_deref().unwrap_or_default())))?;
+    let rows = context
+        .read(&Needs::default(), |history| Ok(history.prices().rows_like(model.as_deref().unwrap_or_default())))?;
     if context.json {
         context.console.json(&rows)?;
     } else if rows.is_empty() {

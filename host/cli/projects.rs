@@ -26,7 +26,8 @@ pub fn run(request: ProjectsRequest, context: &mut Context) -> Result<()> {
         Column::number("TOKENS").optional(),
         Column::text("AGENTS").cut_to(16),
     ]);
-    let (now, shown) = (context.env.now(), request.filter.limit.unwrap_or(context.console.rows_that_fit()).min(projects.len()));
+    let (now, shown) =
+        (context.env.now(), request.filter.limit.unwrap_or(context.console.rows_that_fit()).min(projects.len()));
     for project in &projects[..shown] {
         table.row([
             project.path.as_ref().map_or(project.name.clone(), |path| context.env.abbreviate(path)).into(),

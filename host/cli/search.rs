@@ -28,7 +28,8 @@ pub struct Args {
 pub fn run(Args { words, mut request }: Args, context: &mut Context) -> Result<()> {
     let (console, json) = (context.console, context.json);
     let stops_early = console.is_terminal && !json && request.filter.limit.is_none();
-    (request.text, request.filter.limit) = (words.join(" "), request.filter.limit.or(stops_early.then_some(SESSIONS + 1)));
+    (request.text, request.filter.limit) =
+        (words.join(" "), request.filter.limit.or(stops_early.then_some(SESSIONS + 1)));
     // A mistake is told before a first scan, and not after it.
     Pattern::new(&request.text, request.regex)?;
     let hits = context.ask(&request)?;
@@ -36,7 +37,8 @@ pub fn run(Args { words, mut request }: Args, context: &mut Context) -> Result<(
     if json {
         console.json(&hits)?;
     } else {
-        let lines = context.describe(|history| Vec::from_iter(hits[..shown].iter().flat_map(|hit| describe(hit, history))))?;
+        let lines =
+            context.describe(|history| Vec::from_iter(hits[..shown].iter().flat_map(|hit| describe(hit, history))))?;
         console.lines(lines.into_iter().skip(1).map(|line| line.cut(console.width)))?;
     }
     if hits.len() > shown {

@@ -60,7 +60,9 @@ pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> R
     if context.json {
         return Ok(context.console.json(&primary)?);
     }
-    Ok(context.console.lines(primary.map(|primary| format.fill(|name| value(name, primary, &sessions, now), escape).into()))?)
+    Ok(context
+        .console
+        .lines(primary.map(|primary| format.fill(|name| value(name, primary, &sessions, now), escape).into()))?)
 }
 
 impl Template {
@@ -69,9 +71,7 @@ impl Template {
             (Piece::Text(text), _) => text.clone(),
             (Piece::Name(name), None) => value(name),
             (Piece::Name(name), Some(Escape::Tmux)) => value(name).replace('#', "##"),
-            (Piece::Name(name), Some(Escape::Prompt)) => {
-                value(name).replace(['$', '`', '\\', '%', '!'], " ")
-            }
+            (Piece::Name(name), Some(Escape::Prompt)) => value(name).replace(['$', '`', '\\', '%', '!'], " "),
         };
         self.0.iter().map(piece).collect::<String>().trim_end().to_owned()
     }

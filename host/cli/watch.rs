@@ -59,8 +59,11 @@ fn print(transition: &Transition, context: &mut Context) -> Result<()> {
         return Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(transition)?)?);
     }
     let (session, console) = (&transition.session, context.console);
-    let id =
-        if session.session_id.is_some() { context.describe(|history| history.short_id(session))? } else { transition.instance_id.clone() };
+    let id = if session.session_id.is_some() {
+        context.describe(|history| history.short_id(session))?
+    } else {
+        transition.instance_id.clone()
+    };
     let mut line = Line::new(DIM, transition.at.local(&context.env.zone()).strftime("%H:%M:%S  ").to_string());
     let cells = [
         (live::state(session), 8),

@@ -71,4 +71,3 @@ fn main_folder(checkout: &Path) -> PathBuf {
     };
     main().unwrap_or_else(|| checkout.to_owned())
 }
-

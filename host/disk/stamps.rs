@@ -18,7 +18,8 @@ pub fn stamp_of(metadata: &Metadata) -> Stamp {
         (metadata.ino(), changed.wrapping_add(metadata.ctime_nsec() as u64))
     };
     #[cfg(not(unix))]
-    let (file_id, changed) = (metadata.created().map_or(0, |at| crate::model::time::Time::from(at).millis() as u64), 0u64);
+    let (file_id, changed) =
+        (metadata.created().map_or(0, |at| crate::model::time::Time::from(at).millis() as u64), 0u64);
     Stamp { size: metadata.len(), modified_at: modified.into(), file_id, version: nanos ^ changed.rotate_left(32) }
 }
 
@@ -46,7 +47,8 @@ pub fn with_log(mut stamp: Stamp, database: &Path) -> Stamp {
 
 /// Gives a source the stamp that it has now.
 pub fn restamp(source: &mut Source) {
-    source.stamp = if source.is_database { database_stamp(&source.path) } else { stamp(&source.path) }.unwrap_or_default();
+    source.stamp =
+        if source.is_database { database_stamp(&source.path) } else { stamp(&source.path) }.unwrap_or_default();
 }
 
 pub fn still_holds(dependency: &Dependency) -> bool {

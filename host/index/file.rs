@@ -26,7 +26,11 @@ const ABANDONED: Duration = Duration::from_secs(30 * 86_400);
 
 pub(super) enum Place {
     /// With what has been tried since the last question began.
-    File { path: PathBuf, was_rebuilt: bool, shortages: u32 },
+    File {
+        path: PathBuf,
+        was_rebuilt: bool,
+        shortages: u32,
+    },
     /// In memory, until another process lets go of this file.
     LockedOut(PathBuf),
     Memory,
@@ -49,7 +53,10 @@ impl Index {
             Ok(db) => Self::in_file(db, path),
             Err(error) => {
                 tracing::debug!("keeping the index in memory: {error:#}");
-                Self { place: if is_locked(&error) { Place::LockedOut(path) } else { Place::Memory }, ..Self::in_memory() }
+                Self {
+                    place: if is_locked(&error) { Place::LockedOut(path) } else { Place::Memory },
+                    ..Self::in_memory()
+                }
             }
         }
     }

@@ -9,15 +9,15 @@ use super::{Index, decode};
 use crate::model::forks::{self, Holder};
 use crate::model::merge::Summary;
 
-const UNSETTLED: &str = "SELECT session FROM changes WHERE id > (SELECT settled FROM scopes WHERE id = ?1) AND +scope = ?1";
+const UNSETTLED: &str =
+    "SELECT session FROM changes WHERE id > (SELECT settled FROM scopes WHERE id = ?1) AND +scope = ?1";
 
 impl Index {
     /// Settles who owns each call, if any session of this agent has changed since that was last done.
     pub fn settle_forks(&self, agent: &str) -> super::Result<()> {
         let Some(scope) = self.scope(agent) else { return Ok(()) };
-        let mut latest = self.db.prepare_cached(
-            "SELECT 1 FROM scopes WHERE id = ? AND settled < (SELECT max(id) FROM changes)",
-        )?;
+        let mut latest =
+            self.db.prepare_cached("SELECT 1 FROM scopes WHERE id = ? AND settled < (SELECT max(id) FROM changes)")?;
         if latest.exists([scope])? {
             let transaction = self.write()?;
             settle(&transaction, scope)?;

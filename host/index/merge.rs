@@ -44,7 +44,7 @@ impl<'a> Merger<'a> {
             whole.agent_title = titled.filter_map(|piece| piece.fragment.agent_title).next_back();
         }
         let (db, scope, summary) = (self.db, self.scope, Summary::new(&whole, owners.last()));
-        let (encoded, cwd) = (encode(&summary), whole.moved_to.as_ref().or(whole.cwd.as_ref()));
+        let (encoded, cwd) = (encode(&summary), whole.folder());
         let version = version((&encoded, cwd, whole.activity.updated_at), &sources);
         db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             id,

@@ -157,7 +157,8 @@ impl Index {
 
     pub fn sources(&self, row: &Row) -> Result<SessionSources> {
         let mut statement = self.db.prepare_cached("SELECT source FROM sources WHERE id = ?")?;
-        let sources = row.sources.iter().filter_map(|id| statement.query_row([id], |row| decode(row, 0)).optional().transpose());
+        let sources =
+            row.sources.iter().filter_map(|id| statement.query_row([id], |row| decode(row, 0)).optional().transpose());
         Ok(SessionSources { session_id: row.session_id.clone(), sources: sources.collect::<rusqlite::Result<_>>()? })
     }
 
@@ -265,8 +266,7 @@ impl Index {
     }
 
     fn among(&self, agents: &[String]) -> String {
-        let wanted =
-            self.scopes.iter().filter(|(_, scope)| agents.is_empty() || agents.contains(&scope.agent));
+        let wanted = self.scopes.iter().filter(|(_, scope)| agents.is_empty() || agents.contains(&scope.agent));
         // The plus keeps SQLite on the index that gives the order.
         format!("+sessions.scope IN ({})", wanted.map(|(scope, _)| scope.to_string()).collect::<Vec<_>>().join(","))
     }

@@ -7,7 +7,7 @@ use rusqlite::{OptionalExtension, Transaction};
 use super::merge::Merger;
 use super::sources::{Known, mark};
 use super::{Index, Result, decode, encode};
-use crate::model::fragment::{Change, Fragment};
+use crate::model::fragment::{Change, Fragment, by_part};
 use crate::model::source::{Dependency, Source};
 
 /// What a scan of one source gave.
@@ -115,20 +115,14 @@ impl Batch<'_> {
 
     fn apply(&mut self, scope: i64, source: i64, keeps_earlier: bool, changes: Vec<Change>) -> Result<()> {
         const WHERE: &str = "WHERE scope = ? AND session = ? AND source = ? AND part = ?";
-        let mut by_part = BTreeMap::<_, Vec<_>>::new();
-        for Change { session_id, part, merge, fragment } in changes {
-            by_part.entry((session_id, part)).or_default().push((merge, fragment));
-        }
-        for ((session, part), changes) in by_part {
+        for ((session, part), changes) in by_part(changes) {
             let place = (scope, &session, source, &part);
             let mut known: Option<Fragment> = None;
             if keeps_earlier {
                 let mut take = self.db.prepare_cached(&format!("DELETE FROM fragments {WHERE} RETURNING fragment"))?;
                 known = take.query_row(place, |row| decode(row, 0)).optional()?;
             }
-            changes.into_iter().for_each(|(merge, later)| Fragment::apply(&mut known, merge, later));
-            if let Some(fragment) = &mut known {
-                fragment.activity.fold_repeats();
+            if let Some(fragment) = &Fragment::after(known, changes) {
                 let mut insert = self.db.prepare_cached("INSERT INTO fragments VALUES (?, ?, ?, ?, ?)")?;
                 insert.execute((scope, &session, source, &part, encode(fragment)))?;
             }

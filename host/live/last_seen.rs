@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::live::{Observation, LiveSession};
+use crate::model::live::{LiveSession, Observation};
 
 #[derive(Default)]
 pub struct LastSeen {
@@ -45,7 +45,8 @@ mod tests {
 
     #[test]
     fn a_failed_call_keeps_the_state_as_a_guess_until_the_next_answer() {
-        let (mut seen, working) = (LastSeen::default(), LiveSession { state: State::Working, ..LiveSession::default() });
+        let (mut seen, working) =
+            (LastSeen::default(), LiveSession { state: State::Working, ..LiveSession::default() });
         let mut update = |agent, live_sessions| -> Vec<_> {
             seen.update(agent, live_sessions).iter().map(|it| (it.state, it.live.guess)).collect()
         };

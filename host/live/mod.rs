@@ -43,4 +43,3 @@ pub struct Running {
     /// Its session may be in files that nobody has named.
     pub needs_search: bool,
 }
-

@@ -11,7 +11,7 @@ use super::system::{self, System};
 use super::{Processes, Running, Survey};
 use crate::adapters::Adapter;
 use crate::config::{Environment, store};
-use crate::model::live::{Evidence, Live, Outcome, LiveSession};
+use crate::model::live::{Evidence, Live, LiveSession, Outcome};
 
 /// An observer can outlive an upgrade. Raise this only if its record cannot be read by defaulting what is new.
 const FORMAT: u32 = 1;
@@ -125,7 +125,8 @@ pub(super) fn merge(survey: &Survey, adapters: &[Arc<Adapter>], running: &mut Ve
         let adapter = record.adapter(adapters, running);
         let agent = adapter.as_ref().map_or(&*record.agent, |adapter| adapter.id());
         let is_same = |it: &mut Running| {
-            it.agent == agent && (survey.processes.descends(it.live_session.live.pid, record.identity.0) || record.has(it))
+            it.agent == agent
+                && (survey.processes.descends(it.live_session.live.pid, record.identity.0) || record.has(it))
         };
         let replaced: Vec<_> = running.extract_if(.., is_same).map(|it| it.live_session).collect();
         for Observed { mut live_session, is_blank } in record.sessions.iter().cloned() {

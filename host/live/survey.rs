@@ -13,7 +13,7 @@ use crate::adapters::{Adapter, Instance};
 use crate::config::{Clock, Environment};
 use crate::disk::Projects;
 use crate::index::Index;
-use crate::model::live::{KnownSession, Observation, Pane, Process, LiveSession};
+use crate::model::live::{KnownSession, LiveSession, Observation, Pane, Process};
 use crate::model::source::portable;
 use crate::model::warning::Warning;
 
@@ -74,7 +74,12 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds what the host knows of a live session's process. None if that is not running.
-    pub(super) fn place(&self, agent: &str, adapter: Option<&Arc<Adapter>>, mut live_session: LiveSession) -> Option<Running> {
+    pub(super) fn place(
+        &self,
+        agent: &str,
+        adapter: Option<&Arc<Adapter>>,
+        mut live_session: LiveSession,
+    ) -> Option<Running> {
         let entry = self.processes.get(live_session.live.pid)?;
         // One that has ended since the scan had no folder left to show, and so looks like an agent with no session.
         self.processes.system.entry(entry.pid)?;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::model::live::{EXITED, Outcome, LiveSession, State};
+use crate::model::live::{EXITED, LiveSession, Outcome, State};
 use crate::model::session::Session;
 use crate::model::time::Time;
 

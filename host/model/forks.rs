@@ -69,7 +69,10 @@ mod tests {
 
     #[test]
     fn a_named_parent_owns_its_calls_even_if_it_ends_last() {
-        assert_eq!(settled(&[("fork", 1, Some("parent"), &[1]), ("parent", 9, None, &[1])]), ["parent<", "fork<parent"]);
+        assert_eq!(
+            settled(&[("fork", 1, Some("parent"), &[1]), ("parent", 9, None, &[1])]),
+            ["parent<", "fork<parent"]
+        );
     }
 
     #[test]

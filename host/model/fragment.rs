@@ -1,5 +1,7 @@
 //! What one source says about one session, and how a later scan adds to it.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +65,7 @@ pub struct Tariff {
     pub tiers: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub key: Key,
     pub time: Option<Time>,
@@ -99,9 +101,29 @@ pub struct Change {
 /// How many badges, link keys and tariffs a session keeps. A real one has a handful.
 pub const LIST_LIMIT: usize = 256;
 
+/// A scan's changes by session and part, each in order.
+pub fn by_part(changes: Vec<Change>) -> BTreeMap<(String, String), Vec<(Merge, Fragment)>> {
+    let mut parts = BTreeMap::<_, Vec<_>>::new();
+    for Change { session_id, part, merge, fragment } in changes {
+        parts.entry((session_id, part)).or_default().push((merge, fragment));
+    }
+    parts
+}
+
 impl Fragment {
-    /// Applies a later fragment of the same source. Call [`Activity::fold_repeats`] after the last.
-    pub fn apply(known: &mut Option<Self>, merge: Merge, later: Self) {
+    /// What a source says of a part after these changes, where it said `known` before.
+    pub fn after(mut known: Option<Self>, changes: Vec<(Merge, Self)>) -> Option<Self> {
+        changes.into_iter().for_each(|(merge, later)| Self::apply(&mut known, merge, later));
+        known.iter_mut().for_each(|fragment| fragment.activity.fold_repeats());
+        known
+    }
+
+    /// Where the session is listed and resumed.
+    pub fn folder(&self) -> Option<&String> {
+        self.moved_to.as_ref().or(self.cwd.as_ref())
+    }
+
+    fn apply(known: &mut Option<Self>, merge: Merge, later: Self) {
         match (merge, known.as_mut()) {
             (Merge::Remove, _) => *known = None,
             (Merge::Replace, _) | (_, None) => *known = Some(later),

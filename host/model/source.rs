@@ -8,7 +8,7 @@ use super::manifest::TextStorage;
 use super::time::Time;
 
 /// A file that matched one of an adapter's source globs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub path: String,
     /// The data root, or the project, that it was found in.

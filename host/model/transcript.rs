@@ -123,6 +123,18 @@ pub enum View {
 pub struct FileDiff {
     pub path: String,
     pub patch: String,
+    pub change: FileChange,
+    /// The path that a renamed file had.
+    pub from: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileChange {
+    Add,
+    Edit,
+    Delete,
+    Rename,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -190,9 +202,10 @@ impl View {
         match self {
             Self::Shell { command: text, .. } | Self::Read { path: text } | Self::Web { target: text } => vec![text],
             Self::Subagent { task: text, .. } | Self::Skill { name: text } => vec![text],
-            Self::Diff { files } => {
-                files.iter().flat_map(|file| std::iter::once(&*file.path).chain(file.lines())).collect()
-            }
+            Self::Diff { files } => files
+                .iter()
+                .flat_map(|file| file.from.as_deref().into_iter().chain([&*file.path]).chain(file.lines()))
+                .collect(),
             Self::Search { pattern, path } => std::iter::once(pattern).chain(path).map(String::as_str).collect(),
             Self::Todo { items } => items.iter().map(|item| &*item.text).collect(),
             Self::Mcp { .. } | Self::Other => Vec::new(),
@@ -201,6 +214,16 @@ impl View {
 }
 
 impl FileDiff {
+    /// Its path, and what happens to it if that is more than an edit.
+    pub fn heading(&self) -> String {
+        match (self.change, &self.from) {
+            (FileChange::Rename, Some(from)) => format!("{from} → {}", self.path),
+            (FileChange::Add, _) => format!("{} (new)", self.path),
+            (FileChange::Delete, _) => format!("{} (deleted)", self.path),
+            _ => self.path.clone(),
+        }
+    }
+
     fn lines(&self) -> impl Iterator<Item = &str> {
         self.patch.lines().filter_map(|line| line.strip_prefix(['+', '-', ' ']))
     }

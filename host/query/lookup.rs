@@ -42,7 +42,8 @@ impl History<'_> {
     /// A session's parent, the sessions that it links to, and then its children, oldest first; as they are indexed.
     pub fn relatives(&self, session: &Session) -> Result<Vec<Session>> {
         let named = session.parent_id.iter().chain(session.links.iter().map(|link| &link.id));
-        let children = session.session_id.as_ref().map_or(Ok(Vec::new()), |id| self.index.children(&session.agent, id))?;
+        let children =
+            session.session_id.as_ref().map_or(Ok(Vec::new()), |id| self.index.children(&session.agent, id))?;
         named.filter_map(|id| self.indexed(id).map(Ok)).chain(children.iter().map(|row| self.at_rest(row))).collect()
     }
 

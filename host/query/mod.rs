@@ -21,7 +21,7 @@ mod transcript;
 pub mod usage;
 mod when;
 
-pub use filter::{Filter, folder};
+pub use filter::Filter;
 pub use history::History;
 pub use host::{Answer, Host};
 pub use projects::{Project, ProjectsRequest};

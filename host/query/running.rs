@@ -65,7 +65,16 @@ impl History<'_> {
             let LiveSession { cwd, state, detail, working_on, outcome, live, .. } = running.live_session;
             let cwd = session.cwd.or(cwd);
             let project = cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
-            self.running.push(Session { cwd, project, state, detail, working_on, outcome, live: Some(live), ..session });
+            self.running.push(Session {
+                cwd,
+                project,
+                state,
+                detail,
+                working_on,
+                outcome,
+                live: Some(live),
+                ..session
+            });
         }
         self.running.sort_by_key(|session| (session.state, session.live.as_ref().map(|live| (live.since, live.pid))));
         Ok(self)

@@ -39,7 +39,8 @@ impl Request for ListRequest {
     fn answer(&self, history: &History) -> Result<Vec<Session>> {
         let (criteria, mut ids) = (self.filter.criteria(history, self.subagents)?, HashSet::new());
         let live: Vec<_> = history.running.iter().filter(|session| ids.insert(session.id.as_str())).collect();
-        let mut sessions = if State::Idle.is_among(&self.states) { idle(history, &criteria, &ids)? } else { Vec::new() };
+        let mut sessions =
+            if State::Idle.is_among(&self.states) { idle(history, &criteria, &ids)? } else { Vec::new() };
         for session in live.into_iter().rev() {
             if session.state.is_among(&self.states) && criteria.has(session, &mut history.projects()) {
                 let place = sessions.partition_point(|other| other.updated_at > session.updated_at);

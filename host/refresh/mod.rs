@@ -81,7 +81,12 @@ impl Refresher<'_> {
     /// Just these sources, which may be in `projects`, in time that does not grow with the history.
     ///
     /// A new fork that does not mark what it copied keeps counting that until its agent's sessions are next refreshed.
-    pub fn sources(&self, adapter: &Arc<Adapter>, projects: &[PathBuf], paths: BTreeSet<String>) -> Result<Vec<Warning>> {
+    pub fn sources(
+        &self,
+        adapter: &Arc<Adapter>,
+        projects: &[PathBuf],
+        paths: BTreeSet<String>,
+    ) -> Result<Vec<Warning>> {
         let mut comparison = Comparison::default();
         for path in paths {
             let known = self.index.known(adapter.id(), &path)?;

@@ -36,12 +36,14 @@ impl KnownProjects<'_> {
     pub(super) fn remember<'p>(&self, projects: impl Iterator<Item = &'p Path>) -> Result<(), Warning> {
         let (known, path) = (self.remembered(), self.path());
         let new: BTreeSet<_> = projects.filter(|project| !known.contains(*project)).collect();
-        let lines: String = new.iter().filter_map(|it| Some(format!("\n{}", serde_json::to_string(it).ok()?))).collect();
+        let lines: String =
+            new.iter().filter_map(|it| Some(format!("\n{}", serde_json::to_string(it).ok()?))).collect();
         let append = || {
             store::create_private_dir(&self.env.state_dir())?;
             File::options().append(true).create(true).open(&path)?.write_all(lines.as_bytes())
         };
-        let unwritten = |error| Warning::of_file(None, &path, format!("cannot be written, so projects may be forgotten: {error}"));
+        let unwritten =
+            |error| Warning::of_file(None, &path, format!("cannot be written, so projects may be forgotten: {error}"));
         if lines.is_empty() { Ok(()) } else { append().map_err(unwritten) }
     }
 

@@ -46,7 +46,7 @@ fn tool_call(call: &ToolCall) -> Vec<String> {
     match &call.view {
         View::Shell { command, .. } => parts.push(fenced("sh", command)),
         View::Diff { files } => {
-            parts.extend(files.iter().map(|file| fenced("diff", &format!("{}\n{}", file.path, file.patch))))
+            parts.extend(files.iter().map(|file| fenced("diff", &format!("{}\n{}", file.heading(), file.patch))))
         }
         View::Todo { items } => {
             let item = |todo: &crate::model::transcript::Todo| {

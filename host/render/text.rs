@@ -122,8 +122,8 @@ impl Page<'_> {
             View::Shell { command, .. } => self.text("    ", CYAN, &format!("$ {command}")),
             View::Diff { files } => {
                 for file in files {
-                    if !is_said(&file.path) {
-                        self.text("    ", BOLD, &file.path);
+                    if !is_said(&file.heading()) {
+                        self.text("    ", BOLD, &file.heading());
                     }
                     for (kind, line) in diff::lines(&file.patch) {
                         let style = match kind {

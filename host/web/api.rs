@@ -16,7 +16,9 @@ use crate::model::transcript::Transcript;
 use crate::query::pool::Pool;
 use crate::query::search::SearchRequest;
 use crate::query::usage::UsageRequest;
-use crate::query::{History, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest, ShowRequest};
+use crate::query::{
+    History, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest, ShowRequest,
+};
 
 const PAGING: &[&str] = &["offset", "limit"];
 const FILTERS: &[&str] = &["agent", "since", "until"];

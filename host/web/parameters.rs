@@ -72,7 +72,8 @@ impl Parameters {
     pub fn request<R: DeserializeOwned>(&self) -> Result<R> {
         let mut fields = Map::new();
         for (name, last) in self.0.iter().filter(|(name, _)| name != "limit") {
-            let value = if LISTS.contains(&name.as_str()) { Vec::from_iter(self.all(name)).join(",") } else { last.clone() };
+            let value =
+                if LISTS.contains(&name.as_str()) { Vec::from_iter(self.all(name)).join(",") } else { last.clone() };
             // Each is tried alone, since serde would not say which one is wrong.
             let alone = Value::from_iter([(name.clone(), value.clone())]);
             serde_json::from_value::<R>(alone).map_err(|error| mistake(name, &error.to_string()))?;

@@ -85,6 +85,16 @@ impl Tokens {
         Self { input, output, cache_read, cache_write, cache_write_long: 0 }
     }
 
+    /// The same counts, where `input` was given with the cache's reads and writes in it.
+    ///
+    /// ```
+    /// use agents_sdk::Tokens;
+    /// assert_eq!(Tokens::from_total_input(Tokens::new(Some(100), None, Some(70), Some(20))).input, 10);
+    /// ```
+    pub fn from_total_input(counts: Self) -> Self {
+        Self { input: counts.input.saturating_sub(Self { input: 0, ..counts }.sent()), ..counts }
+    }
+
     /// Says that this many of the cache writes last an hour.
     pub fn with_long_writes(self, long: Option<u64>) -> Self {
         let cache_write_long = long.unwrap_or(0);

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::document::Lazy;
 use crate::jsonl::Content;
+use crate::live::Step;
 use crate::{Image, Recorder, ToolCall, ToolStatus};
 
 /// A message's [`Content`] that can record itself. A string is one text block, and `null` is none.
@@ -95,6 +96,7 @@ impl Blocks {
             Some(key) => out.rewrite_reply(key),
             None => out.reply(None),
         }
+        out.step(Step::Progress);
         for block in &self.blocks {
             match block.kind.as_str() {
                 "tool_use" | "toolCall" => {
@@ -114,6 +116,23 @@ impl Blocks {
         let call = out.tool_result(id, if is_error { ToolStatus::Failed } else { ToolStatus::Done }, &self.text())?;
         call.images = self.images().collect();
         Some(call)
+    }
+
+    /// Records each of its `tool_result` blocks. The number after `exit_phrase` in a last line is an exit code.
+    pub fn record_results(&self, exit_phrase: &str, out: &mut Recorder) {
+        if out.wanted().is_none() {
+            return;
+        }
+        for block in self.tool_results() {
+            if let Some(call) = block.output().record_result(&block.id, block.is_error == Some(true), out) {
+                call.set_exit_code_after(exit_phrase);
+            }
+        }
+    }
+
+    /// Whether it asks for a tool.
+    pub fn has_tool_call(&self) -> bool {
+        self.blocks.iter().any(|block| matches!(block.kind.as_str(), "tool_use" | "toolCall"))
     }
 
     fn texts(&self) -> impl Iterator<Item = String> {

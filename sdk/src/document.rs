@@ -1,5 +1,7 @@
 //! Files that are one JSON value.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -63,6 +65,11 @@ impl Lazy {
         serde_json::from_str(json).or_else(|_| parse(json.as_bytes()))
     }
 
+    /// The field if it is a string that is not empty.
+    pub fn given(&self) -> Option<String> {
+        Some(self.text()).filter(|text| !text.is_empty())
+    }
+
     /// The field as any JSON.
     pub fn value(&self) -> Value {
         self.0.as_ref().and_then(|_| self.parse().ok()).unwrap_or_default()
@@ -73,6 +80,43 @@ impl Lazy {
         // Looking first is cheaper than the parser's error.
         let string = self.0.as_deref().map(RawValue::get).filter(|json| json.starts_with('"'));
         string.and_then(|json| parse(json.as_bytes()).ok()).unwrap_or_default()
+    }
+}
+
+/// An object whose members are all [`Lazy`], for records that use one name for several shapes. `null` has none.
+///
+/// ```
+/// let data: agents_sdk::document::Object = serde_json::from_str(r#"{"model": "m", "usage": {"input": 5}}"#).unwrap();
+/// assert_eq!((data.text("model"), data.text("other")), ("m".to_owned(), String::new()));
+/// assert_eq!(data.value("usage")["input"], 5);
+/// ```
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Object(Option<BTreeMap<String, Lazy>>);
+
+impl Object {
+    /// A member as a `T`. One that is missing reads as `null`.
+    pub fn parse<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        self.get(name).unwrap_or(&Lazy(None)).parse()
+    }
+
+    /// A member as any JSON.
+    pub fn value(&self, name: &str) -> Value {
+        self.get(name).map(Lazy::value).unwrap_or_default()
+    }
+
+    /// A member if it is a string, and else nothing.
+    pub fn text(&self, name: &str) -> String {
+        self.get(name).map(Lazy::text).unwrap_or_default()
+    }
+
+    /// A member if it is a string that is not empty.
+    pub fn given(&self, name: &str) -> Option<String> {
+        self.get(name)?.given()
+    }
+
+    fn get(&self, name: &str) -> Option<&Lazy> {
+        self.0.as_ref()?.get(name)
     }
 }
 

@@ -53,6 +53,7 @@ pub mod sqlite;
 pub mod testing;
 pub mod time;
 mod tool_call;
+mod usage;
 
 #[doc(hidden)]
 #[allow(missing_docs)]
@@ -75,8 +76,10 @@ pub use bindings::exports::agents::adapter::transcripts::{
 };
 pub use call::Call;
 pub use content::{Blocks, ContentBlock};
+pub use diff::FileChange;
 pub use error::{Error, Result};
 pub use recorder::Recorder;
+pub use usage::{RunningTotal, Usage};
 
 /// Support for one agent.
 pub trait Adapter {

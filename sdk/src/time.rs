@@ -3,9 +3,45 @@
 //! Parsed here because jiff's parser would be a third of each component, all compiled in a user's first run. The
 //! tests hold the two to the same answers.
 
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
 use crate::Timestamp;
 
 const MINUTE: i64 = 60_000;
+
+/// A field that holds a time as [`parse`] takes it, or as milliseconds since 1970. Anything else is no time.
+///
+/// ```
+/// let times: [agents_sdk::time::Time; 3] = serde_json::from_str(r#"["1970-01-01T00:00:01Z", 2000, null]"#).unwrap();
+/// assert_eq!(times.map(|time| time.get()), [Some(1000), Some(2000), None]);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Time(Option<Timestamp>);
+
+impl Time {
+    /// The time that a value holds.
+    pub fn of(value: &Value) -> Self {
+        Self(value.as_str().map_or(value.as_f64().map(|millis| millis as Timestamp), parse))
+    }
+
+    /// The time, if there is one.
+    pub fn get(self) -> Option<Timestamp> {
+        self.0
+    }
+}
+
+impl From<Time> for Option<Timestamp> {
+    fn from(time: Time) -> Self {
+        time.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::of(&Value::deserialize(deserializer)?))
+    }
+}
 
 /// An ISO 8601 time with a zone.
 ///

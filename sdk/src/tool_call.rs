@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::{FileDiff, McpView, SearchView, ShellView, SubagentView, Todo, TodoStatus, ToolCall, ToolStatus, View};
+use crate::{
+    FileChange, FileDiff, McpView, SearchView, ShellView, SubagentView, Todo, TodoStatus, ToolCall, ToolStatus, View,
+};
 
 /// The longest summary, in characters.
 const SUMMARY_LIMIT: usize = 120;
@@ -36,7 +38,15 @@ impl ToolCall {
             view: View::Other,
             attributes: Vec::new(),
         };
-        call.set_view(view(name, input).unwrap_or(View::Other));
+        let tool = name.replace('_', "").to_lowercase();
+        call.set_view(view(&tool, name, input).unwrap_or(View::Other));
+        match tool.as_str() {
+            "applypatch" | "patch" => {
+                call.set_patch(input.as_str().or(text(input, &["input", "patch", "patchText"])).unwrap_or_default());
+            }
+            "create" | "createfile" => call.set_file_change(text(input, PATH).unwrap_or_default(), &FileChange::Add),
+            _ => {}
+        }
         if matches!(call.view, View::Other | View::Subagent(_)) {
             let gist = text(input, &["description", "question", "subject", "title"]).or_else(|| first_text(input));
             call.set_summary(gist.unwrap_or_default());
@@ -59,7 +69,9 @@ impl ToolCall {
             View::Mcp(mcp) => self.set_summary(&mcp.tool.replace("__", " > ")),
             View::Other => {}
         }
+        let changes = self.take_file_changes();
         self.view = view;
+        changes.iter().for_each(|(path, change)| self.set_file_change(path, change));
     }
 
     /// Makes the start of the first line of `text` the summary.
@@ -112,19 +124,16 @@ fn mcp(name: &str) -> Option<McpView> {
     Some(McpView { server: server.to_owned(), tool: tool.to_owned() })
 }
 
-fn view(name: &str, input: &Value) -> Option<View> {
+/// `tool` is the name in lower case and without underscores.
+fn view(tool: &str, name: &str, input: &Value) -> Option<View> {
     let owned = |keys| text(input, keys).map(str::to_owned);
-    Some(match name.replace('_', "").to_lowercase().as_str() {
+    Some(match tool {
         "bash" | "shell" | "execute" | "powershell" | "runshellcommand" | "shellcommand" | "execcommand" => {
             View::Shell(ShellView { command: command(input.get("command").or(input.get("cmd"))?)?, exit_code: None })
         }
         "read" | "view" | "readfile" | "notebookread" | "viewimage" => View::Read(owned(PATH)?),
         "edit" | "multiedit" | "editfile" | "replace" | "write" | "writefile" | "create" | "createfile"
         | "notebookedit" => View::Diff(vec![edits(input)?]),
-        "applypatch" | "patch" => {
-            let files = FileDiff::from_patch(input.as_str().or_else(|| text(input, &["input", "patch", "patchText"]))?);
-            (!files.is_empty()).then_some(View::Diff(files))?
-        }
         "grep" | "glob" | "find" | "rg" | "grepsearch" | "searchfilecontent" => {
             let pattern = owned(&["pattern", "filePattern", "query"]).or_else(|| command(input.get("patterns")?))?;
             View::Search(SearchView { pattern, path: owned(PATH) })

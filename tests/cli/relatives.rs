@@ -37,7 +37,7 @@ fn a_subagent_in_two_folders_is_one_and_stays_with_the_session_that_started_it()
     world.copy(part("3809f674-6ce8-4180-b98f-fa2868d721fd"), part("a-copy"));
     let parent = "claude::b4169f3b-7f14-493e-bfee-9110a161d23a";
     let shown = world.json(&["show", "a1b2c3d"]);
-    assert_eq!(facts(&[shown.clone()], &["/parent_id", "/usage/input"]), json!([[parent, 100]]));
+    assert_eq!(facts(std::slice::from_ref(&shown), &["/parent_id", "/usage/input"]), json!([[parent, 100]]));
     let turns = facts(shown["turns"].as_array().unwrap(), &["/blocks/0/text", "/blocks/1"]);
     assert_eq!(turns, json!([["Find unused images", null], ["Halfway there.", null], ["Finished.", null]]));
 }

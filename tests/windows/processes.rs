@@ -18,7 +18,8 @@ fn start(world: &mut World, name: &str) -> StandIn {
     world.copy(Path::new(&std::env::var_os("SystemRoot").unwrap()).join("System32/cmd.exe"), &program);
     world.write("Work/Shop/README", "");
     let mut command = world.program(world.path(program));
-    let child = command.current_dir(world.path("Work/Shop")).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let child =
+        command.current_dir(world.path("Work/Shop")).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     world.set("AGENTS_PROCESS_ROOT", child.id().to_string());
     StandIn(child)
 }

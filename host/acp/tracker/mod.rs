@@ -18,9 +18,9 @@ use serde_json::Value;
 pub use accesses::Action;
 
 use super::message::{Direction, Message, Opening, session_id, typed};
-use crate::live::observers::Observed;
-use crate::model::live::{Live, Outcome, LiveSession, State};
 use crate::config::Clock;
+use crate::live::observers::Observed;
+use crate::model::live::{Live, LiveSession, Outcome, State};
 use crate::model::time::Time;
 use accesses::Access;
 use session::{Question, Session};

@@ -8,9 +8,9 @@ use agent_client_protocol_schema::v1::{
 };
 use tracing::Span;
 
-use crate::model::live::{Live, Outcome, LiveSession, State};
-use crate::model::text::{first_chars, one_line};
 use crate::config::Clock;
+use crate::model::live::{Live, LiveSession, Outcome, State};
+use crate::model::text::{first_chars, one_line};
 use crate::model::time::Time;
 
 /// How many tool calls of a turn are remembered. Loading a session replays all that it ever had.

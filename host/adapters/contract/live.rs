@@ -2,7 +2,7 @@
 
 use super::exports::live as wit;
 use super::{fact, is_session_id, path, printable};
-use crate::model::live::{Evidence, KnownSession, Live, Observation, Outcome, Pane, Process, LiveSession, State};
+use crate::model::live::{Evidence, KnownSession, Live, LiveSession, Observation, Outcome, Pane, Process, State};
 use crate::model::text::first_chars;
 use crate::model::time::Time;
 

@@ -1,5 +1,7 @@
 //! What `transcript` takes and returns, as the model's types.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::exports::transcripts as wit;
@@ -8,7 +10,9 @@ use crate::model::session::full_id;
 use crate::model::source::SessionSources;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
-use crate::model::transcript::{Block, FileDiff, Image, Role, Todo, TodoStatus, ToolCall, ToolStatus, Turn, View};
+use crate::model::transcript::{
+    Block, FileChange, FileDiff, Image, Role, Todo, TodoStatus, ToolCall, ToolStatus, Turn, View,
+};
 
 pub fn request(session: &SessionSources, ancestors: &[SessionSources]) -> wit::TranscriptRequest {
     let convert = |session: &SessionSources| wit::SessionSources {
@@ -82,17 +86,25 @@ impl Converter<'_> {
                 wit::ToolStatus::Failed => ToolStatus::Failed,
                 wit::ToolStatus::Cancelled => ToolStatus::Cancelled,
             },
-            view: self.view(call.view),
+            view: self.view(call.view, call.attributes.into_iter().collect()),
         }
     }
 
-    fn view(&mut self, view: wit::View) -> View {
+    fn view(&mut self, view: wit::View, mut attributes: HashMap<String, String>) -> View {
         match view {
             wit::View::Shell(shell) => View::Shell { command: self.text(shell.command), exit_code: shell.exit_code },
             wit::View::Diff(files) => {
-                let convert =
-                    |file: wit::FileDiff| FileDiff { path: self.text(file.path), patch: self.text(file.patch) };
-                View::Diff { files: files.into_iter().map(convert).collect() }
+                let convert = |(place, file): (usize, wit::FileDiff)| {
+                    let mut said = |name| attributes.remove(&format!("file.{place}.{name}"));
+                    let (change, from) = match (said("change").as_deref(), said("from")) {
+                        (Some("add"), _) => (FileChange::Add, None),
+                        (Some("delete"), _) => (FileChange::Delete, None),
+                        (Some("rename"), Some(from)) => (FileChange::Rename, Some(self.text(from))),
+                        _ => (FileChange::Edit, None),
+                    };
+                    FileDiff { path: self.text(file.path), patch: self.text(file.patch), change, from }
+                };
+                View::Diff { files: files.into_iter().enumerate().map(convert).collect() }
             }
             wit::View::Read(path) => View::Read { path: self.text(path) },
             wit::View::Search(search) => {

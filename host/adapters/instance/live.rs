@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Failure, Instance, lasting};
 use crate::adapters::contract;
-use crate::model::live::{Observation, LiveSession};
+use crate::model::live::{LiveSession, Observation};
 use crate::model::source::portable;
 
 const LIVE_SESSION_LIMIT: usize = 256;
@@ -23,12 +23,14 @@ impl Instance {
                 None => return Ok(Ok(Vec::new())),
             };
             let sessions = live.call_live(&mut running.store, &request)?.map_err(lasting);
-            Ok(sessions
-                .map(|sessions| sessions.into_iter().take(LIVE_SESSION_LIMIT).map(contract::live::live_session).collect()))
+            Ok(sessions.map(|sessions| {
+                sessions.into_iter().take(LIVE_SESSION_LIMIT).map(contract::live::live_session).collect()
+            }))
         })?;
         // Nothing is live without a process, and an adapter has no say about those that it was not shown.
-        live_sessions
-            .retain(|live_session: &LiveSession| observation.processes.iter().any(|process| process.pid == live_session.live.pid));
+        live_sessions.retain(|live_session: &LiveSession| {
+            observation.processes.iter().any(|process| process.pid == live_session.live.pid)
+        });
         Ok(live_sessions)
     }
 }

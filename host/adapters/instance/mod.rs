@@ -1,7 +1,7 @@
 //! Calling an adapter: starting its guest, and telling one kind of failure from another.
 
-mod live;
 mod checkpoint;
+mod live;
 mod scan;
 mod transcript;
 

@@ -134,7 +134,8 @@ impl Running {
         }
         let (files, stamp) = (&mut self.store.data_mut().imports.files, scan.source.stamp);
         let followed = followed.into_iter().filter(|(name, _)| name == "follows").map(|(_, path)| path).collect();
-        scan.checkpoint = state.filter(|_| unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
+        scan.checkpoint =
+            state.filter(|_| unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
         // A result that rests on a failed read must not outlive the failure.
         if files.is_unsettled {
             (scan.source.stamp, scan.checkpoint) = (Stamp { version: 0, ..stamp }, None);

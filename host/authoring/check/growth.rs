@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::scratch::{self, Scratch};
 use super::{Outcome, Subject};
 use crate::adapters::{Failure, Scan};
-use crate::model::fragment::Fragment;
+use crate::model::fragment::{Fragment, by_part};
 use crate::model::text::{counted, first_chars};
 
 /// In how many steps a file is grown.
@@ -95,10 +95,10 @@ impl Account {
         if let Err(Failure::Adapter(message)) = scan.outcome {
             bail!(message);
         }
-        for change in scan.outcome.unwrap_or_default() {
-            Fragment::apply(self.0.entry((change.session_id, change.part)).or_default(), change.merge, change.fragment);
+        for (place, changes) in by_part(scan.outcome.unwrap_or_default()) {
+            let known = self.0.entry(place).or_default();
+            *known = Fragment::after(known.take(), changes);
         }
-        self.0.values_mut().flatten().for_each(|fragment| fragment.activity.fold_repeats());
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Subject;
-use crate::adapters::{Adapter, Instance, Checkpoint, Scan, walk};
+use crate::adapters::{Adapter, Checkpoint, Instance, Scan, walk};
 use crate::config::{Settings, store};
 use crate::model::source::Source;
 

@@ -55,45 +55,45 @@ pub(super) fn load(path: &Path) -> Result<BTreeMap<String, Listed>> {
     Ok(serde_json::from_str(prices.get())?)
 }
 
-    /// Adds the prices of a list to those imported before. No model is ever dropped.
-    pub fn import(list: &[u8], env: &Environment) -> Result<Imported> {
-        ensure!(list.len() as u64 <= LIST_SIZE_LIMIT, "it is over the limit of {} MiB", LIST_SIZE_LIMIT >> 20);
-        let list: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(list).0).context("it is not JSON")?;
-        let mut imported = Imported::default();
-        let best = best_offers(list.as_object().map(lists::offers).unwrap_or_default(), &mut imported.faults);
-        match imported.faults.first() {
-            _ if !best.is_empty() => {}
-            Some((model, cause)) => bail!("none of its prices can be read; of `{model}`, {cause}"),
-            None => bail!("it has no prices in the form of LiteLLM's, models.dev's or pi-ai's list"),
-        }
-        let path = path(env);
-        let mut stored = load(&path).with_context(|| format!("mend or delete {} first", path.display()))?;
-        let mut table = Table::new(stored.clone(), BTreeMap::new());
-        // Never before the built-in table's day, or a slow clock would make the import look outdated.
-        let today = env.now().local(&env.zone()).date().to_string().max(super::date().to_owned());
-        for (model, mut new) in best {
-            let known = table.find(&names::spellings(&model));
-            if new.is_resold && known.is_some_and(|(_, known)| !known.is_resold) {
-                imported.kept += 1;
-                continue;
-            }
-            // A list drops a tier that is no longer sold, but old sessions have used it.
-            for (tier, &multiplier) in known.iter().flat_map(|(_, known)| &known.price.tiers) {
-                new.price.tiers.entry(tier.clone()).or_insert(multiplier);
-            }
-            imported.added += usize::from(known.is_none());
-            imported.changed += usize::from(known.is_some_and(|(_, it)| Quote::of(&it.price) != Quote::of(&new.price)));
-            let model = known.map_or(model, |(known, _)| known.clone());
-            new.date.clone_from(&today);
-            imported.rows.push(new.row(&model, Source::Imported));
-            table.listed.insert(model.clone(), (Source::Imported, new.clone()));
-            stored.insert(model, new);
-        }
-        let bytes = serde_json::to_vec(&Stored { format: FORMAT, prices: stored })?;
-        store::write(&path, &bytes).with_context(|| format!("cannot write {}", path.display()))?;
-        imported.rows.sort_by(|a, b| a.model.cmp(&b.model));
-        Ok(imported)
+/// Adds the prices of a list to those imported before. No model is ever dropped.
+pub fn import(list: &[u8], env: &Environment) -> Result<Imported> {
+    ensure!(list.len() as u64 <= LIST_SIZE_LIMIT, "it is over the limit of {} MiB", LIST_SIZE_LIMIT >> 20);
+    let list: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(list).0).context("it is not JSON")?;
+    let mut imported = Imported::default();
+    let best = best_offers(list.as_object().map(lists::offers).unwrap_or_default(), &mut imported.faults);
+    match imported.faults.first() {
+        _ if !best.is_empty() => {}
+        Some((model, cause)) => bail!("none of its prices can be read; of `{model}`, {cause}"),
+        None => bail!("it has no prices in the form of LiteLLM's, models.dev's or pi-ai's list"),
     }
+    let path = path(env);
+    let mut stored = load(&path).with_context(|| format!("mend or delete {} first", path.display()))?;
+    let mut table = Table::new(stored.clone(), BTreeMap::new());
+    // Never before the built-in table's day, or a slow clock would make the import look outdated.
+    let today = env.now().local(&env.zone()).date().to_string().max(super::date().to_owned());
+    for (model, mut new) in best {
+        let known = table.find(&names::spellings(&model));
+        if new.is_resold && known.is_some_and(|(_, known)| !known.is_resold) {
+            imported.kept += 1;
+            continue;
+        }
+        // A list drops a tier that is no longer sold, but old sessions have used it.
+        for (tier, &multiplier) in known.iter().flat_map(|(_, known)| &known.price.tiers) {
+            new.price.tiers.entry(tier.clone()).or_insert(multiplier);
+        }
+        imported.added += usize::from(known.is_none());
+        imported.changed += usize::from(known.is_some_and(|(_, it)| Quote::of(&it.price) != Quote::of(&new.price)));
+        let model = known.map_or(model, |(known, _)| known.clone());
+        new.date.clone_from(&today);
+        imported.rows.push(new.row(&model, Source::Imported));
+        table.listed.insert(model.clone(), (Source::Imported, new.clone()));
+        stored.insert(model, new);
+    }
+    let bytes = serde_json::to_vec(&Stored { format: FORMAT, prices: stored })?;
+    store::write(&path, &bytes).with_context(|| format!("cannot write {}", path.display()))?;
+    imported.rows.sort_by(|a, b| a.model.cmp(&b.model));
+    Ok(imported)
+}
 
 /// One price for each model, the makers' first: its maker's, or else the one that most resellers ask.
 fn best_offers(offers: Vec<Offer>, faults: &mut Vec<(String, &'static str)>) -> Vec<(String, Listed)> {

@@ -113,7 +113,9 @@ impl Examiner {
                         .and_then(|(version, _)| Some((*version, postcard::to_stdvec(&passages).ok()?)));
                     passages
                 }
-                Err(failure) => return Finding { warning: Some(candidate.location.warning("not searched", &failure)), ..finding },
+                Err(failure) => {
+                    return Finding { warning: Some(candidate.location.warning("not searched", &failure)), ..finding };
+                }
             },
         };
         Finding { matches: passages::matches(&self.pattern, &row.full_id(), &passages), ..finding }

@@ -79,7 +79,11 @@ impl SearchRequest {
                 search.run(history, &std::mem::take(&mut round))?;
                 boost = (boost * 4).min(ROUND);
             }
-            Ok(if search.hits.len() < limit && is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            Ok(if search.hits.len() < limit && is_wanted() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
         })?;
         search.run(history, &round)?;
         keep(history, search.findings)?;
@@ -131,7 +135,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&mut self, history: &History, families: &[Family]) -> Result<()> {
-        let candidates = families.iter().flatten().map(|row| Candidate::new(history, row)).collect::<Result<Vec<_>>>()?;
+        let candidates =
+            families.iter().flatten().map(|row| Candidate::new(history, row)).collect::<Result<Vec<_>>>()?;
         let mut findings = self.examiners.examine(&candidates).into_iter();
         for family in families {
             let mut matches = Vec::new();

@@ -97,21 +97,24 @@ impl Request for UsageRequest {
         let periods = Periods::new(by, history.env.zone());
         let mut tally = Tally { prices: &prices, by, criteria: &criteria, periods, rows: BTreeMap::new() };
         let (mut projects, mut agents) = (history.projects(), BTreeSet::new());
-        history.index.each_with_calls(&Selection { since: None, until: None, ..criteria.selection }, |row, calls| {
-            if !criteria.has_folder(row.cwd.as_deref(), &mut projects) {
-                return;
-            }
-            let key = match by {
-                By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
-                By::Agent => Some(row.agent().to_owned()),
-                By::Session => Some(row.full_id()),
-                _ => None,
-            };
-            tally.add(&row, key.as_deref(), &calls);
-            if !agents.contains(row.agent()) {
-                agents.insert(row.agent().to_owned());
-            }
-        })?;
+        history.index.each_with_calls(
+            &Selection { since: None, until: None, ..criteria.selection },
+            |row, calls| {
+                if !criteria.has_folder(row.cwd.as_deref(), &mut projects) {
+                    return;
+                }
+                let key = match by {
+                    By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
+                    By::Agent => Some(row.agent().to_owned()),
+                    By::Session => Some(row.full_id()),
+                    _ => None,
+                };
+                tally.add(&row, key.as_deref(), &calls);
+                if !agents.contains(row.agent()) {
+                    agents.insert(row.agent().to_owned());
+                }
+            },
+        )?;
         let adapters = agents.iter().filter_map(|id| history.catalog.get(id));
         let notes = adapters.filter_map(|it| retention_note(it, criteria.selection.since, history.env.now()));
         Ok(tally.report(notes.collect()))

@@ -27,7 +27,8 @@ pub fn run(settings: Arc<Settings>, changes: &Receiver<Change>, outbox: &Outbox)
             host.reload();
         }
         let start = Instant::now();
-        let Answer { result: sessions, warnings } = host.ask(&ListRequest { subagents: true, ..ListRequest::default() });
+        let Answer { result: sessions, warnings } =
+            host.ask(&ListRequest { subagents: true, ..ListRequest::default() });
         outbox.warn(Worker::History, &warnings, sessions.as_ref().err(), &host.settings.env);
         // After a failure the last list stays, if there is one.
         if sessions.is_ok() || round == 0 {

@@ -13,7 +13,12 @@ use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
-pub fn row(session: &Session, shows_project: bool, when: fn(Time, &Environment) -> Markup, env: &Environment) -> Markup {
+pub fn row(
+    session: &Session,
+    shows_project: bool,
+    when: fn(Time, &Environment) -> Markup,
+    env: &Environment,
+) -> Markup {
     html! {
         a.row href=(address::session(&session.id)) {
             span.title { span.text { (words::title(session)) } (parts::status(session)) }

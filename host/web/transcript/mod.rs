@@ -85,7 +85,7 @@ impl<'a> Renderer<'a> {
             footer.margin {
                 a href=(address) tabindex="-1" title="Link to this turn" { "#" (turn.number) }
                 @if let Some(day) = new_day { strong { (day.strftime("%-d %b")) } }
-                @if let Some(time) = turn.time { (parts::clock(time, &self.zone)) }
+                @if let Some(time) = turn.time { (parts::clock(time, self.env)) }
                 @if let Some(usage) = &turn.usage { (parts::tokens(usage)) }
             }
         }

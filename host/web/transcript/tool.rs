@@ -49,7 +49,7 @@ fn view(call: &ToolCall) -> Markup {
     html! {
         @match &call.view {
             View::Shell { command, .. } => pre.shell { (highlight::code(command, "sh")) },
-            View::Diff { files } => @for file in files { (subject(&file.path)) (diff::patch(&file.patch)) },
+            View::Diff { files } => @for file in files { (subject(&file.heading())) (diff::patch(&file.patch)) },
             View::Read { path } => (subject(path)),
             View::Search { pattern, path } => p.subject {
                 mark { (pattern) }

@@ -1,54 +1,91 @@
 //! Amp: one JSON document for each thread, rewritten whole at every change.
 
 mod live;
-mod record;
 #[cfg(test)]
 mod tests;
 
-use agents_sdk::live::{LiveSession, Observation};
-use agents_sdk::{Adapter, Call, ContentBlock, FileDiff, Recorder, Result, Source, ToolStatus, View};
-use agents_sdk::{document, files, time};
+use agents_sdk::document::{self, Lazy, Object};
+use agents_sdk::live::{LiveSession, Observation, Step};
+use agents_sdk::time::Time;
+use agents_sdk::{
+    Adapter, Blocks, Call, ContentBlock, FileDiff, Recorder, Result, Source, ToolStatus, Usage, View, files,
+};
+use serde::Deserialize;
 use serde_json::Value;
 
-use record::{LedgerEvent, Message, Thread};
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Thread {
+    id: Option<String>,
+    created: Time,
+    title: Lazy,
+    /// Each is parsed by itself, so that a strange one costs only itself.
+    messages: Option<Vec<Lazy>>,
+    usage_ledger: Object,
+    env: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message {
+    role: String,
+    /// A number or a string.
+    message_id: Value,
+    content: Blocks,
+    meta: Value,
+    state: Value,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct LedgerEvent {
+    timestamp: Time,
+    model: Lazy,
+    to_message_id: Value,
+    operation_type: Lazy,
+    tokens: Option<Usage>,
+}
 
 struct Amp;
 
 impl Adapter for Amp {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
         let Some(thread) = document::read_source::<Thread>(source, out)? else { return Ok(()) };
-        if thread.created.is_none() && thread.messages.is_none() {
+        if thread.created.get().is_none() && thread.messages.is_none() {
             return Err("not understood (it has neither `created` nor `messages`)".into());
         }
         out.session(thread.id.as_deref().unwrap_or(source.stem()));
         out.at(thread.created);
-        out.agent_title(thread.title.as_deref().unwrap_or_default());
+        out.step(Step::at_rest());
+        out.agent_title(&thread.title.text());
         record_tree(&thread.env["initial"]["trees"][0], out);
 
-        let events = thread.usage_ledger.and_then(|ledger| ledger.events).unwrap_or_default();
-        let (ledger, chores): (Vec<_>, Vec<_>) = events.into_iter().partition(LedgerEvent::is_inference);
+        // An inference repeats the call of a message. The other events, such as the request for a title, are in none.
+        let events = thread.usage_ledger.parse::<Option<Vec<LedgerEvent>>>("events")?.unwrap_or_default();
+        let is_inference = |event: &LedgerEvent| matches!(&*event.operation_type.text(), "" | "inference");
+        let (ledger, chores): (Vec<_>, Vec<_>) = events.into_iter().partition(is_inference);
         let mut has_usage = false;
-        for (index, message) in thread.messages.iter().flatten().enumerate() {
-            match message.parse::<Message>() {
+        for (number, raw) in (1..).zip(thread.messages.iter().flatten()) {
+            match raw.parse::<Message>() {
                 Ok(message) => {
                     has_usage |= message.usage.is_some();
                     record_message(&message, &ledger, out);
                 }
                 Err(error) => {
-                    let warning = format!("message {} is not understood ({error})", index + 1);
-                    out.damaged(&warning, &message.value().to_string());
+                    out.damaged(&format!("message {number} is not understood ({error})"), &raw.value().to_string())
                 }
             }
         }
         // The ledger describes the same calls less fully, so it counts only where the messages have no usage.
         for event in ledger.iter().filter(|_| !has_usage) {
-            out.at(event.timestamp.as_deref().and_then(time::parse));
-            out.model(event.model.as_deref().unwrap_or_default());
-            out.call(Call::new(event.tokens()));
+            out.at(event.timestamp);
+            out.model(&event.model.text());
+            event.tokens.iter().for_each(|usage| out.call(Call::new(usage.tokens)));
         }
         for event in chores {
-            out.at(event.timestamp.as_deref().and_then(time::parse));
-            out.call(Call::new(event.tokens()).model(event.model.as_deref().unwrap_or_default()));
+            out.at(event.timestamp);
+            event.tokens.iter().for_each(|usage| out.call(Call::new(usage.tokens).model(&event.model.text())));
         }
         Ok(())
     }
@@ -69,7 +106,7 @@ fn record_tree(tree: &Value, out: &mut Recorder) {
 }
 
 fn record_message(message: &Message, ledger: &[LedgerEvent], out: &mut Recorder) {
-    out.at(message.meta["sentAt"].as_i64());
+    out.at(Time::of(&message.meta["sentAt"]));
     match message.role.as_str() {
         "assistant" => record_reply(message, ledger, out),
         "user" => {
@@ -84,20 +121,26 @@ fn record_message(message: &Message, ledger: &[LedgerEvent], out: &mut Recorder)
 }
 
 fn record_reply(message: &Message, ledger: &[LedgerEvent], out: &mut Recorder) {
-    let (model, timestamp) = message.usage.as_ref().map_or((None, None), |u| (u.model.as_ref(), u.timestamp.as_ref()));
+    let said = |key| message.usage.as_ref().map_or(&Value::Null, |usage| &usage.others[key]);
     // Older threads name the model and the time only in the ledger.
-    let event = || ledger.iter().find(|event| !event.to_message_id.is_null() && event.to_message_id == message.id);
-    let model = model.or_else(|| event()?.model.as_ref()).map_or("", String::as_str);
-    let time = timestamp.or_else(|| event()?.timestamp.as_ref()).and_then(|text| time::parse(text));
-    out.at(time);
-    out.model(model);
+    let event = || ledger.iter().find(|it| !it.to_message_id.is_null() && it.to_message_id == message.message_id);
+    let model = said("model").as_str().map(str::to_owned).or_else(|| event()?.model.given()).unwrap_or_default();
+    out.at(Time::of(said("timestamp")).get().or_else(|| event()?.timestamp.get()));
+    out.model(&model);
     message.content.record_reply(None, out);
-    if let Some(usage) = &message.usage {
-        out.call(Call::new(usage.tokens(model)));
+    if let Some(mut tokens) = message.usage.as_ref().map(|usage| usage.tokens) {
+        // Amp books the uncached input of OpenAI's models as cache writes, which they do not have.
+        if model.starts_with("gpt-") {
+            tokens.input = tokens.input.saturating_add(std::mem::take(&mut tokens.cache_write));
+        }
+        out.call(Call::new(tokens));
     }
-    if message.state["type"] == "cancelled" {
-        out.cancel_pending_tool_calls();
-        out.notice("Interrupted");
+    match message.state["type"].as_str() {
+        Some("cancelled") => out.interrupted(),
+        Some("error") => out.failed(message.state["error"]["message"].as_str().unwrap_or_default()),
+        Some("streaming" | "running") => {}
+        _ if message.state["stopReason"] == "tool_use" => {}
+        _ => out.turn_ended(),
     }
 }
 
@@ -106,8 +149,12 @@ fn record_result(block: &ContentBlock, out: &mut Recorder) {
     let (status, outcome) = match run["status"].as_str() {
         Some("done") => (ToolStatus::Done, &run["result"]),
         Some("error") => (ToolStatus::Failed, &run["error"]),
-        Some("cancelled" | "rejected-by-user") => (ToolStatus::Cancelled, &run["reason"]),
-        _ => return,
+        Some("cancelled" | "rejected-by-user") => {
+            out.tool_result(&block.id, ToolStatus::Cancelled, &output(&run["reason"]));
+            return out.step(Step::interrupted());
+        }
+        Some("blocked-on-user") => return out.asked(&block.id),
+        _ => return out.allowed(&block.id),
     };
     let Some(call) = out.tool_result(&block.id, status, &output(outcome)) else { return };
     call.set_exit_code(outcome["exitCode"].as_i64().and_then(|code| code.try_into().ok()));

@@ -3,11 +3,11 @@
 #[cfg(test)]
 mod tests;
 
-use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Screen, Status, Step};
-use agents_sdk::{Source, Timestamp, document, files};
+use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Screen, Status};
+use agents_sdk::{Source, document, files};
 use serde_json::Value;
 
-use crate::record::{Message, Thread};
+use crate::{Amp, Thread};
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
@@ -26,16 +26,8 @@ pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
     let mut agents = observation.agents(HELPERS);
     let continues = |agent: &Process| agent.arguments.iter().any(|it| it == "continue" || it == "c");
     agents.retain(|agent| !agent.is(&["t", "thread", "threads"]) || continues(agent));
-    let threads: Vec<_> = recent(observation, &agents).into_iter().filter_map(|it| read(it, observation)).collect();
-    let known: Vec<_> = threads.iter().map(|(session, _)| session.clone()).collect();
-    let finish = |mut report: Report| {
-        if let Some((session, thread)) =
-            threads.iter().find(|(it, _)| Some(it.session_id.as_str()) == report.session_id())
-        {
-            report = report.transcript(steps(thread, session.updated_at));
-        }
-        report.screen_with(screen_status).finish()
-    };
+    let known: Vec<_> = recent(observation, &agents).into_iter().filter_map(|it| read(it, observation)).collect();
+    let finish = |report: Report| report.replay::<Amp>().screen_with(screen_status).finish();
     observation.pair(&agents, &known, |_, _| false).into_iter().map(finish).collect()
 }
 
@@ -62,46 +54,13 @@ fn recent(observation: &Observation, agents: &[&Process]) -> Vec<Source> {
 }
 
 /// A thread, as a session of the deepest running folder that lies in one of its trees.
-fn read(source: Source, observation: &Observation) -> Option<(KnownSession, Thread)> {
+fn read(source: Source, observation: &Observation) -> Option<KnownSession> {
     let thread: Thread = document::read(&source.path).ok()??;
     let trees = thread.env["initial"]["trees"].as_array()?.iter().filter_map(|tree| tree["uri"].as_str());
     let trees: Vec<_> = trees.map(files::path_of_uri).collect();
     let cwd = observation.folders().find(|cwd| trees.iter().any(|tree| files::is_within(cwd, tree)))?;
     let id = thread.id.as_deref().unwrap_or(source.stem());
-    Some((KnownSession::new(id, cwd, thread.created, source.clone()), thread))
-}
-
-/// Only prompts have a time of their own; the rest take the file's.
-fn steps(thread: &Thread, written_at: Option<Timestamp>) -> impl Iterator<Item = (Option<Timestamp>, Step)> {
-    let messages = thread.messages.iter().flatten().rev().filter_map(|message| message.parse::<Message>().ok());
-    let steps = messages.flat_map(move |message| {
-        let time = message.meta["sentAt"].as_i64().or(written_at);
-        message_steps(&message).into_iter().rev().map(move |step| (time, step))
-    });
-    steps.chain([(written_at, Step::at_rest())])
-}
-
-fn message_steps(message: &Message) -> Vec<Step> {
-    if message.role == "assistant" {
-        let is_open = matches!(message.state["type"].as_str(), Some("streaming" | "running"))
-            || message.state["type"] == "complete" && message.state["stopReason"] == "tool_use";
-        let error = message.state["error"]["message"].as_str();
-        let steps = match message.state["type"].as_str() {
-            _ if is_open => message.content.steps(),
-            Some("cancelled") => vec![Step::interrupted()],
-            Some("error") => vec![Step::End(Some(error.unwrap_or_default().to_owned()))],
-            _ => vec![Step::End(error.map(str::to_owned))],
-        };
-        return [vec![Step::Progress], steps].concat();
-    }
-    let results = message.content.tool_results().map(|result| match result.content.value()["status"].as_str() {
-        Some("blocked-on-user") => Step::Asked(result.id.clone()),
-        Some("in-progress" | "queued") => Step::Allowed(result.id.clone()),
-        Some("cancelled" | "rejected-by-user") => Step::interrupted(),
-        _ => Step::ToolResult(result.id.clone()),
-    });
-    let steps: Vec<_> = results.collect();
-    if steps.is_empty() && message.role == "user" { vec![Step::Prompt(message.content.text())] } else { steps }
+    Some(KnownSession::new(id, cwd, thread.created.get(), source.clone()))
 }
 
 fn screen_status(screen: &mut Screen) -> Option<Status> {

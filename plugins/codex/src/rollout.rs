@@ -116,10 +116,7 @@ impl Rollout<'_> {
             }
             PayloadKind::TaskComplete => show_error(event.output.value()["message"].as_str(), out),
             PayloadKind::Error => show_error(event.message.given(), out),
-            PayloadKind::TurnAborted => {
-                out.cancel_pending_tool_calls();
-                out.notice("Interrupted");
-            }
+            PayloadKind::TurnAborted => out.interrupted(),
             PayloadKind::ThreadRolledBack => out.notice("Rewound to an earlier prompt"),
             PayloadKind::ThreadNameUpdated => out.agent_title(&event.message),
             _ => {}

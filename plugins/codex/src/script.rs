@@ -22,7 +22,8 @@ impl Script {
         match &mut named[..] {
             [] => {}
             [only] => {
-                (call.view, call.summary) = (std::mem::replace(&mut only.view, View::Other), only.summary.clone())
+                (call.view, call.summary) = (std::mem::replace(&mut only.view, View::Other), only.summary.clone());
+                call.attributes.append(&mut only.attributes);
             }
             steps => call.set_summary(&steps.iter().map(|step| &*step.summary).collect::<Vec<_>>().join("; ")),
         }
@@ -31,6 +32,7 @@ impl Script {
 
     pub fn add_step(&mut self, step: Outcome, out: &mut Recorder) {
         let Some(call) = out.find_tool_call(&self.call_id) else { return };
+        let changes = call.take_file_changes();
         let earlier = std::mem::replace(&mut call.view, View::Other);
         call.set_view(step.view);
         self.steps.push(call.summary.clone());
@@ -43,6 +45,7 @@ impl Script {
             }
             _ => call.view = View::Other,
         }
+        changes.iter().chain(&step.changes).for_each(|(path, change)| call.set_file_change(path, change));
         call.set_summary(&self.steps.join("; "));
         append(call, &step.output);
         if step.status != ToolStatus::Done {

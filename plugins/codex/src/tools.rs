@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use agents_sdk::{FileDiff, McpView, Recorder, ShellView, ToolCall, ToolStatus, View, files};
+use agents_sdk::{FileChange, FileDiff, McpView, Recorder, ShellView, ToolCall, ToolStatus, View, files};
 use serde_json::Value;
 
 use crate::records::{Item, Payload, PayloadKind, image_of, json_in};
@@ -19,6 +19,8 @@ pub struct Outcome {
     pub view: View,
     pub status: ToolStatus,
     pub output: String,
+    /// What happened to files as a whole, by path.
+    pub changes: Vec<(String, FileChange)>,
 }
 
 impl Tools {
@@ -34,7 +36,7 @@ impl Tools {
         } else if let [program, patch] = input["command"].as_array().map_or(&[][..], Vec::as_slice)
             && program == "apply_patch"
         {
-            call.set_view(View::Diff(FileDiff::from_patch(patch.as_str().unwrap_or_default())));
+            call.set_patch(patch.as_str().unwrap_or_default());
         }
         if name == "exec" {
             self.script = Some(Script::new(&payload.call_id, call));
@@ -55,6 +57,7 @@ impl Tools {
         let Some(outcome) = outcome(item) else { return };
         if let Some(call) = out.find_tool_call(&item.id) {
             call.set_view(outcome.view);
+            outcome.changes.iter().for_each(|(path, change)| call.set_file_change(path, change));
             call.status = outcome.status;
             call.output = Some(outcome.output).filter(|output| !output.is_empty() || &*item.kind == "CommandExecution");
         } else if let (View::Shell(shell), "user_shell") = (&outcome.view, &*item.source) {
@@ -128,11 +131,21 @@ fn outcome(item: &Item) -> Option<Outcome> {
         _ if result["isError"] == true || item.exit_code.is_some_and(|code| code != 0) => ToolStatus::Failed,
         _ => ToolStatus::Done,
     };
-    Some(Outcome { view, status, output })
+    let changes = item.changes.value().as_object().into_iter().flatten().filter_map(file_change).collect();
+    Some(Outcome { view, status, output, changes })
+}
+
+fn file_change((path, change): (&String, &Value)) -> Option<(String, FileChange)> {
+    let path = files::path_of_uri(path);
+    Some(match change["type"].as_str()? {
+        "add" => (path, FileChange::Add),
+        "delete" => (path, FileChange::Delete),
+        _ => (files::path_of_uri(change["move_path"].as_str()?), FileChange::Rename(path)),
+    })
 }
 
 fn diff((path, change): (&String, &Value)) -> FileDiff {
-    let path = files::path_of_uri(path);
+    let path = files::path_of_uri(change["move_path"].as_str().unwrap_or(path));
     let content = change["content"].as_str().unwrap_or_default();
     match change["unified_diff"].as_str() {
         Some(patch) => FileDiff { path, patch: patch.to_owned() },

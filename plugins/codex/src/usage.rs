@@ -42,10 +42,8 @@ impl Usage {
     }
 
     fn tokens(self) -> Tokens {
-        let (cache_read, cache_write) =
-            (self.cached_input_tokens.unwrap_or(0), self.cache_write_input_tokens.unwrap_or(0));
-        let input = self.input_tokens.unwrap_or(0).saturating_sub(cache_read).saturating_sub(cache_write);
-        Tokens { input, output: self.output_tokens.unwrap_or(0), cache_read, cache_write, cache_write_long: 0 }
+        let (read, written) = (self.cached_input_tokens, self.cache_write_input_tokens);
+        Tokens::from_total_input(Tokens::new(self.input_tokens, self.output_tokens, read, written))
     }
 
     fn since(self, earlier: Self) -> Self {

@@ -1,67 +1,69 @@
 //! GitHub Copilot CLI: one JSONL file of events for each session and its sub-agents, and a YAML file with its title.
 
-mod images;
 mod live;
-mod record;
 #[cfg(test)]
 mod tests;
-mod usage;
 mod workspace;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
-use agents_sdk::live::{LiveSession, Observation};
-use agents_sdk::{Adapter, McpView, Recorder, Result, Source, ToolStatus, View, files, jsonl, time};
+use agents_sdk::document::Object;
+use agents_sdk::live::{LiveSession, Observation, Step};
+use agents_sdk::time::Time;
+use agents_sdk::{Adapter, Call, Image, McpView, Recorder, Result, RunningTotal, Source, Tokens, ToolStatus, Usage};
+use agents_sdk::{View, files, jsonl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use images::Assets;
-use record::Event;
-use usage::{Ledger, Reply};
-use workspace::Workspace;
-
-/// More tool calls than are ever waiting to start at once. It bounds the state, since some never start.
-const REQUESTED_LIMIT: usize = 256;
-
 /// What the names of Copilot's events start with.
-const FAMILIES: &[&str] =
-    &["session", "user", "system", "assistant", "tool", "permission", "subagent", "skill", "hook", "abort"];
+const FAMILIES: &str = "session user system assistant tool permission subagent skill hook abort";
+
+/// A credit is 1e9 of Copilot's units, and a cent.
+const UNITS_IN_DOLLAR: f64 = 1e11;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Event {
+    r#type: String,
+    id: Option<String>,
+    timestamp: Time,
+    agent_id: Option<String>,
+    data: Object,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    /// The main agent's. A sub-agent or a side request may use another.
+    model: String,
+    /// Newer versions record each request. Older ones have totals at each shutdown, and the length of each reply.
+    has_records: bool,
+    totals: RunningTotal,
+    /// For a transcript, the key of the reply that each agent is writing. Sub-agents run side by side.
+    #[serde(skip)]
+    replies: HashMap<Option<String>, String>,
+    /// For a transcript, the images that events name by an id.
+    #[serde(skip)]
+    assets: HashMap<String, Image>,
+}
 
 struct Copilot;
 
 impl Adapter for Copilot {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
-        match source.name() {
-            workspace::NAME => return workspace::read_title(source, out),
-            "events.jsonl" => {
-                out.session(files::name(source.folder()));
-                // Outranks the flat file of an older version that it was made from.
-                out.part("", 1);
-            }
-            _ => out.session(source.stem()),
+        let is_flat = source.name() != "events.jsonl";
+        if source.name() == workspace::NAME {
+            return workspace::read(source, out);
         }
-        let mut unbooked = Vec::new();
+        out.session(if is_flat { source.stem() } else { files::name(source.folder()) });
+        // Outranks the flat file of an older version that it was made from.
+        out.part("", (!is_flat).into());
         jsonl::read(source, out, |state: &mut State, line, out| {
             let event: Event = line.parse()?;
-            if !FAMILIES.contains(&event.kind.split('.').next().unwrap_or_default()) {
+            if !FAMILIES.split(' ').any(|family| event.r#type.split('.').next() == Some(family)) {
                 return line.unknown();
             }
-            if !std::mem::replace(&mut state.has_begun, true) {
-                begin(&event, source, out);
-            }
-            out.at(event.time());
-            state.event(&event, out);
-            state.bill(&event, &mut unbooked, out);
-            // A sub-agent or a side request may have used another, which is not the session's.
-            out.model(&state.model);
-            Ok(())
-        })?;
-        // The run may yet end with a shutdown, whose totals would then count instead.
-        if !unbooked.is_empty() {
-            usage::book_replies(&mut unbooked, out);
-            out.start_afresh_next_time();
-        }
-        Ok(())
+            state.event(&event, out)
+        })
     }
 
     fn live(observation: &Observation) -> Result<Vec<LiveSession>> {
@@ -71,183 +73,159 @@ impl Adapter for Copilot {
 
 agents_sdk::export!(Copilot);
 
-/// Takes the folder from `workspace.yaml` where the first event is lost, or is too old to have it.
-fn begin(first: &Event, source: &Source, out: &mut Recorder) {
-    out.at(first.data.start_time.value().as_str().and_then(time::parse));
-    if first.data.context.value()["cwd"].is_null()
-        && let Ok(workspace) = Workspace::read(source.folder())
-    {
-        out.cwd(workspace.text("cwd"));
-        out.git_branch(workspace.text("branch"));
-    }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct State {
-    has_begun: bool,
-    /// The main agent's.
-    model: String,
-    /// The ids of the tool calls that were asked for and have not started.
-    requested: VecDeque<String>,
-    ledger: Ledger,
-    /// For a transcript, the key of the reply that each agent is writing. Sub-agents run side by side.
-    #[serde(skip)]
-    replies: HashMap<Option<String>, Option<String>>,
-    #[serde(skip)]
-    assets: Assets,
-}
-
 impl State {
-    fn event(&mut self, event: &Event, out: &mut Recorder) {
-        let data = &event.data;
-        let model = [&data.selected_model, &data.new_model, &data.model].map(|model| model.text()).concat();
-        out.model(&model);
+    fn event(
+        &mut self,
+        Event { r#type: kind, id, timestamp, agent_id, data }: &Event,
+        out: &mut Recorder,
+    ) -> Result<()> {
+        let (usage, requests) =
+            (data.parse::<Option<Usage>>("usage"), data.parse::<Option<Vec<Object>>>("toolRequests")?);
+        // Older versions tell a sub-agent's events only by the call that started it.
+        let (id, agent) = (id.as_deref(), agent_id.clone().or(data.given("parentToolCallId")));
+        let (call_id, reply) = (data.text("toolCallId"), self.replies.get(&agent).cloned());
+        let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| data.given(key));
         let sets_model =
-            matches!(&*event.kind, "session.start" | "session.resume" | "session.model_change" | "assistant.message");
-        if sets_model && event.agent().is_none() && !model.is_empty() {
-            self.model = model;
+            ["session.start", "session.resume", "session.model_change", "assistant.message"].contains(&&**kind);
+        if let Some(model) = model.as_ref().filter(|_| sets_model && agent.is_none()) {
+            self.model.clone_from(model);
         }
-        match event.kind.as_str() {
-            "session.start" | "session.resume" => record_context(&data.context.value(), out),
-            "session.context_changed" => out.git_branch(&data.branch.text()),
-            "skill.invoked" => out.badge(&format!("skill:{}", data.name.text())),
-            "user.message" => record_prompt(event, &self.assets, out),
-            "session.binary_asset" if out.wanted().is_some() => self.assets.add(data),
-            "assistant.turn_start" if out.wanted().is_some() => {
-                self.replies.insert(event.agent(), event.id.clone());
+        out.model(&model.unwrap_or_default());
+        out.at(Time::of(&data.value("startTime")).get().filter(|_| kind == "session.start"));
+        out.at(*timestamp);
+        match kind.as_str() {
+            "session.start" | "session.resume" => {
+                out.cwd(data.value("context")["cwd"].as_str().unwrap_or_default());
+                out.git_branch(data.value("context")["branch"].as_str().unwrap_or_default());
+                out.keep_estimates();
+                out.step(Step::at_rest());
             }
-            "assistant.reasoning" => {
-                self.open_reply(event, out);
-                out.thinking(&data.content.text());
+            "session.shutdown" => {
+                let metrics = data.value("modelMetrics");
+                let models = metrics.as_object().filter(|_| !self.has_records).into_iter().flatten();
+                let total = |(model, it): (&String, &Value)| {
+                    Some((model.clone(), call(&Usage::deserialize(&it["usage"]).ok()?, it)))
+                };
+                self.totals.book(models.filter_map(total), out);
+                out.step(Step::at_rest());
             }
-            "assistant.message" => self.reply(event, out),
-            "tool.user_requested" => {
-                self.expect(data.tool_call_id.text());
-                out.user_tool_call(&data.tool_call_id.text(), &data.tool_name.text(), &data.arguments.value());
+            "session.usage_record" => {
+                let Some(usage) = usage? else { return Ok(()) };
+                self.has_records = true;
+                out.drop_estimates();
+                out.model(usage.others["model"].as_str().unwrap_or_default());
+                out.reply(reply.as_deref());
+                out.call(call(&usage, &usage.others["copilotUsage"]).shared_key(id));
             }
-            "tool.execution_start" => self.start(event, out),
-            _ if out.wanted().is_some() => record_outcome(event, &self.assets, out),
-            _ => {}
-        }
-    }
-
-    /// `unbooked` are the replies of the run so far.
-    fn bill(&mut self, event: &Event, unbooked: &mut Vec<Reply>, out: &mut Recorder) {
-        let data = &event.data;
-        match (event.kind.as_str(), &data.usage) {
-            ("session.usage_record", Some(usage)) => {
-                unbooked.clear();
-                out.model(usage.model.as_deref().unwrap_or_default());
-                self.open_reply(event, out);
-                self.ledger.record(event.id.as_deref(), usage, out);
-            }
-            ("assistant.message", _) if !self.ledger.has_records => {
-                let Some(output) = data.output_tokens.value().as_f64() else { return };
-                let model = Some(data.model.text()).filter(|model| !model.is_empty()).unwrap_or(self.model.clone());
-                let key = self.replies.get(&event.agent()).cloned().flatten();
-                unbooked.push(Reply { key, time: event.time(), model, output: output as u64 });
-            }
-            ("session.shutdown", _) => self.ledger.shutdown(&data.model_metrics.value(), unbooked, out),
-            ("session.resume", _) => usage::book_replies(unbooked, out),
-            _ => {}
-        }
-    }
-
-    fn open_reply(&self, event: &Event, out: &mut Recorder) {
-        if out.wanted().is_some() {
-            out.reply(self.replies.get(&event.agent()).and_then(Option::as_deref));
-        }
-    }
-
-    fn reply(&mut self, event: &Event, out: &mut Recorder) {
-        self.open_reply(event, out);
-        if out.wanted().is_some() {
-            out.thinking(&event.data.reasoning_text.text());
-            out.text(&event.data.content.text());
-        }
-        for request in event.data.tool_requests.iter().flatten() {
-            out.tool_call_in(event.id.as_deref(), &request.tool_call_id, &request.name, &request.arguments);
-            self.expect(request.tool_call_id.clone());
-        }
-    }
-
-    fn expect(&mut self, id: String) {
-        self.requested.truncate(REQUESTED_LIMIT - 1);
-        self.requested.push_front(id);
-    }
-
-    /// A call counts where it is asked for, or else here: the reply may be lost, or of a version that lists none.
-    fn start(&mut self, event: &Event, out: &mut Recorder) {
-        let (data, id) = (&event.data, event.data.tool_call_id.text());
-        match self.requested.iter().position(|requested| *requested == id) {
-            Some(at) => drop(self.requested.remove(at)),
-            None => drop(out.tool_call_in(event.id.as_deref(), &id, &data.tool_name.text(), &data.arguments.value())),
-        }
-        let server = data.mcp_server_name.text();
-        if !server.is_empty() {
-            out.badge(&format!("mcp:{server}"));
-            if let Some(call) = out.find_tool_call(&id) {
-                call.set_view(View::Mcp(McpView { server, tool: data.mcp_tool_name.text() }));
-            }
-        }
-    }
-}
-
-fn record_context(context: &Value, out: &mut Recorder) {
-    out.cwd(context["cwd"].as_str().unwrap_or_default());
-    out.git_branch(context["branch"].as_str().unwrap_or_default());
-}
-
-fn record_prompt(event: &Event, assets: &Assets, out: &mut Recorder) {
-    let (key, text) = (event.id.as_deref(), event.data.content.text());
-    let attachments = event.data.attachments.value();
-    match event.data.source.text().as_str() {
-        // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
-        _ if event.agent().is_some() && out.wanted().is_none() => {}
-        _ if event.agent().is_some() => out.task(key, &text),
-        // Autopilot's nudge, in versions that do not mark it.
-        _ if text.trim().is_empty() && attachments[0].is_null() => out.injected(&event.data.transformed_content.text()),
-        "" | "user" if event.data.is_autopilot_continuation != Some(true) => out.prompt(key, &text),
-        _ => out.injected(&text),
-    }
-    if out.wanted().is_some() {
-        assets.images(&attachments).iter().for_each(|image| out.image(&image.media_type, &image.data));
-    }
-}
-
-/// Records the events that change no count.
-fn record_outcome(event: &Event, assets: &Assets, out: &mut Recorder) {
-    let data = &event.data;
-    let (id, result) = (data.tool_call_id.text(), data.result.value());
-    match event.kind.as_str() {
-        "tool.execution_complete" => {
-            let error = data.error.value();
-            let output = [&result["content"], &error["message"], &result, &error].into_iter().find_map(|v| v.as_str());
-            let status = match (data.success.value().as_bool(), error["code"].as_str()) {
-                (Some(false), Some("rejected" | "denied")) => ToolStatus::Cancelled,
-                (Some(false), _) => ToolStatus::Failed,
-                _ => ToolStatus::Done,
-            };
-            if let Some(call) = out.tool_result(&id, status, output.unwrap_or_default()) {
-                call.images = assets.images(&result["binaryResultsForLlm"]);
-                match data.shell_execution.value()["exitCode"].as_i64() {
-                    Some(code) => call.set_exit_code(code.try_into().ok()),
-                    None => call.set_exit_code_after(" with exit code "),
+            "session.context_changed" => out.git_branch(&data.text("branch")),
+            "skill.invoked" => out.badge(&format!("skill:{}", data.text("name"))),
+            "user.message" => self.prompt(id, data, agent.is_some(), out),
+            "assistant.message" => {
+                out.reply(reply.as_deref());
+                out.thinking(&data.text("reasoningText"));
+                out.text(&data.text("content"));
+                for it in requests.iter().flatten() {
+                    out.tool_requested(id, &it.text("toolCallId"), &it.text("name"), &it.value("arguments"));
+                }
+                if let Some(output) = data.value("outputTokens").as_f64().filter(|_| !self.has_records) {
+                    out.estimate(reply.as_deref(), Call::new(Tokens::new(None, Some(output as u64), None, None)));
+                }
+                if agent.is_none() && requests.is_none_or(|requests| requests.is_empty()) {
+                    out.turn_ended();
                 }
             }
+            "tool.user_requested" => out.user_tool_call(&call_id, &data.text("toolName"), &data.value("arguments")),
+            "tool.execution_start" => {
+                out.tool_started(id, &call_id, &data.text("toolName"), &data.value("arguments"));
+                if let Some(server) = data.given("mcpServerName") {
+                    out.badge(&format!("mcp:{server}"));
+                    let view = View::Mcp(McpView { server, tool: data.text("mcpToolName") });
+                    out.find_tool_call(&call_id).into_iter().for_each(|call| call.set_view(view.clone()));
+                }
+            }
+            _ if out.wanted().is_none() => {}
+            "assistant.turn_start" => {
+                self.replies.extend(id.map(|id| (agent, id.to_owned())));
+                out.step(Step::Progress);
+            }
+            "assistant.reasoning" => {
+                out.reply(reply.as_deref());
+                out.thinking(&data.text("content"));
+            }
+            "session.binary_asset" => {
+                let image = Image { media_type: data.text("mimeType"), data: data.text("data") };
+                self.assets.insert(data.text("assetId"), image);
+            }
+            "tool.execution_complete" => self.result(&call_id, data, out),
+            "permission.requested" => {
+                out.asked(data.value("permissionRequest")["toolCallId"].as_str().unwrap_or_default())
+            }
+            "permission.completed" => match data.value("result")["kind"].as_str().unwrap_or("approved") {
+                answer if answer.starts_with("approved") => out.allowed(&call_id),
+                _ => out.cancel_tool_call(&call_id),
+            },
+            "abort" if agent.is_none() => out.interrupted(),
+            "session.error" if agent.is_none() => out.failed(&data.text("message")),
+            "session.error" | "session.warning" => out.notice(&data.text("message")),
+            // A turn that is stopped before its first word is cut from the file, which leaves only this.
+            "session.usage_checkpoint" if live::is_rewound(data) && agent.is_none() => out.step(Step::interrupted()),
+            "session.context_cleared" => out.notice("Cleared the context"),
+            "session.compaction_complete" if data.value("success") == false => out.notice(&data.text("error")),
+            "session.compaction_complete" => out.compacted(&data.text("summaryContent")),
+            "system.message" | "system.notification" => out.injected(&data.text("content")),
+            _ => {}
         }
-        "permission.completed" if result["kind"].as_str().is_some_and(|kind| !kind.starts_with("approved")) => {
-            out.cancel_tool_call(&id);
-        }
-        "abort" => {
-            out.cancel_pending_tool_calls();
-            out.notice("Interrupted");
-        }
-        "session.error" | "session.warning" => out.notice(&data.message.text()),
-        "session.context_cleared" => out.notice("Cleared the context"),
-        "session.compaction_complete" if data.success.value() == false => out.notice(&data.error.text()),
-        "session.compaction_complete" => out.notice(&format!("Compacted\n\n{}", data.summary_content.text())),
-        "system.message" | "system.notification" => out.injected(&data.content.text()),
-        _ => {}
+        out.model(&self.model);
+        Ok(())
     }
+
+    fn prompt(&self, id: Option<&str>, data: &Object, is_task: bool, out: &mut Recorder) {
+        let (text, attachments) = (data.text("content"), data.value("attachments"));
+        match data.text("source").as_str() {
+            // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
+            _ if is_task && out.wanted().is_none() => {}
+            _ if is_task => out.task(id, &text),
+            // Autopilot's nudge, in versions that do not mark it.
+            _ if text.trim().is_empty() && attachments[0].is_null() => out.injected(&data.text("transformedContent")),
+            "" | "user" if data.value("isAutopilotContinuation") != true => out.prompt(id, &text),
+            _ => out.injected(&text),
+        }
+        self.images(&attachments).iter().for_each(|image| out.image(&image.media_type, &image.data));
+    }
+
+    fn result(&self, id: &str, data: &Object, out: &mut Recorder) {
+        let (result, error) = (data.value("result"), data.value("error"));
+        let output = [&result["content"], &error["message"], &result, &error].into_iter().find_map(Value::as_str);
+        let status = match (data.value("success").as_bool(), error["code"].as_str()) {
+            (Some(false), Some("rejected" | "denied")) => ToolStatus::Cancelled,
+            (Some(false), _) => ToolStatus::Failed,
+            _ => ToolStatus::Done,
+        };
+        let Some(call) = out.tool_result(id, status, output.unwrap_or_default()) else { return };
+        call.images = self.images(&result["binaryResultsForLlm"]);
+        match data.value("shellExecution")["exitCode"].as_i64() {
+            Some(code) => call.set_exit_code(code.try_into().ok()),
+            None => call.set_exit_code_after(" with exit code "),
+        }
+    }
+
+    /// The images in a list of attachments or results, which holds them or names assets.
+    fn images(&self, list: &Value) -> Vec<Image> {
+        let image = |item: &Value| match item["mimeType"].as_str().zip(item["data"].as_str()) {
+            Some((media_type, data)) => Some(Image { media_type: media_type.to_owned(), data: data.to_owned() }),
+            None => self.assets.get(item["assetId"].as_str()?).cloned(),
+        };
+        list.as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(image)
+            .filter(|it| it.media_type.starts_with("image/"))
+            .collect()
+    }
+}
+
+/// `charge` is the object that has the units.
+fn call(usage: &Usage, charge: &Value) -> Call {
+    let units = charge["totalNanoAiu"].as_f64().unwrap_or(0.0);
+    Call::new(Tokens::from_total_input(usage.tokens)).cost_usd(units / UNITS_IN_DOLLAR)
 }

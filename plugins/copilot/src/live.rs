@@ -5,13 +5,12 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use agents_sdk::live::{Evidence, LiveSession, Observation, Process, Report, Screen, State, Status, Step};
-use agents_sdk::{Timestamp, document, files, time};
+use agents_sdk::document::Object;
+use agents_sdk::live::{Evidence, LiveSession, Observation, Process, Report, Screen, State, Status};
+use agents_sdk::{Timestamp, document, files};
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
-use crate::record::Event;
-use crate::workspace::{self, Workspace};
+use crate::{Copilot, workspace};
 
 #[rustfmt::skip]
 const HELPERS: &[&str] = &[
@@ -64,15 +63,15 @@ fn locked_folders(process: &Process, roots: &[String]) -> Vec<(Timestamp, String
 fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSession {
     let mut cwd = None;
     if let Some((locked_at, folder)) = folder {
-        cwd = Workspace::read(&folder).ok().map(|it| it.text("cwd").to_owned()).filter(|cwd| !cwd.is_empty());
+        let facts = format!("{folder}/{}", workspace::NAME);
+        cwd = workspace::load(&facts).ok().and_then(|it| it["cwd"].clone().into_string()).filter(|cwd| !cwd.is_empty());
         let events = format!("{folder}/events.jsonl");
         let is_unused = files::stat(&events).is_err();
-        let sources =
-            [format!("{folder}/{}", workspace::NAME), events].into_iter().filter(|it| files::stat(it).is_ok());
+        let sources = [facts, events].into_iter().filter(|it| files::stat(it).is_ok());
         report = report.session(files::name(&folder), sources);
         report = match is_unused {
             true => report.status(Evidence::Lock, Status::ready().since(locked_at)),
-            false => report.jsonl(|event: Event| (event.timestamp.as_deref().and_then(time::parse), steps(&event))),
+            false => report.replay::<Copilot>(),
         };
     }
     // The events say more than the screen, which adds only a dialog.
@@ -80,36 +79,8 @@ fn describe(mut report: Report, folder: Option<(Timestamp, String)>) -> LiveSess
     LiveSession { cwd, ..report.screen_with(dialog).finish() }
 }
 
-fn steps(event: &Event) -> Vec<Step> {
-    let data = &event.data;
-    let id = data.tool_call_id.text();
-    vec![match (event.kind.as_str(), event.agent().is_some()) {
-        ("tool.execution_start", _) => {
-            return vec![Step::tool_call(&id, &data.tool_name.text(), &data.arguments.value()), Step::Allowed(id)];
-        }
-        ("tool.execution_complete", _) => Step::ToolResult(id),
-        ("permission.requested", _) => {
-            Step::Asked(data.permission_request.value()["toolCallId"].as_str().unwrap_or_default().to_owned())
-        }
-        // It comes after the `abort` that caused it.
-        ("permission.completed", _) if data.result.value()["kind"] == "cancelled" => return Vec::new(),
-        ("permission.completed", _) => Step::Allowed(id),
-        ("user.message", false) => Step::Prompt(data.content.text()),
-        ("assistant.message", false) if data.tool_requests.as_ref().is_none_or(Vec::is_empty) => {
-            return vec![Step::Progress, Step::End(None)];
-        }
-        ("session.error", false) => Step::End(Some(data.message.text())),
-        ("abort", false) => Step::interrupted(),
-        // A turn that is stopped before its first word is cut from the file, which leaves only this.
-        ("session.usage_checkpoint", false) if is_rewound(&data.prompt_cache_break_state.value()) => {
-            Step::interrupted()
-        }
-        ("session.start" | "session.resume" | "session.shutdown", false) => Step::at_rest(),
-        ("assistant.turn_start" | "assistant.message", _) => Step::Progress,
-        _ => return Vec::new(),
-    }]
-}
-
-fn is_rewound(caches: &Value) -> bool {
+/// Whether a checkpoint says that the conversation has lost its end.
+pub fn is_rewound(checkpoint: &Object) -> bool {
+    let caches = checkpoint.value("promptCacheBreakState");
     caches[0]["pendingRewriteSources"].as_array().is_some_and(|sources| sources.iter().any(|it| it == "rewind"))
 }

@@ -5,30 +5,23 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 pub const NAME: &str = "workspace.yaml";
 
-pub struct Workspace(Yaml);
-
-impl Workspace {
-    pub fn read(folder: &str) -> Result<Self> {
-        let documents = YamlLoader::load_from_str(&files::read_text(&format!("{folder}/{NAME}"))?)
-            .map_err(|error| format!("not understood ({error})"))?;
-        Ok(Self(documents.into_iter().next().unwrap_or(Yaml::Null)))
-    }
-
-    pub fn text(&self, key: &str) -> &str {
-        self.0[key].as_str().unwrap_or_default()
-    }
+pub fn load(path: &str) -> Result<Yaml> {
+    let documents =
+        YamlLoader::load_from_str(&files::read_text(path)?).map_err(|it| format!("not understood ({it})"))?;
+    Ok(documents.into_iter().next().unwrap_or(Yaml::Null))
 }
 
-pub fn read_title(source: &Source, out: &mut Recorder) -> Result<()> {
-    if out.wanted().is_some() {
-        return Ok(());
-    }
-    let workspace = Workspace::read(source.folder())?;
+/// Gives the title. Its folder counts where the first event is lost, or is too old to have one.
+pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
+    let workspace = if out.wanted().is_some() { return Ok(()) } else { load(&source.path)? };
+    let text = |key: &str| workspace[key].as_str().unwrap_or_default();
     out.session(files::name(source.folder()));
     out.supplement("workspace");
-    match workspace.text("name") {
-        "" => out.agent_title(workspace.text("summary")),
-        name if workspace.0["user_named"].as_bool() == Some(true) => out.user_title(name),
+    out.cwd(text("cwd"));
+    out.git_branch(text("branch"));
+    match text("name") {
+        "" => out.agent_title(text("summary")),
+        name if workspace["user_named"].as_bool() == Some(true) => out.user_title(name),
         name => out.agent_title(name),
     }
     Ok(())

@@ -7,8 +7,8 @@ const NOTIFICATION: (&str, &str) = ("<system-notification>", "</system-notificat
 /// Skills come in the prompt's own message, and in older versions so does the context.
 const INJECTED: &[(&str, &str)] = &[("<system-reminder>", "</system-reminder>"), NOTIFICATION];
 
-/// Passes the prompt to `say`. A skill that the user picked is written as they would type it, `/NAME`.
-pub fn record(content: &Blocks, out: &mut Recorder, say: impl FnOnce(&mut Recorder, &str)) {
+/// A skill that the user picked is written as they would type it, `/NAME`.
+pub fn record(id: Option<&str>, content: &Blocks, out: &mut Recorder) {
     let whole = content.text();
     let skill = picked_skill(&whole);
     skill.iter().for_each(|skill| out.badge(&format!("skill:{skill}")));
@@ -17,13 +17,11 @@ pub fn record(content: &Blocks, out: &mut Recorder, say: impl FnOnce(&mut Record
         // A skill that was typed among other words follows them.
         let end = text.find(&["\n", NOTIFICATION.0].concat()).filter(|_| text.trim_end().ends_with(NOTIFICATION.1));
         let (words, injected) = text.split_at(end.unwrap_or(text.len()));
-        if !injected.is_empty() {
-            out.injected(injected.trim());
-        }
+        out.injected(injected.trim());
         let words = if end.is_some() { words.trim_end() } else { words };
         match &command {
-            Some(command) if !words.contains(command) => say(out, &format!("{command} {words}")),
-            _ => say(out, words),
+            Some(command) if !words.contains(command) => out.prompt_or_task(id, &format!("{command} {words}")),
+            _ => out.prompt_or_task(id, words),
         }
     });
 }

@@ -60,8 +60,8 @@ impl Counts {
     pub fn tokens(&self) -> Tokens {
         let [input, output, cache_read, thoughts] =
             [self.input, self.output, self.cached, self.thoughts].map(|count| count.unwrap_or_default() as u64);
-        let (input, output) = (input.saturating_sub(cache_read), output.saturating_add(thoughts));
-        Tokens { input, output, cache_read, ..Tokens::default() }
+        let output = output.saturating_add(thoughts);
+        Tokens::from_total_input(Tokens { input, output, cache_read, ..Tokens::default() })
     }
 }
 

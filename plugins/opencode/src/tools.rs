@@ -61,5 +61,6 @@ fn is_cancelled(error: &Value) -> bool {
 
 /// The change as it was applied, which has line numbers and context that the arguments lack.
 fn diff(file: &Value) -> Option<FileDiff> {
-    FileDiff::from_unified(file["file"].as_str().or(file["filePath"].as_str())?, file["patch"].as_str()?)
+    let path = ["movePath", "file", "filePath"].iter().find_map(|key| file[key].as_str())?;
+    FileDiff::from_unified(path, file["patch"].as_str()?)
 }

@@ -1,6 +1,6 @@
 //! `--{folder}--/{time}_{id}.jsonl`, which tells of a session even when its header is lost.
 
-use agents_sdk::{Source, Timestamp, files, time};
+use agents_sdk::{Source, Timestamp, files, live, time};
 
 const NESTED_STEM: &str = "session";
 
@@ -11,10 +11,17 @@ pub fn session_id(path: &str) -> &str {
 }
 
 /// For a sub-agent, which lies in `{parent's file stem}/{run}/run-{N}/`: the file of its parent.
-pub fn parent_path(source: &Source) -> Option<String> {
+fn parent_path(source: &Source) -> Option<String> {
     let folders = std::iter::successors(Some(source.folder()), |folder| Some(files::folder(folder)));
     let is_stem = |folder: &&str| files::name(folder) == NESTED_STEM || time_in(files::name(folder)).is_some();
     folders.take_while(|folder| folder.len() > source.root.len()).find(is_stem).map(|stem| format!("{stem}.jsonl"))
+}
+
+/// The id of a sub-agent's parent. The name of that one's file has it, unless it is a sub-agent too.
+pub fn caller(source: &Source) -> Option<String> {
+    let path = parent_path(source)?;
+    let header = if files::name(&path).contains('_') { None } else { live::records::<crate::Entry>(&path).next() };
+    Some(header.and_then(|header| header.id).unwrap_or_else(|| session_id(&path).to_owned()))
 }
 
 /// The id of the session in a file, for want of its header. All sub-agents' files have one name.

@@ -5,6 +5,7 @@
 
 mod damage;
 mod header;
+mod layout;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use crate::lines::{self, Input, RawLine};
 use crate::{Error, Recorder, Result, Source, repair};
 use damage::Damage;
 pub use header::{cwd_of_neighbours, torn_header};
+pub use layout::{Layout, read_with_header};
 pub use sieve::{Fields, Labels, Sieve};
 pub use values::{Content, Text};
 
@@ -60,7 +62,11 @@ pub fn read<State: Default + Serialize + DeserializeOwned>(
     mut each: impl FnMut(&mut State, Line, &mut Recorder) -> Result<()>,
 ) -> Result<()> {
     let (mut reader, mut state): (Reader, State) = out.resume().unwrap_or_default();
-    let input = Input::File { path: &source.path, offset: reader.offset };
+    let mut excerpt = out.take_excerpt(&source.path).map(std::io::Cursor::new);
+    let input = match &mut excerpt {
+        Some(excerpt) => Input::Stream(excerpt),
+        None => Input::File { path: &source.path, offset: reader.offset },
+    };
     reader.run(input, out, &mut |line, out| each(&mut state, line, out))?;
     out.save(&(reader, state))
 }

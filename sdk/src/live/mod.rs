@@ -1,8 +1,11 @@
 //! What the host saw of running agents, and what an adapter makes of it.
 //!
 //! A `[live]` table in the manifest is enough to start with: [`Adapter::live`](crate::Adapter::live) then pairs each
-//! process with an indexed session and reads its screen. To do better, take the same steps and add what the agent's
-//! files say. Each [`Report`] weighs all that it is told.
+//! process with an indexed session and reads its screen. To do better, describe the agent in a
+//! [`Profile`], and have [`read`](crate::Adapter::read) say when a [turn ends](crate::Recorder::turn_ended): the end of
+//! each running session's file is then read by that same code.
+//!
+//! An agent that needs more takes the steps one by one. Each [`Report`] weighs all that it is told.
 //!
 //! ```
 //! use agents_sdk::live::{LiveSession, Observation, Step};
@@ -24,6 +27,7 @@ mod dialog;
 mod hooks;
 mod pairing;
 mod processes;
+mod profile;
 mod recent;
 mod report;
 mod screen;
@@ -34,6 +38,8 @@ pub use crate::bindings::exports::agents::adapter::live::{
     Evidence, Hook, KnownSession, LiveSession, Lock, Observation, Pane, Process, State,
 };
 pub use attributes::Outcome;
+pub use profile::Profile;
+pub(crate) use recent::first_lines;
 pub use recent::{lines_back, recent_files, records, records_back, source};
 pub use report::Report;
 pub use screen::Screen;

@@ -9,10 +9,10 @@ use crate::lines::LINE_LIMIT;
 use crate::{Source, document, files};
 
 /// Holds the last few records of most files.
-const FIRST_CHUNK: u64 = 32 << 10;
+pub(super) const FIRST_CHUNK: u64 = 32 << 10;
 
 /// How far into a file records are read, which keeps a long turn from slowing `agents ps`.
-const RECORDS_LIMIT: usize = 512 << 10;
+pub(super) const RECORDS_LIMIT: usize = 512 << 10;
 
 /// The file at `path`, which lies in the data root `root`, if it exists.
 pub fn source(root: &str, path: &str) -> Option<Source> {
@@ -35,8 +35,12 @@ pub fn recent_files(root: &str, folder: &str, suffix: &str, processes: &[&Proces
 ///
 /// They end with the line that reaches 512 KiB from the start.
 pub fn records<T: DeserializeOwned>(path: &str) -> impl Iterator<Item = T> {
+    parse_some(first_lines(path))
+}
+
+pub(crate) fn first_lines(path: &str) -> impl Iterator<Item = Vec<u8>> {
     let file = BufReader::with_capacity(FIRST_CHUNK as usize, files::Reader::new(path).take(LINE_LIMIT as u64));
-    parse_some(file.split(b'\n').map_while(Result::ok))
+    file.split(b'\n').map_while(Result::ok)
 }
 
 /// As [`records`], from the end of the file and newest first.

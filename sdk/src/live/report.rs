@@ -21,10 +21,10 @@ const LOADING_TIME: Timestamp = 60_000;
 /// evidence, the guess is `ready`. The session's hooks are taken into account without being asked for.
 #[must_use]
 pub struct Report<'a> {
-    observation: &'a Observation,
+    pub(super) observation: &'a Observation,
     process: &'a Process,
     session_id: Option<String>,
-    sources: Vec<String>,
+    pub(super) sources: Vec<String>,
     is_guess: bool,
     statuses: Vec<(Evidence, Status)>,
     is_command_running: bool,

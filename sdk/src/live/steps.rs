@@ -57,6 +57,10 @@ impl Step {
     pub fn at_rest() -> Self {
         Self::End(Some(AT_REST.to_owned()))
     }
+
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self, Self::End(Some(error)) if error != INTERRUPTED && error != AT_REST)
+    }
 }
 
 impl Blocks {

@@ -2,13 +2,41 @@
 
 use super::{Context, Recorder, holds, set};
 use crate::bindings::exports::agents::adapter::scanner;
-use crate::{Call, Tokens};
+use crate::{Call, Timestamp, Tokens};
 
 /// How the names of a fragment's attributes start that are about one of its calls. They come last, in order.
 pub(super) const CALL: &str = "call.";
 
+/// A call that counts unless a better account comes, with its time and the key of its reply.
+pub(super) struct Estimate(Call, Option<Timestamp>, Option<String>);
+
 /// What it cost.
 impl Recorder {
+    /// A call of the reply with this key, which counts only if it is not [dropped](Self::drop_estimates) for a better
+    /// account, such as the total of a run that ends well.
+    pub fn estimate(&mut self, reply: Option<&str>, call: Call) {
+        let model = call.model.clone().or(self.context.model.clone()).unwrap_or_default();
+        self.estimates.push(Estimate(call.model(&model).approximate(), self.context.time, reply.map(str::to_owned)));
+    }
+
+    /// Drops the estimates so far, and gives their sum.
+    pub fn drop_estimates(&mut self) -> Tokens {
+        let mut sum = Tokens::default();
+        self.estimates.drain(..).for_each(|Estimate(call, ..)| sum += call.tokens);
+        sum
+    }
+
+    /// Makes the estimates so far count for good. That also happens at the end of the source.
+    pub fn keep_estimates(&mut self) {
+        let now = self.context.time;
+        for Estimate(call, time, reply) in std::mem::take(&mut self.estimates) {
+            self.context.time = time;
+            reply.iter().for_each(|key| self.reply(Some(key)));
+            self.call(call);
+        }
+        self.context.time = now;
+    }
+
     /// A billed request. Its tokens are shown on the agent's latest turn.
     pub fn call(&mut self, call: Call) {
         let Call { key, is_shared, tokens, cost_usd, approximate, model: other_model, terms } = call;

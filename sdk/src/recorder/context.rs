@@ -54,7 +54,12 @@ impl Recorder {
 impl Recorder {
     /// Dates what follows, and widens the session's time span. `None` leaves the time as it was.
     pub fn at(&mut self, time: impl Into<Option<Timestamp>>) {
-        let Some(time) = time.into() else { return };
+        let time = time.into();
+        if let Some(forked_at) = self.context.forked_at {
+            self.context.is_inherited = time.is_none_or(|time| time < forked_at);
+            self.context.forked_at = self.context.is_inherited.then_some(forked_at);
+        }
+        let Some(time) = time else { return };
         self.context.time = Some(time);
         if !self.context.is_inherited {
             let fragment = self.primary();
@@ -76,6 +81,11 @@ impl Recorder {
     /// Says whether what follows is the parent's history, which is shown but not counted.
     pub fn inherited(&mut self, is_inherited: bool) {
         self.context.is_inherited = is_inherited;
+    }
+
+    /// Says that what follows is [inherited](Self::inherited) until something is [dated](Self::at) at this time or later.
+    pub fn forked_at(&mut self, time: impl Into<Option<Timestamp>>) {
+        self.context.forked_at = time.into();
     }
 
     /// Says that everything up to here, in earlier scans too, was the parent's history.

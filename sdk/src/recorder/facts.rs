@@ -61,12 +61,18 @@ impl Recorder {
 
     /// The session that it was forked from or started by.
     pub fn parent(&mut self, session_id: &str, relation: Relation) {
+        self.context.is_subagent |= relation == Relation::Subagent;
         self.fragment().parent = Some(Parent { session_id: session_id.to_owned(), relation });
     }
 
     /// Says that it is a sub-agent, even if its [parent](Self::parent) is not known.
     pub fn subagent(&mut self) {
+        self.context.is_subagent = true;
         self.attribute("relation", "subagent");
+    }
+
+    pub(crate) fn is_subagent(&self) -> bool {
+        self.context.is_subagent
     }
 
     /// A short label, such as `archived`. MCP servers and skills get theirs from [`tool_call`](Self::tool_call).

@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::bindings::exports::agents::adapter::scanner::Prompt;
+use crate::live::Step;
 use crate::{Block, Image, Role};
 
 /// How much of a prompt the host keeps, in characters.
@@ -14,7 +15,13 @@ impl Recorder {
         if let Some(fragment) = self.counted() {
             fragment.prompts.push(Prompt { key: key.map(str::to_owned), text: prompt_start(text) });
         }
+        self.step_with(|| Step::Prompt(text.to_owned()));
         self.say(Role::User, key, text);
+    }
+
+    /// A [prompt](Self::prompt), or a [task](Self::task) if the session has been said to be a sub-agent.
+    pub fn prompt_or_task(&mut self, key: Option<&str>, text: &str) {
+        if self.context.is_subagent { self.task(key, text) } else { self.prompt(key, text) }
     }
 
     /// What another agent asked of this one. It is no prompt, but the first stands in for the first prompt.
@@ -51,6 +58,7 @@ impl Recorder {
 
     /// What the agent said, in Markdown.
     pub fn text(&mut self, text: &str) {
+        self.step(Step::Progress);
         if let Some(turns) = self.agent_turn().filter(|_| !text.trim().is_empty()) {
             turns.push(Block::Text(text.to_owned()));
         }
@@ -58,6 +66,7 @@ impl Recorder {
 
     /// What the agent thought.
     pub fn thinking(&mut self, text: &str) {
+        self.step(Step::Progress);
         if let Some(turns) = self.agent_turn().filter(|_| !text.trim().is_empty()) {
             turns.push(Block::Thinking(text.to_owned()));
         }

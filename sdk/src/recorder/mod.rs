@@ -3,16 +3,23 @@
 mod billing;
 mod context;
 mod damage;
+mod events;
 mod facts;
 mod messages;
+mod replay;
 mod state;
 mod tools;
 mod turns;
+
+use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
 use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge, ScanResult};
 use crate::{Block, Role, Timestamp, Turn};
+use billing::Estimate;
+pub(crate) use replay::Excerpt;
+use replay::Replay;
 use turns::Turns;
 
 /// The part in which a title is given to an alias, which is no session of this source.
@@ -25,7 +32,12 @@ struct Context {
     part: String,
     rank: u32,
     is_supplement: bool,
+    is_subagent: bool,
     is_inherited: bool,
+    /// What is dated before this is inherited, until something is not.
+    forked_at: Option<Timestamp>,
+    /// The ids of the tool calls that were requested and have not started, newest first.
+    requested: VecDeque<String>,
     time: Option<Timestamp>,
     model: Option<String>,
 }
@@ -46,6 +58,9 @@ pub struct Recorder {
     /// Whether the last fragment belongs to the context.
     is_open: bool,
     warnings: Vec<String>,
+    estimates: Vec<Estimate>,
+    /// Set while a running session is looked at.
+    replay: Option<Replay>,
     /// The session whose transcript is wanted, and its turns.
     transcript: Option<(String, Turns)>,
 }
@@ -62,13 +77,19 @@ impl Recorder {
     }
 
     pub(crate) fn into_scan_result(mut self) -> ScanResult {
+        // A later scan may find a better account.
+        if !self.estimates.is_empty() {
+            self.keep_estimates();
+            self.start_afresh_next_time();
+        }
         self.fragments.retain(|fragment| !fragment.session_id.is_empty());
         let Self { fragments, warnings, state, more, followed, .. } = self;
         let attributes = followed.into_iter().map(|path| ("follows".to_owned(), path)).collect();
         ScanResult { fragments, warnings, state, more, attributes }
     }
 
-    pub(crate) fn into_turns(self) -> Vec<Turn> {
+    pub(crate) fn into_turns(mut self) -> Vec<Turn> {
+        self.keep_estimates();
         self.transcript.map(|(_, turns)| turns.finish()).unwrap_or_default()
     }
 

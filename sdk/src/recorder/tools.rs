@@ -3,7 +3,11 @@
 use serde_json::Value;
 
 use super::Recorder;
+use crate::live::Step;
 use crate::{Block, Role, ToolCall, ToolStatus, tool_call};
+
+/// More tool calls than are ever waiting to start at once. It bounds the state, since some never start.
+const REQUESTED_LIMIT: usize = 256;
 
 /// What was run.
 impl Recorder {
@@ -11,6 +15,11 @@ impl Recorder {
     ///
     /// [`ToolCall::new`] picks its view and summary. In a transcript the call is returned, to be corrected at will.
     pub fn tool_call(&mut self, key: Option<&str>, name: &str, input: &Value) -> Option<&mut ToolCall> {
+        self.step_with(|| Step::tool_call(key.unwrap_or_default(), name, input));
+        self.add_tool_call(key, name, input)
+    }
+
+    fn add_tool_call(&mut self, key: Option<&str>, name: &str, input: &Value) -> Option<&mut ToolCall> {
         if let Some(badge) = tool_call::badge(name, input) {
             self.badge(&badge);
         }
@@ -25,14 +34,39 @@ impl Recorder {
     /// Some providers number the calls of every reply from zero. A result goes to the latest call with its `id`.
     pub fn tool_call_in(&mut self, reply: Option<&str>, id: &str, name: &str, input: &Value) -> Option<&mut ToolCall> {
         let key = reply.filter(|_| !id.is_empty()).map(|reply| format!("{reply}/{id}"));
-        self.tool_call(key.as_deref(), name, input)?;
+        self.step_with(|| Step::tool_call(id, name, input));
+        self.add_tool_call(key.as_deref(), name, input)?;
         self.turns()?.name_latest_tool_call(id)
+    }
+
+    /// As [`tool_call_in`](Self::tool_call_in), for an agent that also records each call's [start](Self::tool_started)
+    /// and whether it [asks](Self::asked) first.
+    pub fn tool_requested(&mut self, reply: Option<&str>, id: &str, name: &str, input: &Value) {
+        self.tool_call_in(reply, id, name, input);
+        self.allowed(id);
+        self.expect_start(id);
+    }
+
+    /// The start of a call. It counts here only if its request is lost, or was never recorded.
+    pub fn tool_started(&mut self, record: Option<&str>, id: &str, name: &str, input: &Value) {
+        if let Some(place) = self.context.requested.iter().position(|requested| requested == id) {
+            self.context.requested.remove(place);
+        } else {
+            self.tool_call_in(record, id, name, input);
+            self.allowed(id);
+        }
+    }
+
+    fn expect_start(&mut self, id: &str) {
+        self.context.requested.truncate(REQUESTED_LIMIT - 1);
+        self.context.requested.push_front(id.to_owned());
     }
 
     /// The outcome of the tool call with this `key`. In a transcript the call is returned.
     ///
     /// A result that comes first waits for its call, which then takes its status, output and images.
     pub fn tool_result(&mut self, key: &str, status: ToolStatus, output: &str) -> Option<&mut ToolCall> {
+        self.step_with(|| Step::ToolResult(key.to_owned()));
         let call = self.turns()?.answered_tool_call(key)?;
         (call.status, call.output) = (status, Some(output.to_owned()));
         Some(call)
@@ -70,6 +104,8 @@ impl Recorder {
 
     /// A tool that the user ran, whose [result](Self::tool_result) comes later. It is no tool call of the agent's.
     pub fn user_tool_call(&mut self, key: &str, name: &str, input: &Value) {
+        self.expect_start(key);
+        self.replay.iter_mut().for_each(|replay| replay.users_calls.push(key.to_owned()));
         if let Some(turns) = self.open(Role::Notice, None) {
             turns.add_tool_call(Some(key), ToolCall::new(name, input));
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::events::Tree;
 use crate::{Block, Role, Tokens, ToolCall, ToolStatus, Turn};
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Turns {
     /// Each billed call and its turn.
     calls: Vec<(usize, Tokens)>,
     calls_by_key: HashMap<String, usize>,
+    pub tree: Tree,
 }
 
 impl Turns {

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::account::{Account, sessions};
+use super::account::Account;
+use super::merge::sessions;
 use super::{Scan, Session, disk, transcript};
-use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge};
 use crate::{Adapter, Block, Role, Source, Turn};
 
-/// Scans sources that each give their own part of a session, and adds them up.
+/// Scans sources, and adds them up to sessions.
 ///
 /// Panics unless a file that is scanned as it grows gives the same as one that is scanned once, and each
 /// transcript holds the prompts and tool calls that were counted.
@@ -25,11 +25,8 @@ pub fn check<A: Adapter>(sources: &[Source]) -> Scan {
         warnings.extend(account.warnings);
         accounts.push((source, account.fragments));
     }
-    // A recount drops only what its own source said, so the sources that have one go first.
-    accounts.sort_by_key(|(_, fragments)| fragments.iter().all(|fragment| fragment.merge == Merge::Update));
-    let fragments: Vec<Fragment> = accounts.iter().flat_map(|(_, fragments)| fragments.clone()).collect();
-    let mut sessions = sessions(fragments.clone());
-    sessions.retain(|session| fragments.iter().any(|f| f.primary && f.session_id == session.session_id));
+    let told: Vec<_> = accounts.iter().map(|(source, fragments)| (&*source.path, &**fragments)).collect();
+    let sessions: Vec<_> = sessions(&told).into_iter().filter(|(_, exists)| *exists).map(|(it, _)| it).collect();
     for session in &sessions {
         let own = accounts.iter().filter(|(_, fragments)| fragments.iter().any(|f| f.session_id == session.session_id));
         let own: Vec<_> = own.map(|&(source, _)| source.clone()).collect();
@@ -46,7 +43,7 @@ fn assert_grows_alike<A: Adapter>(source: &Source, whole: &Account) {
         grown.scan::<A>(&Source { size, ..source.clone() });
     }
     disk::GROWING.set(None);
-    let outcome = |account: &Account| (sessions(account.fragments.clone()), account.warnings.clone());
+    let outcome = |account: &Account| (sessions(&[("", &account.fragments)]), account.warnings.clone());
     assert_eq!(outcome(&grown), outcome(whole), "{} differs when it is scanned as it grows", source.path);
 }
 

@@ -1,12 +1,13 @@
 //! Running an adapter natively, in `cargo test`.
 //!
-//! These functions panic where the adapter fails, as a test should. How the ranks of sources and the calls that sessions
-//! share are settled, and the sandbox itself, are for `agents adapter check`.
+//! These functions panic where the adapter fails, as a test should. How the calls that sessions share are settled, and
+//! the sandbox itself, are for `agents adapter check`.
 
 mod account;
 mod check;
 pub(crate) mod database;
 pub(crate) mod disk;
+mod merge;
 mod outline;
 mod sample;
 mod scene;
@@ -14,7 +15,7 @@ mod scene;
 use std::collections::BTreeMap;
 
 use crate::{Adapter, Recorder, Relation, SessionSources, Source, Timestamp, Tokens, TranscriptRequest, Turn};
-use account::{Account, sessions};
+use account::Account;
 
 pub use check::{assert_expected, check};
 pub use outline::outline;
@@ -71,7 +72,8 @@ pub struct Session {
 pub fn scan<A: Adapter>(source: &Source) -> Scan {
     let mut account = Account::default();
     account.scan::<A>(source);
-    Scan { sessions: sessions(account.fragments), warnings: account.warnings }
+    let sessions = merge::sessions(&[(&source.path, &account.fragments)]);
+    Scan { sessions: sessions.into_iter().map(|(session, _)| session).collect(), warnings: account.warnings }
 }
 
 /// The transcript of a session that has these sources and no ancestors.

@@ -48,6 +48,9 @@ fn an_agent_that_erases_its_arguments_has_the_session_that_it_was_resumed_on() {
     world.link(world.path("bare/pi"), "/bin/sleep");
     let shell = stage.start("make", SHOP);
     shell.tell(r#"printf '#!/bin/sh\nexec ~/bare/pi 600\n' > pi; chmod +x pi"#);
-    shell.tell(&format!("PATH=$PWD:$PATH AGENTS_PROCESS_ROOT=$$ '{}' resume pi::tax &", crate::world::binary().display()));
+    shell.tell(&format!(
+        "PATH=$PWD:$PATH AGENTS_PROCESS_ROOT=$$ '{}' resume pi::tax &",
+        crate::world::binary().display()
+    ));
     assert_eq!(eventually(|| world.rows(&["ps"]).pop())["id"], "pi::tax");
 }

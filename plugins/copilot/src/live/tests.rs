@@ -74,11 +74,7 @@ fn an_earlier_session_that_is_still_locked_is_a_row_while_it_waits() {
 
 #[test]
 fn the_end_of_a_turn_gives_its_outcome() {
-    for (name, outcome) in [
-        ("ready", Some(Outcome::Done)),
-        ("ready-fresh", None),
-        ("working", None),
-    ] {
+    for (name, outcome) in [("ready", Some(Outcome::Done)), ("ready-fresh", None), ("working", None)] {
         assert_eq!(captured(name).only::<Copilot>().outcome(), outcome, "{name}");
         assert_eq!(captured(name).outside_tmux().only::<Copilot>().outcome(), outcome, "{name}");
     }

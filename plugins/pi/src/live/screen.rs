@@ -3,7 +3,7 @@
 use agents_sdk::live::{self, KnownSession};
 
 use super::COMMANDS;
-use crate::record::Entry;
+use crate::Entry;
 
 /// How many of a session's last prompts and replies are looked for, and how many letters of the end of each.
 const TEXTS: usize = 4;
