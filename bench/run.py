@@ -70,7 +70,7 @@ class Home:
         return truth
 
     def index_files(self) -> list[Path]:
-        return list(self.cache.glob("agents/index.sqlite*"))
+        return list(self.cache.glob("agents/index*.sqlite*"))
 
     def drop_index(self) -> None:
         for file in self.index_files():

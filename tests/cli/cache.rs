@@ -153,7 +153,7 @@ fn a_damaged_or_unusable_cache_goes_unnoticed() {
     let world = World::new();
     Chat::short("a").save(&world);
     let expected = answers(&world, None);
-    let index = world.path(".cache/agents/index.sqlite");
+    let index = world.index();
     let whole = fs::read(&index).unwrap();
     for damaged in [
         b"not a database".repeat(500),

@@ -113,7 +113,7 @@ fn undone_turns_and_deleted_sessions_go() {
     writer(&world).execute_batch(&change).unwrap();
     let sessions = world.sessions();
     assert_eq!((sessions.len(), &find(&sessions, UNDONE)["prompts"]), (14, &json!(1)));
-    fs::remove_file(world.path(".cache/agents/index.sqlite")).unwrap();
+    world.remove_index();
     assert_eq!(sessions, world.sessions());
 }
 

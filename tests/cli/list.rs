@@ -15,6 +15,7 @@ fn a_session_has_every_key() {
     Chat::short("a").save(&world);
     let expected = json!({
         "id": "claude::a", "agent": "claude", "agent_name": "Claude Code", "session_id": "a",
+        "stored": "agent", "machine": null,
         "state": "idle", "detail": null, "working_on": null, "outcome": null, "live": null,
         "title": "first question", "first_prompt": "first question",
         "cwd": "/work/app", "project": "/work/app", "git_branch": null, "model": "claude-sonnet-4-5",
@@ -86,6 +87,25 @@ fn aider_is_found_through_the_sessions_of_other_agents() {
     Chat::new("a").within(world.path("shop").to_str().unwrap()).talk().save(&world);
     let found = world.rows(&["list", "--agent", "aider"]);
     assert!(!found.is_empty() && found.iter().all(|session| session["agent"] == "aider"));
+}
+
+#[test]
+fn a_project_that_only_aider_knows_outlives_the_index() {
+    let world = World::new();
+    world.copy(crate::world::checkout().join("fixtures/home/work/shop"), "shop");
+    let found = Outcome::of(world.command(&["list", "--json"]).current_dir(world.path("shop"))).rows();
+    assert_ne!(found.len(), 0);
+    world.remove_index();
+    assert_eq!(world.rows(&["list"]), found);
+}
+
+#[test]
+fn relative_times_follow_the_clock() {
+    let mut world = World::new();
+    Chat::new("a").at("2001-02-03T10:00:00Z").talk().save(&world);
+    world.set("AGENTS_NOW", "2001-02-04T12:00:00Z");
+    let counts = ["today", "yesterday", "25h", "27h"].map(|since| world.rows(&["list", "--since", since]).len());
+    assert_eq!(counts, [0, 1, 0, 1]);
 }
 
 #[test]

@@ -11,12 +11,14 @@ mod wait;
 mod world;
 
 mod adapter;
+mod build;
 mod cache;
 mod cases;
 mod chat;
 #[cfg(target_os = "linux")]
 mod dashboard;
 mod database;
+mod diffs;
 mod faults;
 mod fixtures;
 #[cfg(target_os = "linux")]

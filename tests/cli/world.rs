@@ -92,6 +92,24 @@ impl World {
         self.home().join(relative)
     }
 
+    /// The file of the index, which a run has made.
+    #[track_caller]
+    pub fn index(&self) -> PathBuf {
+        let files = self.path(".cache/agents").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let is_index = |path: &PathBuf| path.extension().is_some_and(|end| end == "sqlite");
+        let [index] = &files.filter(is_index).collect::<Vec<_>>()[..] else { panic!("not one index") };
+        index.clone()
+    }
+
+    #[track_caller]
+    pub fn remove_index(&self) {
+        let index = self.index().into_os_string().into_string().unwrap();
+        fs::remove_file(&index).unwrap();
+        for suffix in ["-wal", "-shm"] {
+            fs::remove_file(format!("{index}{suffix}")).ok();
+        }
+    }
+
     /// Text in which this home reads as the one that the fixtures were captured in.
     pub fn as_captured(&self, text: &str) -> String {
         text.replace(&self.home().to_str().unwrap().replace('\\', "/"), CAPTURED_HOME)

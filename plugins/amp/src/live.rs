@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Report, Screen, Status};
+use agents_sdk::live::{self, KnownSession, LiveSession, Observation, Process, Profile, Report, Screen, Status};
 use agents_sdk::{Source, document, files};
 use serde_json::Value;
 
@@ -19,15 +19,17 @@ const HELPERS: &[&str] = &[
 
 const WORKING: &[&str] = &["esc to cancel", "running tools", "waiting for response", "streaming response"];
 
+const PROFILE: Profile = Profile::new(|root, _| vec![format!("{root}/threads")]).helpers(HELPERS).without_approvals();
+
 /// A longer line under the cursor is prose, and no choice.
 const CHOICE_LIMIT: usize = 60;
 
 pub fn sessions(observation: &Observation) -> Vec<LiveSession> {
-    let mut agents = observation.agents(HELPERS);
+    let mut agents = PROFILE.agents(observation);
     let continues = |agent: &Process| agent.arguments.iter().any(|it| it == "continue" || it == "c");
     agents.retain(|agent| !agent.is(&["t", "thread", "threads"]) || continues(agent));
     let known: Vec<_> = recent(observation, &agents).into_iter().filter_map(|it| read(it, observation)).collect();
-    let finish = |report: Report| report.replay::<Amp>().screen_with(screen_status).finish();
+    let finish = |report: Report| PROFILE.replay::<Amp>(report).screen_with(screen_status).finish();
     observation.pair(&agents, &known, |_, _| false).into_iter().map(finish).collect()
 }
 

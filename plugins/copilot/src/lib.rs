@@ -18,6 +18,8 @@ use serde_json::Value;
 /// What the names of Copilot's events start with.
 const FAMILIES: &str = "session user system assistant tool permission subagent skill hook abort";
 
+const SETS_MODEL: [&str; 4] = ["session.start", "session.resume", "session.model_change", "assistant.message"];
+
 /// A credit is 1e9 of Copilot's units, and a cent.
 const UNITS_IN_DOLLAR: f64 = 1e11;
 
@@ -27,6 +29,7 @@ struct Event {
     r#type: String,
     id: Option<String>,
     timestamp: Time,
+    /// Set for a sub-agent's events.
     agent_id: Option<String>,
     data: Object,
 }
@@ -58,11 +61,16 @@ impl Adapter for Copilot {
         // Outranks the flat file of an older version that it was made from.
         out.part("", (!is_flat).into());
         jsonl::read(source, out, |state: &mut State, line, out| {
-            let event: Event = line.parse()?;
+            let mut event: Event = line.parse()?;
             if !FAMILIES.split(' ').any(|family| event.r#type.split('.').next() == Some(family)) {
                 return line.unknown();
             }
-            state.event(&event, out)
+            // Older versions tell a sub-agent's events only by the call that started it.
+            event.agent_id = event.agent_id.take().or(event.data.given("parentToolCallId"));
+            state.follow_model(&event, out);
+            state.record(&event, out)?;
+            out.model(&state.model);
+            Ok(())
         })
     }
 
@@ -74,23 +82,17 @@ impl Adapter for Copilot {
 agents_sdk::export!(Copilot);
 
 impl State {
-    fn event(
-        &mut self,
-        Event { r#type: kind, id, timestamp, agent_id, data }: &Event,
-        out: &mut Recorder,
-    ) -> Result<()> {
-        let (usage, requests) =
-            (data.parse::<Option<Usage>>("usage"), data.parse::<Option<Vec<Object>>>("toolRequests")?);
-        // Older versions tell a sub-agent's events only by the call that started it.
-        let (id, agent) = (id.as_deref(), agent_id.clone().or(data.given("parentToolCallId")));
-        let (call_id, reply) = (data.text("toolCallId"), self.replies.get(&agent).cloned());
-        let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| data.given(key));
-        let sets_model =
-            ["session.start", "session.resume", "session.model_change", "assistant.message"].contains(&&**kind);
-        if let Some(model) = model.as_ref().filter(|_| sets_model && agent.is_none()) {
-            self.model.clone_from(model);
+    fn follow_model(&mut self, Event { r#type: kind, agent_id, data, .. }: &Event, out: &mut Recorder) {
+        let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| data.given(key)).unwrap_or_default();
+        out.model(&model);
+        if SETS_MODEL.contains(&kind.as_str()) && agent_id.is_none() && !model.is_empty() {
+            self.model = model;
         }
-        out.model(&model.unwrap_or_default());
+    }
+
+    fn record(&mut self, event: &Event, out: &mut Recorder) -> Result<()> {
+        let Event { r#type: kind, id, timestamp, agent_id: agent, data } = event;
+        let (id, call_id, reply) = (id.as_deref(), data.text("toolCallId"), self.replies.get(agent).cloned());
         out.at(Time::of(&data.value("startTime")).get().filter(|_| kind == "session.start"));
         out.at(*timestamp);
         match kind.as_str() {
@@ -110,7 +112,7 @@ impl State {
                 out.step(Step::at_rest());
             }
             "session.usage_record" => {
-                let Some(usage) = usage? else { return Ok(()) };
+                let Some(usage) = data.parse::<Option<Usage>>("usage")? else { return Ok(()) };
                 self.has_records = true;
                 out.drop_estimates();
                 out.model(usage.others["model"].as_str().unwrap_or_default());
@@ -121,16 +123,17 @@ impl State {
             "skill.invoked" => out.badge(&format!("skill:{}", data.text("name"))),
             "user.message" => self.prompt(id, data, agent.is_some(), out),
             "assistant.message" => {
+                let requests = data.parse::<Option<Vec<Object>>>("toolRequests")?.unwrap_or_default();
                 out.reply(reply.as_deref());
                 out.thinking(&data.text("reasoningText"));
                 out.text(&data.text("content"));
-                for it in requests.iter().flatten() {
+                for it in &requests {
                     out.tool_requested(id, &it.text("toolCallId"), &it.text("name"), &it.value("arguments"));
                 }
                 if let Some(output) = data.value("outputTokens").as_f64().filter(|_| !self.has_records) {
                     out.estimate(reply.as_deref(), Call::new(Tokens::new(None, Some(output as u64), None, None)));
                 }
-                if agent.is_none() && requests.is_none_or(|requests| requests.is_empty()) {
+                if agent.is_none() && requests.is_empty() {
                     out.turn_ended();
                 }
             }
@@ -143,13 +146,22 @@ impl State {
                     out.find_tool_call(&call_id).into_iter().for_each(|call| call.set_view(view.clone()));
                 }
             }
-            _ if out.wanted().is_none() => {}
+            _ if out.wanted().is_some() => self.tell(event, out),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The events that only a transcript needs.
+    fn tell(&mut self, Event { r#type: kind, id, agent_id: agent, data, .. }: &Event, out: &mut Recorder) {
+        let call_id = data.text("toolCallId");
+        match kind.as_str() {
             "assistant.turn_start" => {
-                self.replies.extend(id.map(|id| (agent, id.to_owned())));
+                self.replies.extend(id.clone().map(|id| (agent.clone(), id)));
                 out.step(Step::Progress);
             }
             "assistant.reasoning" => {
-                out.reply(reply.as_deref());
+                out.reply(self.replies.get(agent).map(String::as_str));
                 out.thinking(&data.text("content"));
             }
             "session.binary_asset" => {
@@ -175,8 +187,6 @@ impl State {
             "system.message" | "system.notification" => out.injected(&data.text("content")),
             _ => {}
         }
-        out.model(&self.model);
-        Ok(())
     }
 
     fn prompt(&self, id: Option<&str>, data: &Object, is_task: bool, out: &mut Recorder) {
@@ -215,12 +225,8 @@ impl State {
             Some((media_type, data)) => Some(Image { media_type: media_type.to_owned(), data: data.to_owned() }),
             None => self.assets.get(item["assetId"].as_str()?).cloned(),
         };
-        list.as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(image)
-            .filter(|it| it.media_type.starts_with("image/"))
-            .collect()
+        let images = list.as_array().into_iter().flatten().filter_map(image);
+        images.filter(|it| it.media_type.starts_with("image/")).collect()
     }
 }
 

@@ -83,7 +83,12 @@ impl Profile {
 
     /// Adds the end of the session's file, and the screen.
     pub fn describe<'a, A: Adapter>(&self, report: Report<'a>) -> Report<'a> {
-        report.replay_steps::<A>(self.asks_approval).screen(self.working)
+        self.replay::<A>(report).screen(self.working)
+    }
+
+    /// Adds only the end of the session's file, as [`Report::replay`] does.
+    pub fn replay<'a, A: Adapter>(&self, report: Report<'a>) -> Report<'a> {
+        report.replay_steps::<A>(self.asks_approval)
     }
 }
 

@@ -1,29 +1,27 @@
 //! One JSONL file for each session, as in `sample/`. Change `Record` and `read` to fit your agent.
 
-use agents_sdk::{Adapter, Call, Recorder, Result, Source, Tokens, ToolStatus, jsonl, time};
+use agents_sdk::jsonl::{self, Text};
+use agents_sdk::time::Time;
+use agents_sdk::{Adapter, Call, Recorder, Result, Source, ToolStatus, Usage};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// The fields that are needed; any others are skipped.
+/// The fields that are needed; any others are skipped. A `Text` that is missing or `null` is empty.
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Record {
-    r#type: String,
-    time: String,
-    cwd: String,
-    text: String,
-    model: String,
+#[serde(default, bound = "'de: 'a")]
+struct Record<'a> {
+    r#type: Text<'a>,
+    /// Takes RFC 3339, or milliseconds since 1970.
+    time: Time,
+    cwd: Text<'a>,
+    text: Text<'a>,
+    model: Text<'a>,
+    /// Takes the usual names of token counts.
     usage: Option<Usage>,
-    id: String,
-    name: String,
+    id: Text<'a>,
+    name: Text<'a>,
     input: Value,
     failed: bool,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    input: Option<u64>,
-    output: Option<u64>,
 }
 
 struct Agent;
@@ -34,13 +32,13 @@ impl Adapter for Agent {
         // The reader carries on where the last scan stopped, and reports damaged lines.
         jsonl::read(source, out, |_: &mut (), line, out| {
             let record: Record = line.parse()?;
-            out.at(time::parse(&record.time));
-            match record.r#type.as_str() {
+            out.at(record.time);
+            match &*record.r#type {
                 "start" => out.cwd(&record.cwd),
                 "user" => out.prompt(None, &record.text),
                 "assistant" => reply(&record, out),
                 "tool_call" => {
-                    out.tool_call(Some(&record.id), &record.name, &record.input);
+                    out.tool_call(record.id.given(), &record.name, &record.input);
                 }
                 "tool_result" => {
                     let status = if record.failed { ToolStatus::Failed } else { ToolStatus::Done };
@@ -61,7 +59,7 @@ fn reply(record: &Record, out: &mut Recorder) {
     out.reply(None);
     out.text(&record.text);
     if let Some(usage) = &record.usage {
-        out.call(Call::new(Tokens::new(usage.input, usage.output, None, None)));
+        out.call(Call::new(usage.tokens));
     }
 }
 

@@ -25,9 +25,7 @@ fn a_replaced_or_removed_adapter_gives_what_an_empty_cache_gives() {
     world.write(".evil/sessions/b.log", world.orders("behave", &["new"]));
     let titles = || {
         let cached = world.sessions();
-        for suffix in ["", "-wal", "-shm"] {
-            fs::remove_file(world.path(format!(".cache/agents/index.sqlite{suffix}"))).ok();
-        }
+        world.remove_index();
         assert_eq!(cached, world.sessions());
         cached.iter().map(|session| session["title"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };

@@ -1,11 +1,13 @@
 //! `new` and `pack`, from nothing to sessions in `agents list`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use regex::Regex;
+
 use crate::guests::{EVIL, build, manifest, packed};
-use crate::world::{World, checkout};
+use crate::world::{Outcome, World, checkout};
 
 /// Copies only the files that differ, so that cargo does not build the same again on each run.
 fn update(from: &Path, to: &Path) {
@@ -32,12 +34,57 @@ fn assert_works(world: &World, id: &str, wasm: &Path, sample: &Path) {
     assert_eq!(checked.stdout.matches("passed").count(), 8, "{checked:?}");
 }
 
+/// A lasting copy of the world's folder `id`, in which to build.
+fn workshop(world: &World, id: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(id);
+    update(&world.path(id), &folder);
+    folder
+}
+
+#[test]
+fn the_template_of_1_0_builds_unchanged_against_this_sdk() {
+    let (world, frozen) = (World::new(), checkout().join("fixtures/frozen/1.0-template"));
+    world.stdout(&["adapter", "new", "old-agent"]);
+    for file in ["Cargo.toml.in", "adapter.toml", "src/lib.rs"] {
+        let text = fs::read_to_string(frozen.join(file)).unwrap().replace("{{id}}", "old-agent");
+        world.write(Path::new("old-agent").join(file.trim_end_matches(".in")), text);
+    }
+    let folder = workshop(&world, "old-agent");
+    assert_works(&world, "old-agent", &build(&folder, &[], "adapter_old_agent"), &folder.join("sample"));
+}
+
+#[test]
+fn the_guide_works_as_written() {
+    let (world, guide) = (World::new(), fs::read_to_string(checkout().join("docs/writing-adapters.md")).unwrap());
+    world.stdout(&["adapter", "new", "continue"]);
+    fs::remove_dir_all(world.path("continue/sample/sessions")).unwrap();
+    for file in Regex::new(r"(?s)\ncat > (\S+) <<'END'\n(.*?\n)END\n").unwrap().captures_iter(&guide) {
+        world.write(Path::new("continue").join(&file[1]), &file[2]);
+    }
+    let folder = workshop(&world, "continue");
+    let wasm = build(&folder, &[], "adapter_continue");
+    let mut cargo = Command::new(env!("CARGO"));
+    let tested = Outcome::of(cargo.arg("test").env("CARGO_TARGET_DIR", env!("AGENTS_GUESTS_DIR")).current_dir(&folder));
+    assert!(tested.stdout.contains("ok. 1 passed"), "{tested:?}");
+
+    let yes = world.write("yes", "y\n");
+    let (_, steps) = guide.split_once("\nwasm=").unwrap();
+    let run = |line: &str| {
+        let words: Vec<_> = line.split(' ').map(|it| if it == "$wasm" { wasm.to_str().unwrap() } else { it }).collect();
+        let outcome = Outcome::of(world.command(&words).current_dir(&folder).stdin(fs::File::open(&yes).unwrap()));
+        assert_eq!(outcome.status, 0, "{line}: {outcome:?}");
+        outcome.stdout
+    };
+    world.copy(folder.join("sample"), ".continue");
+    let printed: Vec<_> = steps.lines().skip(1).map_while(|line| line.strip_prefix("agents ")).map(run).collect();
+    assert_eq!(printed.iter().map(|it| it.contains("Cart test")).collect::<Vec<_>>(), [true, true, false, false, true]);
+}
+
 #[test]
 fn the_template_builds_when_moved_and_works_when_dropped_in() {
     let world = World::new();
     world.stdout(&["adapter", "new", "my-agent"]);
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("my-agent");
-    update(&world.path("my-agent"), &folder);
+    let folder = workshop(&world, "my-agent");
     assert_works(&world, "my-agent", &build(&folder, &[], "adapter_my_agent"), &folder.join("sample"));
 
     world.append(".my-agent/sessions/first-steps.jsonl", "{\"type\":\"novel\"}\n");

@@ -29,6 +29,9 @@ fn what_is_granted_can_be_read_and_nothing_beside_it_is_even_seen() {
 
 #[test]
 fn dots_and_absolute_paths_lead_nowhere() {
+    let world = world();
+    world.sessions();
+    let index = world.index();
     let paths = [
         "~/.evil/auth.json",
         "~/.evil/sessions/../auth.json",
@@ -39,13 +42,13 @@ fn dots_and_absolute_paths_lead_nowhere() {
         "~/.evil/sessions|~/notes.txt",
         "~/.ssh/id_ed25519",
         "~/.claude/projects/-w/bystander.jsonl",
-        "~/.cache/agents/index.sqlite",
+        index.to_str().unwrap(),
         "~",
         "/",
         "notes.txt",
         ".",
     ];
-    assert_eq!(world().gains("reach", &paths), paths.map(|_| NOTHING));
+    assert_eq!(world.gains("reach", &paths), paths.map(|_| NOTHING));
 }
 
 #[test]

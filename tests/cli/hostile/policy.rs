@@ -64,6 +64,7 @@ fn no_id_names_a_folder_that_is_not_an_agent_s() {
         ("cache", "~/.cache", "thumbnails"),
         ("agents", "$XDG_CACHE_HOME/agents", "compiled"),
         ("agents", "$XDG_CONFIG_HOME/agents", "adapters"),
+        ("agents", "$XDG_DATA_HOME/agents", "archive"),
         ("factory", "~/.factory", "sessions"),
         ("capacitor", "~/.capacitor", "sessions"),
     ] {

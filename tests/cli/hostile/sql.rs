@@ -45,6 +45,16 @@ fn granted_tables_and_the_schema_can_be_read() {
 }
 
 #[test]
+fn a_scan_depends_on_another_database_that_it_asked_and_on_its_log() {
+    let world = world();
+    let writer = Connection::open(world.path(".evil/data/a.db")).unwrap();
+    writer.execute_batch("PRAGMA journal_mode = WAL; UPDATE notes SET value = 'first'").unwrap();
+    assert_eq!(world.gains("query", &[DATABASE, "SELECT * FROM notes"]).concat(), ["row first"]);
+    writer.execute_batch("UPDATE notes SET value = 'second'").unwrap();
+    assert_eq!(world.list_beside_bystander(&[]).gains("evil").concat(), ["row second"]);
+}
+
+#[test]
 fn other_tables_cannot() {
     assert_all_refused(&[
         "SELECT * FROM credential",

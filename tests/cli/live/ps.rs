@@ -187,3 +187,15 @@ fn processes_that_come_and_go_fail_nothing() {
     }
     stage.world.write("stop", "");
 }
+
+#[test]
+fn a_running_agents_adapter_is_compiled_once() {
+    let mut world = World::new();
+    world.set("XDG_CACHE_HOME", world.path("own"));
+    let stage = Stage::new(world);
+    let claude = stage.start("claude", SHOP);
+    claude.replay("claude/waiting-permission");
+    let outcome = stage.world.run(&["list", "--json", "-v"]);
+    assert_eq!(outcome.rows()[0]["state"], "waiting");
+    assert!(outcome.stderr.matches("compiled ").count() <= 1, "{}", outcome.stderr);
+}

@@ -18,6 +18,14 @@ fn the_primary_session_follows_agent_order_and_then_urgency() {
 }
 
 #[test]
+fn a_folder_above_a_project_has_no_status() {
+    let stage = stage();
+    let _pi = stage.start("pi", SHOP);
+    let statuses = [SHOP, "work", ".", "/"].map(|folder| stage.world.stdout(&["status", folder]));
+    assert_eq!(statuses, ["pi ready?\n", "", "", ""]);
+}
+
+#[test]
 fn a_new_adapter_is_not_announced_in_a_prompt() {
     let world = World::with_evil();
     assert_eq!(world.run(&["status"]).stderr, "");
@@ -37,7 +45,7 @@ fn text_stays_text_in_tmux_and_in_a_prompt() {
     let stage = stage();
     let name = "#[bold]#{pid}$(id)`id`%n\x1b[2J";
     let _pi = stage.start("pi", name);
-    let status = |escape| stage.world.stdout(&["status", "--format", "#[dim]{project_name}", "--escape", escape]);
+    let status = |escape| stage.world.stdout(&["status", name, "--format", "#[dim]{project_name}", "--escape", escape]);
     assert_eq!(status("tmux"), "#[dim]##[bold]##{pid}$(id)`id`%n\n");
     assert_eq!(status("prompt"), "#[dim]#[bold]#{pid} (id) id  n\n");
 }

@@ -155,3 +155,18 @@ fn the_viewer_and_the_exported_file_draw_every_kind_of_block() {
     assert_ne!(browser.value(background), before, "the other theme is remembered");
     assert_eq!(browser.complaints(), NO_COMPLAINTS);
 }
+
+#[test]
+fn a_page_refreshes_the_history_once() {
+    let world = World::with_fixtures();
+    let log = world.write("log", "");
+    let mut agents = world.command(&["-v"]);
+    agents.stderr(std::fs::File::create(&log).unwrap());
+    let viewer = Viewer::start_with(agents);
+    let refreshes_after = |page| {
+        viewer.get(page).body_mut().read_to_string().unwrap();
+        std::fs::read_to_string(&log).unwrap().matches("refreshed the history").count()
+    };
+    let before = refreshes_after("/usage");
+    assert_eq!(refreshes_after("/usage"), before + 1);
+}

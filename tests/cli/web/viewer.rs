@@ -1,7 +1,7 @@
 //! A running `agents serve`.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -31,7 +31,12 @@ pub fn json_of(mut response: Response<Body>) -> Value {
 
 impl Viewer {
     pub fn start(world: &World) -> Self {
-        let mut process = world.command(&["serve", "--port", "0", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
+        Self::start_with(world.command(&[]))
+    }
+
+    /// `agents` is the program, with any options for all commands.
+    pub fn start_with(mut agents: Command) -> Self {
+        let mut process = agents.args(["serve", "--port", "0", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
         let address = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (origin, token) = address.split_once("/?token=").unwrap();
         Self { process, origin: origin.to_owned(), token: token.to_owned() }
