@@ -131,7 +131,9 @@ class Tour:
         prompt = "Do the impossible"
         self.model.script(prompt, Reply(status=400))
         entered = self.terminal.enter(prompt)
-        yield Step("API error", entered, "ready", lambda row: "told to fail" in row["live"]["error"], "working", "failed")
+        yield Step(
+            "API error", entered, "ready", lambda row: "told to fail" in row["live"]["error"], "working", "failed"
+        )
 
     def slow_tool(self) -> Iterator[Step]:
         if self.cli.shell_tool:
@@ -149,7 +151,9 @@ class Tour:
     def refuse(self) -> Iterator[Step]:
         if self.cli.approval:
             command = "rmdir build"
-            yield self.asking("asked again", self.respond("Delete the build folder", self.cli.propose(command)), command)
+            yield self.asking(
+                "asked again", self.respond("Delete the build folder", self.cli.propose(command)), command
+            )
             # Aider proposes commands only after its reply.
             outcome = "interrupted" if self.cli.shell_tool else "done"
             yield Step("refused", self.terminal.press(*self.cli.refuse), "ready", by_way_of="working", outcome=outcome)
@@ -160,7 +164,9 @@ class Tour:
             question = {"question": QUESTION, "header": "Currency", "options": CHOICES, **keys}
             asked = self.respond("Choose with me", Reply(tools=[(name, {"questions": [question]})]))
             labels = [choice["label"] for choice in CHOICES]
-            yield Step("question", asked, "waiting", lambda row: row["live"]["choices"][:2] == labels, question=QUESTION)
+            yield Step(
+                "question", asked, "waiting", lambda row: row["live"]["choices"][:2] == labels, question=QUESTION
+            )
             self.terminal.expect(CHOICES[1]["label"])
             yield Step("answered", self.terminal.press("Enter"), "ready", by_way_of="working", outcome="done")
 

@@ -46,7 +46,10 @@ impl Observation {
 
         for pair in &mut pairs {
             let shown = free.iter().filter(|session| shows(pair.process, session));
-            let shown = shown.max_by_key(|it| (had(pair.process, it), it.updated_at));
+            // Several may have one title.
+            let written = |it: &KnownSession| it.updated_at.filter(|_| fits(pair.process, it));
+            let shown =
+                shown.max_by_key(|it| (had(pair.process, it), written(it), resumes(pair.process, it), it.updated_at));
             let id = shown.map(|session| &session.session_id).cloned();
             pair.session = take(&mut free, |session| Some(&session.session_id) == id.as_ref());
             pair.is_shown = pair.session.is_some();

@@ -197,7 +197,9 @@ impl<'a> Report<'a> {
         all.extend(self.session_id().and_then(|id| self.observation.hook_status(id)).map(|it| (Evidence::Hook, it)));
         // A killed agent leaves its last turn open, and the process that resumes the session is at its prompt.
         all.retain_mut(|(evidence, status)| {
-            let is_old = status.written_at.is_some_and(|time| time < self.worker.started_at);
+            // A worker may outlive its terminals. Its open turn goes on in the next, but one that has ended is not news.
+            let terminal = (status.state == State::Ready).then_some(self.process.started_at);
+            let is_old = status.written_at.is_some_and(|time| time < self.worker.started_at || Some(time) < terminal);
             if is_old && *evidence == Evidence::Transcript {
                 *status = at_start.clone();
             }

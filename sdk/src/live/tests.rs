@@ -86,6 +86,16 @@ fn a_session_from_before_the_process_is_its_own_only_if_resumed() {
 }
 
 #[test]
+fn of_sessions_with_one_title_a_process_has_the_one_that_it_resumed_until_it_writes_to_another() {
+    let observation = observe(&[process(1, 1000, "x --resume session-a")]);
+    let shown = |updated_at| {
+        let sessions = [session("session-a", 1, 2), session("session-b", 3, updated_at)];
+        observation.pair(&observation.agents(&[]), &sessions, |_, _| true).remove(0).finish().session_id.unwrap()
+    };
+    assert_eq!([shown(4), shown(2000)], ["session-a", "session-b"]);
+}
+
+#[test]
 fn clearing_moves_on_but_a_visitor_does_not() {
     let observation = observe(&[process(1, 1000, "x")]);
     assert_eq!(paired(&observation, &[session("a", 2000, 9000), session("b", 9500, 9500)]), ["b?"]);
@@ -133,6 +143,19 @@ fn the_outcome_is_that_of_the_last_turn_in_this_process() {
     assert_eq!(outcome(&[failed, (2000, Step::Progress), done]), (Some(Outcome::Done), None));
     assert_eq!(outcome(&[(2000, Step::Progress), rest.clone()]), (None, None));
     assert_eq!(outcome(&[(500, Step::End(None)), rest]), (None, None));
+}
+
+#[test]
+fn a_new_terminal_of_an_old_worker_takes_over_its_open_turn_and_not_its_last_outcome() {
+    let observation = observe(&[process(1, 5000, "x"), process(2, 1000, "daemon")]);
+    let seen = |time, step| {
+        let report = Report::new(&observation, &observation.processes[0]).served_by(observation.processes.last());
+        let row = report.transcript([(Some(time), step)]).finish();
+        (row.state, row.outcome())
+    };
+    assert_eq!(seen(2000, Step::Progress), (State::Working, None));
+    assert_eq!(seen(2000, Step::End(None)), (State::Ready, None));
+    assert_eq!(seen(6000, Step::End(None)), (State::Ready, Some(Outcome::Done)));
 }
 
 #[test]
