@@ -2,8 +2,7 @@
 //!
 //! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
 //! `AGENTS_PREBUILT` names another folder of components. In either, the composers lie in `composers/`.
-//!
-//! `AGENTS_PRECOMPILED` names a folder that `packaging/precompile.rs` has filled, whose code is then embedded too.
+//! Native code that `packaging/precompile.rs` has left beside a component is embedded too, with its `dictionary`.
 
 mod recipe;
 
@@ -26,6 +25,8 @@ fn main() {
     let guests_dir = guests_dir(&out);
     // For the tests, which build more guests there.
     println!("cargo::rustc-env=AGENTS_GUESTS_DIR={}", guests_dir.display());
+    let dictionary = prebuilt.as_ref().and_then(|folder| fs::read(folder.join("dictionary")).ok());
+    fs::write(out.join("dictionary"), dictionary.unwrap_or_default()).expect("a writable build folder");
     let [adapters, composers] = match prebuilt {
         Some(folder) => {
             println!("cargo::rerun-if-changed={}", folder.display());
@@ -49,18 +50,12 @@ fn embed(components: Vec<PathBuf>, file: &Path) {
         let hash = Sha256::digest(fs::read(&path).expect("a built component"));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let name = stem.split_once('_').map_or(&*stem, |(_, name)| name);
-        let code = precompiled(&format!("{hash:x}"))
-            .map_or("None".to_owned(), |code| format!("Some(include_bytes!({code:?}))"));
+        let code = Some(path.with_extension("code")).filter(|code| code.exists());
+        let code = code.map_or("None".to_owned(), |code| format!("Some(include_bytes!({code:?}))"));
         let fields = format!("name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({path:?}), code: {code}");
         writeln!(table, "    Embedded {{ {fields} }},").expect("a string takes any text");
     }
     fs::write(file, table + "]").expect("a writable build folder");
-}
-
-/// The file is named by the component's hash, so that code of an earlier build is never taken for this one's.
-fn precompiled(hash: &str) -> Option<PathBuf> {
-    println!("cargo::rerun-if-env-changed=AGENTS_PRECOMPILED");
-    Some(Path::new(&env::var_os("AGENTS_PRECOMPILED")?).join(hash).with_extension("code"))
 }
 
 /// Writes the table of the files that `agents adapter new` gives an author, by their paths in a checkout.

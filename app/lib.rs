@@ -7,6 +7,7 @@ pub use agents_host::{Cli, Component};
 pub static BUILT_INS: BuiltIns = BuiltIns {
     adapters: include!(concat!(env!("OUT_DIR"), "/adapters.rs")),
     composers: include!(concat!(env!("OUT_DIR"), "/composers.rs")),
+    dictionary: include_bytes!(concat!(env!("OUT_DIR"), "/dictionary")),
     kit: include!(concat!(env!("OUT_DIR"), "/kit.rs")),
 };
 

@@ -70,7 +70,7 @@ class Home:
             self.size += file.write(text)
 
     def run(self, *arguments: str) -> Any:
-        command = [self.binary, *arguments, "--json", "--strict"]
+        command = [str(self.binary), *arguments, "--json", "--strict"]
         done = subprocess.run(command, cwd=self.path, env=sealed(self.path), check=True, stdout=subprocess.PIPE)
         return json.loads(done.stdout)
 
@@ -100,10 +100,12 @@ def compare(name: str, homes: list[Home], prepare: Callable[[Home], None], limit
     small, large = (statistics.median(times) for times in zip(*pairs, strict=True))
     limit = limit or homes[1].size / homes[0].size
     sizes = " and ".join(f"{home.size / 1e6:.1f} MB" for home in homes)
-    print(f"{name}, {sizes}: {small * 1e3:.0f} ms and {large * 1e3:.0f} ms, {large / small:.1f}x (at most {limit:.0f}x)")
+    print(
+        f"{name}, {sizes}: {small * 1e3:.0f} ms and {large * 1e3:.0f} ms, {large / small:.1f}x (at most {limit:.0f}x)"
+    )
     for home in homes:
         shutil.rmtree(home.path)
-    return large / small <= limit
+    return bool(large / small <= limit)
 
 
 def main() -> None:

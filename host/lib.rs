@@ -4,6 +4,8 @@
 
 mod acp;
 mod adapters;
+mod archive;
+mod archiving;
 mod authoring;
 mod cli;
 mod config;

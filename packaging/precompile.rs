@@ -1,23 +1,51 @@
-//! Compiles the built-ins to native code for a package: `precompile TARGET_TRIPLE FOLDER`.
+//! Writes the built-ins and their native code for a package: `precompile TARGET_TRIPLE FOLDER`.
 //!
-//! `app/build.rs` embeds the result. Doing this there would make every build compile Cranelift twice.
+//! `app/build.rs` embeds that folder. Doing this there would make every build compile Cranelift twice.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use agents::{BUILT_INS, Component};
 use anyhow::{Context, Result, bail};
 
+const LEVEL: i32 = 19;
+
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [platform, folder] = &arguments[..] else { bail!("give a target triple and a folder") };
-    std::fs::create_dir_all(folder)?;
-    for embedded in BUILT_INS.adapters.iter().chain(BUILT_INS.composers) {
-        let code = Component::embedded(embedded).precompile(platform).context(embedded.name)?;
-        let path = Path::new(folder).join(embedded.hash).with_extension("code");
-        // Left alone if it is the same, since a newer file costs minutes of linking.
-        if !std::fs::read(&path).is_ok_and(|old| old == code) {
-            std::fs::write(path, code)?;
+    let folders = [PathBuf::from(folder), Path::new(folder).join("composers")];
+    let (mut files, mut compiled) = (BTreeMap::new(), Vec::new());
+    for (components, kind, folder) in
+        [(BUILT_INS.adapters, "adapter", &folders[0]), (BUILT_INS.composers, "composer", &folders[1])]
+    {
+        for embedded in components {
+            let path = folder.join(format!("{kind}_{}.wasm", embedded.name));
+            let code = Component::embedded(embedded).precompile(platform).context(embedded.name)?;
+            compiled.push((path.with_extension("code"), code));
+            files.insert(path, embedded.wasm.to_vec());
         }
     }
-    Ok(())
+    // The largest uses the most of the SDK.
+    let dictionary = compiled.iter().map(|(_, code)| code).max_by_key(|code| code.len()).cloned().unwrap_or_default();
+    let mut compressor = zstd::bulk::Compressor::with_dictionary(LEVEL, &dictionary)?;
+    for (path, code) in compiled {
+        files.insert(path, compressor.compress(&code)?);
+    }
+    files.insert(folders[0].join("dictionary"), dictionary);
+    write(files, &folders)
+}
+
+/// Leaves just these files in the folders. One that is the same is left alone, since a newer file costs minutes of linking.
+fn write(mut files: BTreeMap<PathBuf, Vec<u8>>, folders: &[PathBuf]) -> Result<()> {
+    for folder in folders {
+        fs::create_dir_all(folder)?;
+        for path in folder.read_dir()?.flatten().map(|entry| entry.path()).filter(|path| path.is_file()) {
+            match files.get(&path) == fs::read(&path).ok().as_ref() {
+                true => drop(files.remove(&path)),
+                false => fs::remove_file(path)?,
+            }
+        }
+    }
+    Ok(files.into_iter().try_for_each(|(path, bytes)| fs::write(path, bytes))?)
 }

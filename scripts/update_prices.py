@@ -64,7 +64,11 @@ def main() -> None:
     head = TABLE.read_text().split("\n[prices.")[0]
     lines = [re.sub(r'date = ".*"', f'date = "{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"', head)]
     for name in sorted({row["list"] for row in rows}):
-        lines += [f'[prices."{name}"]', *(f'"{row["model"]}" = {entry(row)}' for row in rows if row["list"] == name), ""]
+        lines += [
+            f'[prices."{name}"]',
+            *(f'"{row["model"]}" = {entry(row)}' for row in rows if row["list"] == name),
+            "",
+        ]
     TABLE.write_text("\n".join(lines))
 
 

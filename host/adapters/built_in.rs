@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 pub struct BuiltIns {
     pub adapters: &'static [Embedded],
     pub composers: &'static [Embedded],
+    /// What their native code was compressed with. Most of it is the SDK's, and so is the same in all.
+    pub dictionary: &'static [u8],
     /// What a new adapter is made of: paths in the repository, and their contents.
     pub kit: &'static [(&'static str, &'static str)],
 }
@@ -15,7 +17,7 @@ pub struct Embedded {
     /// The SHA-256 of `wasm`, in hex.
     pub hash: &'static str,
     pub wasm: &'static [u8],
-    /// What [`Component::precompile`](super::Component::precompile) made of it, if this is a package's binary.
+    /// What [`Component::precompile`](super::Component::precompile) made of it, as a zstd frame, if this is a package's binary.
     pub code: Option<&'static [u8]>,
 }
 
@@ -28,6 +30,6 @@ impl BuiltIns {
 
     /// A unit test of the host has none.
     pub(crate) fn get() -> &'static Self {
-        INSTALLED.get().unwrap_or(&&Self { adapters: &[], composers: &[], kit: &[] })
+        INSTALLED.get().unwrap_or(&&Self { adapters: &[], composers: &[], dictionary: &[], kit: &[] })
     }
 }

@@ -11,6 +11,7 @@ mod files;
 mod fingerprint;
 pub mod grants;
 mod instance;
+mod originals;
 mod policy;
 mod roots;
 mod sandbox;
@@ -23,6 +24,7 @@ pub use built_in::{BuiltIns, Embedded};
 pub use catalog::{Catalog, Rejected, drop_ins};
 pub use component::Component;
 pub use instance::{Checkpoint, Failure, Instance, Scan};
+pub use originals::Destination;
 
 use crate::config::Settings;
 use crate::model::manifest::Manifest;

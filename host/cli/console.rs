@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::Style;
+use anyhow::bail;
 use serde::Serialize;
 
 use crate::config::Environment;
@@ -63,6 +64,24 @@ impl Console {
     /// How many rows a table shows before it stops, where the user set no limit.
     pub fn rows_that_fit(&self) -> usize {
         if self.is_terminal { self.height.saturating_sub(4).max(10) } else { usize::MAX }
+    }
+}
+
+/// Fails unless the user agrees.
+pub fn ask(question: &str, is_agreed: bool) -> anyhow::Result<()> {
+    if is_agreed {
+        return Ok(());
+    }
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    let is_closed = io::stdin().read_line(&mut answer)? == 0;
+    if is_closed || !io::stdin().is_terminal() {
+        say("");
+    }
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ if is_closed => bail!("there was no answer, so nothing was changed; in a script, pass --yes"),
+        _ => bail!("nothing was changed"),
     }
 }
 

@@ -53,12 +53,16 @@ impl Context {
         let host = match self.host.take() {
             Some(host) => host,
             None => {
-                let host = self.open_host()?.with_progress(Bar::default());
+                let host = self.open_host()?.with_progress(Bar::of_bytes("Reading sessions"));
                 self.warnings.extend(host.catalog.warnings());
                 host
             }
         };
         Ok(self.host.insert(host))
+    }
+
+    pub fn close_host(&mut self) {
+        self.host = None;
     }
 
     /// The warnings of this, as of [`read`](Self::read), are printed when the command ends.

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::Context;
 use super::adapter::list::{Entry, entries};
 use crate::adapters::{Adapter, BUILT_IN};
+use crate::archive::Archive;
+use crate::archiving;
 use crate::config::{Config, Environment};
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
@@ -22,8 +24,21 @@ struct Report {
     adapters_dir: PathBuf,
     /// None where the cache cannot be written.
     index: Option<PathBuf>,
+    /// None until there is one.
+    archive: Option<Kept>,
+    /// Until then, how many sessions their agents will delete within a week.
+    expiring: usize,
+    #[serde(skip)]
+    notice: Option<String>,
     adapters: Vec<Finding>,
     warnings: Vec<Warning>,
+}
+
+#[derive(Serialize)]
+struct Kept {
+    path: PathBuf,
+    sessions: usize,
+    bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -43,15 +58,24 @@ struct Finding {
 
 pub fn run(context: &mut Context) -> Result<()> {
     let (env, needs) = (context.env.clone(), Needs { history: true, ..Needs::default() });
-    let (index, adapters) = context.read(&needs, |history| {
+    let (index, adapters, expiring, notice) = context.read(&needs, |history| {
         let findings = entries(history)?.into_iter().map(|entry| finding(entry, history));
-        Ok((history.index_path().map(Into::into), findings.collect::<Result<_>>()?))
+        let index = history.index_path().map(Into::into);
+        Ok((index, findings.collect::<Result<_>>()?, history.expiring()?, history.expiry_notice()?))
     })?;
+    // What keeps it from being read is among the warnings.
+    let archive = Some(Archive::of(&env)).filter(Archive::is_started).map(|archive| {
+        let archiving::Report { sessions, bytes, .. } = archiving::Report::of(&archive).unwrap_or_default();
+        Kept { path: archive.path, sessions, bytes }
+    });
     let report = Report {
         version: env!("CARGO_PKG_VERSION"),
         config: Config::path(&env),
         adapters_dir: env.adapters_dir(),
         index,
+        archive,
+        expiring,
+        notice,
         adapters,
         warnings: context.take_warnings(),
     };
@@ -100,6 +124,14 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
             "index",
             report.index.as_ref().map_or("in memory: the cache cannot be written".into(), |path| env.abbreviate(path)),
         ),
+        match (&report.archive, &report.notice) {
+            (Some(Kept { path, sessions, bytes }), _) => fact(
+                "archive",
+                format!("{} ({}, {})", env.abbreviate(path), counted(*sessions, "session"), words::bytes(*bytes)),
+            ),
+            (None, Some(notice)) => fact("archive", "none. ".into()).add(YELLOW, notice),
+            (None, None) => fact("archive", "none; `agents archive` starts one".into()),
+        },
         Line::default(),
     ];
     let mut detail = |heading: Option<Line>, style, text: &str| {

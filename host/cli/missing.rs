@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Context;
 use super::console::say;
+use crate::archive::Archive;
 use crate::query::Needs;
 
 /// Says how many rows a table left out.
@@ -19,7 +20,7 @@ pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
         let mut found = history.catalog.adapters.iter().map(|adapter| history.has_data(adapter));
         found.find(|it| !matches!(it, Ok(false))).unwrap_or(Ok(false))
     })?;
-    if has_data {
+    if has_data || Archive::of(&context.env).is_started() {
         if !context.json {
             say(no_match);
         }

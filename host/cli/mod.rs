@@ -1,12 +1,14 @@
 //! The command line: one file for each command, holding its arguments and one function.
 
 mod adapter;
+mod archive;
 mod completions;
 mod console;
 mod context;
 mod dashboard;
 mod doctor;
 mod follow;
+mod forget;
 mod hook;
 mod list;
 mod missing;
@@ -17,6 +19,7 @@ mod prices;
 mod progress;
 mod projects;
 mod ps;
+mod restore;
 mod resume;
 mod search;
 mod serve;
@@ -64,6 +67,12 @@ enum Command {
     Usage(UsageRequest),
     /// Show the prices of models, or import a newer list
     Prices(prices::Args),
+    /// Keep every session for good, whatever its agent deletes
+    Archive(archive::Args),
+    /// Put an archived session's files back, so that its agent can resume it
+    Restore(restore::Args),
+    /// Remove a session from the archive and the cache, for good
+    Forget(forget::Args),
     /// List the running sessions, the waiting ones first
     Ps(ps::Args),
     /// Print a project's primary running session on one line, for prompts and status bars
@@ -124,6 +133,7 @@ pub fn main() -> ExitCode {
         Ok(context) => context,
         Err(error) => return fail(&error),
     };
+    keep_archive(command.as_ref(), &mut context);
     let result = run(command, &mut context);
     let has_warned = context.report_warnings();
     match result {
@@ -143,6 +153,9 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Search(args)) => search::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
         Some(Command::Prices(args)) => prices::run(args, context),
+        Some(Command::Archive(args)) => archive::run(args, context),
+        Some(Command::Restore(args)) => restore::run(args, context),
+        Some(Command::Forget(args)) => forget::run(args, context),
         Some(Command::Ps(args)) => ps::run(args, context),
         Some(Command::Status(args)) => status::run(args, context),
         Some(Command::Watch(args)) => watch::run(args, context),
@@ -153,6 +166,24 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Doctor) => doctor::run(context),
         Some(Command::Completions(args)) => completions::run(args),
     }
+}
+
+/// The commands that read sessions keep the archive up to date.
+fn keep_archive(command: Option<&Command>, context: &mut Context) {
+    use Command::{Doctor, List, Projects, Ps, Resume, Search, Serve, Show, Status, Usage, Watch};
+    let failure = match command {
+        None | Some(Serve(_) | Watch(_)) => {
+            archive::keep_up_for_good(context.env.clone());
+            archive::keep_up(&context.env)
+        }
+        Some(List(_) | Projects(_) | Show(_) | Resume(_) | Search(_) | Usage(_) | Ps(_) | Doctor) => {
+            archive::keep_up(&context.env)
+        }
+        // A prompt has no room for a warning.
+        Some(Status(_)) => archive::keep_up(&context.env).and(None),
+        _ => None,
+    };
+    failure.into_iter().for_each(|warning| context.warn(warning));
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {

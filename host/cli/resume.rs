@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
-use super::Context;
-use super::console::{say, say_warning};
+use super::console::{ask, say, say_warning};
+use super::{Context, restore};
 use crate::live::{PaneAddress, launches};
 use crate::query::{Needs, ResumeCommand, ResumeTarget};
 
@@ -34,8 +34,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
 }
 
 /// Takes the user there. Where that takes a program, this process becomes it.
-pub fn go(target: ResumeTarget, context: &Context) -> Result<()> {
+pub fn go(target: ResumeTarget, context: &mut Context) -> Result<()> {
     match target {
+        ResumeTarget::Restore(id) => restore_and_go(&id, context),
         ResumeTarget::Pane(pane) => show(&pane, context),
         ResumeTarget::Start(resume) => {
             // Elsewhere the agent is a new process.
@@ -46,6 +47,26 @@ pub fn go(target: ResumeTarget, context: &Context) -> Result<()> {
             }
             replace_with(command(resume))
         }
+    }
+}
+
+fn restore_and_go(id: &str, context: &mut Context) -> Result<()> {
+    let quoted = shlex::try_quote(id)?;
+    ensure!(
+        std::io::stdin().is_terminal(),
+        "only the archive has this session; `agents restore {quoted}` puts its files back, and then it can be resumed"
+    );
+    ask("Only the archive has this session. Restore its files?", false)?;
+    // Starting the agent at once could make it delete them again.
+    if let Some(note) = restore::restore(id, context)?.1.note {
+        say(&format!("Restored. {note}\nThen run: agents resume {quoted}"));
+        return Ok(());
+    }
+    // A data root may have come.
+    context.host()?.reload();
+    match context.read(&Needs::session(id), |history| history.resume_target(id))? {
+        ResumeTarget::Restore(_) => bail!("its files are restored, but its agent's adapter does not find it in them"),
+        target => go(target, context),
     }
 }
 
@@ -85,5 +106,5 @@ fn replace_with(mut command: Command) -> Result<()> {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     };
-    anyhow::bail!("cannot start `{}`: {error}", command.get_program().display())
+    bail!("cannot start `{}`: {error}", command.get_program().display())
 }

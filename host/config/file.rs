@@ -22,6 +22,22 @@ pub struct Config {
     pub link_targets: BTreeMap<String, Vec<PathBuf>>,
     /// Prices that add to the embedded ones or replace them, by model.
     pub prices: BTreeMap<String, Price>,
+    pub archive: Archiving,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Archiving {
+    /// Sessions in or below these folders are not archived.
+    pub exclude: Vec<PathBuf>,
+    /// Whether other commands bring the archive up to date.
+    pub background: bool,
+}
+
+impl Default for Archiving {
+    fn default() -> Self {
+        Self { exclude: Vec::new(), background: true }
+    }
 }
 
 impl Config {
@@ -42,7 +58,8 @@ impl Config {
         // Relative to the file, since the current folder is different every time.
         let mut beside_file = env.clone();
         beside_file.cwd = env.config_dir();
-        for path in config.roots.values_mut().chain(config.link_targets.values_mut()).flatten() {
+        let of_agents = config.roots.values_mut().chain(config.link_targets.values_mut()).flatten();
+        for path in of_agents.chain(&mut config.archive.exclude) {
             *path = beside_file.expand(&path);
         }
         Ok(config)

@@ -13,11 +13,12 @@ pub struct Projects {
     home: PathBuf,
     known: HashMap<String, String>,
     spellings: Spellings,
+    former: HashMap<String, String>,
 }
 
 impl Projects {
     pub fn new(home: &Path) -> Self {
-        Self { home: home.to_owned(), known: HashMap::new(), spellings: Spellings::default() }
+        Self { home: home.to_owned(), known: HashMap::new(), spellings: Spellings::default(), former: HashMap::new() }
     }
 
     /// Takes the spelling of Windows projects from the best of `folders`.
@@ -26,10 +27,16 @@ impl Projects {
         self
     }
 
+    /// Gives the projects that folders once had, for those that are gone.
+    pub fn remembering(self, former: HashMap<String, String>) -> Self {
+        Self { former, ..self }
+    }
+
     /// The main folder of the repository that `cwd` is in, else `cwd`.
     pub fn of(&mut self, cwd: &str) -> &str {
         if !self.known.contains_key(cwd) {
-            let repository = self.checkout(Path::new(cwd)).map(|checkout| main_folder(&checkout));
+            let former = self.former.get(cwd).filter(|_| !Path::new(cwd).exists()).map(PathBuf::from);
+            let repository = former.or_else(|| self.checkout(Path::new(cwd)).map(|checkout| main_folder(&checkout)));
             let project = self.spell(&repository.as_ref().map_or(cwd.into(), |folder| folder.to_string_lossy()));
             self.known.insert(cwd.to_owned(), printable(&project).into_owned());
         }

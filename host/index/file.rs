@@ -70,6 +70,15 @@ impl Index {
         Self { db, place: Place::File { path, was_rebuilt: false, shortages: 0 }, scopes: BTreeMap::new() }
     }
 
+    /// Removes the index of every version.
+    pub fn remove_all(cache_dir: &Path) -> std::io::Result<()> {
+        let mut files = cache_dir.read_dir().into_iter().flatten().flatten();
+        files.try_for_each(|file| match file.file_name().to_string_lossy() {
+            name if name.starts_with("index") && name.contains(".sqlite") => std::fs::remove_file(file.path()),
+            _ => Ok(()),
+        })
+    }
+
     /// Where it is stored, unless that is in memory.
     pub fn path(&self) -> Option<&Path> {
         if let Place::File { path, .. } = &self.place { Some(path) } else { None }
@@ -128,6 +137,8 @@ fn prepare(db: Connection) -> anyhow::Result<Connection> {
     // A crash of the machine can cost the file, which is rebuilt; a crash of the program cannot.
     db.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; PRAGMA journal_size_limit = 1000000")?;
     if stored(&db)? == 0 {
+        // Each page costs four system calls on its way through the log. Larger ones would make small changes dear.
+        db.pragma_update(None, "page_size", 8192)?;
         // Changing the journal mode does not wait for a lock as other statements do.
         for _ in 0..500 {
             if db.pragma_update(None, "journal_mode", "WAL").is_ok() {

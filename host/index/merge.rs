@@ -20,6 +20,14 @@ pub struct Merger<'a> {
     originals: Originals,
 }
 
+/// All of a session, with what it has copied.
+pub struct Account {
+    /// It has an `alias` only if its title depends on that.
+    pub whole: Fragment,
+    pub sources: Vec<(i64, Source)>,
+    record_mark: Option<i64>,
+}
+
 impl<'a> Merger<'a> {
     pub fn new(db: &'a Connection, scope: i64) -> Self {
         Self { db, scope, originals: Originals::default() }
@@ -28,7 +36,11 @@ impl<'a> Merger<'a> {
     /// Stores the sum of a session, leaving out what it copied from `owners`, or from those that it had before.
     pub fn update(&mut self, session: &str, owners: Option<&[String]>) -> Result<()> {
         let (id, earlier_owners) = self.remove(session)?.unzip();
-        let Some((mut whole, sources)) = merge::add_up(self.pieces(session)?) else {
+        let account = self.account(session)?;
+        if id.is_some() && account.as_ref().is_none_or(|account| account.record_mark.is_some()) {
+            self.db.prepare_cached("UPDATE scopes SET losses = losses + 1 WHERE id = ?")?.execute([self.scope])?;
+        }
+        let Some(Account { mut whole, sources, record_mark }) = account else {
             if id.is_some() {
                 self.log(session, None)?;
             }
@@ -38,15 +50,10 @@ impl<'a> Merger<'a> {
             whole.activity.calls.list.iter().filter_map(Call::identity).flat_map(u64::to_le_bytes).collect();
         let owners = owners.or(earlier_owners.as_deref()).unwrap_or_default();
         self.drop_copies(&mut whole, owners)?;
-        let alias = whole.alias.take().filter(|_| whole.agent_title.is_none());
-        if let Some(alias) = &alias {
-            let titled = merge::best(self.pieces(alias)?).into_iter().filter(|piece| !piece.fragment.primary);
-            whole.agent_title = titled.filter_map(|piece| piece.fragment.agent_title).next_back();
-        }
         let (db, scope, summary) = (self.db, self.scope, Summary::new(&whole, owners.last()));
         let (encoded, cwd) = (encode(&summary), whole.folder());
-        let version = version((&encoded, cwd, whole.activity.updated_at), &sources);
-        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        let version = version((&encoded, cwd, whole.activity.updated_at, record_mark), &sources);
+        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             id,
             scope,
             session,
@@ -55,10 +62,11 @@ impl<'a> Merger<'a> {
             cwd,
             summary.relation == Some(Relation::Subagent),
             encoded,
-            alias,
+            &whole.alias,
             summary.parent,
             encode(&Vec::from_iter(sources.iter().map(|(id, _)| id))),
             version,
+            record_mark.is_some(),
         ))?;
         let id = db.last_insert_rowid();
         whole.activity.calls.list.iter_mut().for_each(|call| call.key = None);
@@ -70,6 +78,24 @@ impl<'a> Merger<'a> {
                 .execute((scope, session, key, role))?;
         }
         self.log(session, Some(version))
+    }
+
+    /// What the session's sources add up to, or failing those, its record.
+    pub fn account(&self, session: &str) -> Result<Option<Account>> {
+        let Some((mut whole, sources)) = merge::add_up(self.pieces(session)?) else {
+            let mut record =
+                self.db.prepare_cached("SELECT fragment, mark FROM records WHERE scope = ? AND session = ?")?;
+            let read = |row: &rusqlite::Row| {
+                Ok(Account { whole: decode(row, 0)?, sources: Vec::new(), record_mark: row.get(1)? })
+            };
+            return record.query_row((self.scope, session), read).optional();
+        };
+        whole.alias.take_if(|_| whole.agent_title.is_some());
+        if let Some(alias) = &whole.alias {
+            let titled = merge::best(self.pieces(alias)?).into_iter().filter(|piece| !piece.fragment.primary);
+            whole.agent_title = titled.filter_map(|piece| piece.fragment.agent_title).next_back();
+        }
+        Ok(Some(Account { whole, sources, record_mark: None }))
     }
 
     /// Gives the session's row and owners, if it had any.
@@ -105,7 +131,7 @@ impl<'a> Merger<'a> {
     fn drop_copies(&mut self, whole: &mut Fragment, owners: &[String]) -> Result<()> {
         for owner in owners {
             if !self.originals.has(owner) {
-                let (original, _) = merge::add_up(self.pieces(owner)?).unwrap_or_default();
+                let original = self.account(owner)?.map(|account| account.whole).unwrap_or_default();
                 self.originals.add(owner, &original.activity);
             }
         }

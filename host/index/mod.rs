@@ -3,12 +3,14 @@
 //! Rows belong to a *scope*: one adapter's hash and grants. Replacing or redirecting an adapter therefore shows at
 //! once. The file is disposable; whatever goes wrong with it, it is rebuilt or done without.
 
+mod archived;
 mod changes;
 mod file;
 mod folders;
 mod forks;
 mod merge;
 mod read;
+mod records;
 mod scopes;
 mod sources;
 #[cfg(test)]
@@ -23,8 +25,10 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use archived::{Holder, Standing};
 pub use changes::{Changes, Position};
 pub use read::{Row, Selection};
+pub use records::Recorded;
 pub use scopes::Scope;
 pub use sources::{Comparison, Marks};
 pub use write::Scanned;

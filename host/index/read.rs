@@ -10,18 +10,19 @@ use super::{Fault, Index, Result, Scope, decode};
 use crate::model::fragment::Calls;
 use crate::model::merge::Summary;
 use crate::model::project::is_same;
-use crate::model::session::{Link, Relation, Session, full_id};
+use crate::model::session::{Link, Relation, Session, Stored, full_id};
 use crate::model::source::SessionSources;
 use crate::model::time::Time;
 use crate::model::windows;
 
-const COLUMNS: &str = "id, sessions.scope, session, started_at, updated_at, cwd, summary, sources, version";
+const COLUMNS: &str =
+    "id, sessions.scope, session, started_at, updated_at, cwd, summary, sources, version, is_archived";
 
 /// One indexed session.
 #[derive(Clone, Debug)]
 pub struct Row {
     pub(super) id: i64,
-    scope_id: i64,
+    pub(super) scope_id: i64,
     scope: Arc<Scope>,
     pub session_id: String,
     pub started_at: Option<Time>,
@@ -31,6 +32,8 @@ pub struct Row {
     sources: Vec<i64>,
     /// Changes with the session's content.
     pub version: u64,
+    /// Only the archive has it.
+    pub is_archived: bool,
 }
 
 /// Which sessions to read.
@@ -86,7 +89,7 @@ impl Index {
         let mut statement = self.db.prepare(&sql)?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            each(self.to_row(row)?, decode(row, 9)?);
+            each(self.to_row(row)?, decode(row, 10)?);
         }
         Ok(())
     }
@@ -112,7 +115,8 @@ impl Index {
         }
         let mut rows = Vec::new();
         for cwd in spellings {
-            let clause = "WHERE scope = ? AND cwd = ? AND NOT is_subagent ORDER BY updated_at DESC LIMIT ?";
+            let clause =
+                "WHERE scope = ? AND cwd = ? AND NOT is_subagent AND NOT is_archived ORDER BY updated_at DESC LIMIT ?";
             rows.extend(self.rows(clause, (self.scope(agent), cwd, limit))?);
         }
         rows.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
@@ -130,8 +134,19 @@ impl Index {
         self.rows("WHERE scope = ? AND parent = ? ORDER BY started_at, session", (self.scope(agent), session_id))
     }
 
+    /// A session, its sub-agents, theirs, and so on.
+    pub fn family(&self, row: Row) -> Result<Vec<Row>> {
+        let (mut seen, mut family, mut next) = (HashSet::from([row.id]), vec![row], 0);
+        while let Some(member) = family.get(next) {
+            let children = self.children(member.agent(), &member.session_id)?;
+            family.extend(children.into_iter().filter(|child| child.is_subagent() && seen.insert(child.id)));
+            next += 1;
+        }
+        Ok(family)
+    }
+
     /// The parent, its parent, and so on, however many there are. A ring ends where it closes.
-    fn ancestors(&self, row: &Row) -> impl Iterator<Item = Result<Row>> {
+    pub fn ancestors(&self, row: &Row) -> impl Iterator<Item = Result<Row>> {
         let (mut seen, mut next) = (HashSet::from([row.session_id.clone()]), row.summary.parent.clone());
         std::iter::from_fn(move || {
             let id = next.take().filter(|id| seen.insert(id.clone()))?;
@@ -149,9 +164,10 @@ impl Index {
         }
     }
 
-    /// The sources of a session, and those of its ancestors.
+    /// The sources of a session, and those of its ancestors for as far back as they have any.
     pub fn lineage(&self, row: &Row) -> Result<(SessionSources, Vec<SessionSources>)> {
-        let ancestors = self.ancestors(row).map(|ancestor| self.sources(&ancestor?)).collect::<Result<_>>()?;
+        let ancestors = self.ancestors(row).take_while(|it| !it.as_ref().is_ok_and(|it| it.is_archived));
+        let ancestors = ancestors.map(|ancestor| self.sources(&ancestor?)).collect::<Result<_>>()?;
         Ok((self.sources(row)?, ancestors))
     }
 
@@ -168,7 +184,7 @@ impl Index {
         let mut session = Session {
             id: row.full_id(),
             agent: agent.to_owned(),
-            agent_name: row.scope.agent_name.clone(),
+            agent_name: self.agent_name(agent)?,
             session_id: Some(row.session_id.clone()),
             title: row.summary.shown_title(),
             first_prompt: summary.first_prompt,
@@ -183,6 +199,7 @@ impl Index {
             prompts: summary.prompts,
             tool_calls: summary.tool_calls,
             usage: summary.usage,
+            stored: if row.is_archived { Stored::Archive } else { Stored::Agent },
             ..Session::default()
         };
         if summary.has_link_keys {
@@ -209,9 +226,16 @@ impl Index {
         Ok(shared + 1)
     }
 
-    /// How many sessions an agent has, sub-agents included.
+    /// How many of the selected sessions were last active before `time`.
+    pub fn count_before(&self, selection: &Selection, time: Time) -> Result<usize> {
+        let sql = format!("SELECT count(*) FROM sessions WHERE updated_at < ? AND {}", self.condition(selection));
+        Ok(self.db.query_row(&sql, [time.millis()], |row| row.get::<_, u32>(0))? as usize)
+    }
+
+    /// How many sessions an agent's own files have, sub-agents included.
     pub fn session_count(&self, agent: &str) -> Result<usize> {
-        let mut statement = self.db.prepare_cached("SELECT count(*) FROM sessions WHERE scope = ?")?;
+        let mut statement =
+            self.db.prepare_cached("SELECT count(*) FROM sessions WHERE scope = ? AND NOT is_archived")?;
         Ok(statement.query_row([self.scope(agent)], |row| row.get::<_, u32>(0))? as usize)
     }
 
@@ -251,6 +275,7 @@ impl Index {
             summary: decode(row, 6)?,
             sources: decode(row, 7)?,
             version: row.get::<_, i64>(8)? as u64,
+            is_archived: row.get(9)?,
         })
     }
 

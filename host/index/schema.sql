@@ -10,7 +10,11 @@ CREATE TABLE scopes (
     -- Tells this scope from one of the same id in a file that has been rebuilt.
     token INTEGER NOT NULL,
     -- The last row of `changes` that the search for copied calls has seen.
-    settled INTEGER NOT NULL DEFAULT 0
+    settled INTEGER NOT NULL DEFAULT 0,
+    -- How often a session has lost its last source, which may leave it to the archive.
+    losses INTEGER NOT NULL DEFAULT 0,
+    -- A hash of that count and of the archive's folder, as they were when `records` was last made to agree with them.
+    records_mark INTEGER NOT NULL DEFAULT 0
 );
 
 -- What the last scan of each source saw.
@@ -30,7 +34,7 @@ CREATE TABLE sources (
 CREATE INDEX marks ON sources (scope, id, mark);
 CREATE UNIQUE INDEX sources_by_path ON sources (scope, path);
 
--- What each source says about each session. All tables below derive from this one.
+-- What each source says about each session. Sessions derive from this table and the next.
 CREATE TABLE fragments (
     scope INTEGER NOT NULL,
     session TEXT NOT NULL,
@@ -40,6 +44,26 @@ CREATE TABLE fragments (
 );
 CREATE UNIQUE INDEX fragments_by_session ON fragments (scope, session, source, part);
 CREATE INDEX fragments_by_source ON fragments (source);
+
+-- The archive's entries for the sessions that have no source. One that is left out has no `session`.
+CREATE TABLE records (
+    scope INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    mark INTEGER NOT NULL,
+    problem TEXT,
+    session TEXT,
+    agent_name TEXT,
+    cwd TEXT,
+    project TEXT,
+    fragment BLOB
+);
+CREATE UNIQUE INDEX records_by_name ON records (scope, name);
+CREATE INDEX records_by_session ON records (scope, session);
+CREATE INDEX problems ON records (scope) WHERE problem IS NOT NULL;
+CREATE INDEX former_projects ON records (scope, cwd, project) WHERE project <> cwd;
+
+-- A hash of each session and of its entry, as they were when the archive last had all of it.
+CREATE TABLE archived (scope INTEGER NOT NULL, session TEXT NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (scope, session)) WITHOUT ROWID;
 
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY,
@@ -56,7 +80,9 @@ CREATE TABLE sessions (
     -- The rows of the sources that count, oldest first.
     sources BLOB NOT NULL,
     -- Changes with its content.
-    version INTEGER NOT NULL
+    version INTEGER NOT NULL,
+    -- It comes from `records`.
+    is_archived INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
 CREATE INDEX sessions_by_time ON sessions (updated_at);

@@ -11,12 +11,14 @@ use super::{Index, Result};
 /// are counted apart, and so never push out the everyday one.
 const SCOPES_KEPT: i64 = 3;
 
-const TABLES: [&str; 8] = ["sources", "fragments", "sessions", "calls", "call_ids", "link_keys", "changes", "texts"];
+const TABLES: [&str; 10] =
+    ["sources", "fragments", "records", "archived", "sessions", "calls", "call_ids", "link_keys", "changes", "texts"];
 
 /// One agent's sessions, as one adapter reads them under one set of grants.
 #[derive(Debug, Default)]
 pub struct Scope {
     pub agent: String,
+    /// Empty where the agent has no adapter, and only the archive knows it.
     pub agent_name: String,
     /// Everything but the sources that decides what its scans give.
     pub key: String,
@@ -43,6 +45,11 @@ impl Index {
         }
         self.scopes = scopes;
         Ok(())
+    }
+
+    /// The agents that are in view.
+    pub fn agents(&self) -> impl Iterator<Item = &str> {
+        self.scopes.values().map(|scope| scope.agent.as_str())
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Known {
     pub stamp: Stamp,
     pub dependencies: Vec<Dependency>,
     pub warnings: Vec<String>,
+    /// It has a session that the user has had forgotten, and which is therefore in no fragment.
+    pub has_forgotten: bool,
 }
 
 /// The mark and the row of each known source of a scope, in order of mark.
@@ -51,7 +53,8 @@ impl Index {
             if let Ok(place) = marks.binary_search_by_key(&Some(mark(&source)), |&(mark, _)| mark) {
                 is_unchanged[place] = true;
             } else {
-                let (id, known) = self.known_row(agent, &source.path)?.unzip();
+                // Each look takes a lock, which a first run would take thousands of times for nothing.
+                let (id, known) = if marks.is_empty() { None } else { self.known_row(agent, &source.path)? }.unzip();
                 looked_up.extend(id);
                 comparison.unsure.push((source, known));
             }

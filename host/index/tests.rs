@@ -41,6 +41,7 @@ fn scanned(session: &str, calls: &[&str]) -> Scanned {
         changes: vec![Change { session_id: session.to_owned(), part: String::new(), merge: Merge::Update, fragment }],
         warnings: Vec::new(),
         dependencies: Vec::new(),
+        has_forgotten: false,
         checkpoint: None,
     }
 }

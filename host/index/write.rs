@@ -21,14 +21,15 @@ pub struct Scanned {
     pub warnings: Vec<String>,
     pub dependencies: Vec<Dependency>,
     pub checkpoint: Option<Vec<u8>>,
+    pub has_forgotten: bool,
 }
 
 /// Nothing of it is stored unless it is [finished](Self::finish).
 pub struct Batch<'a> {
-    index: &'a Index,
-    db: Transaction<'a>,
+    pub(super) index: &'a Index,
+    pub(super) db: Transaction<'a>,
     /// The scopes and sessions whose fragments have changed.
-    changed: BTreeSet<(i64, String)>,
+    pub(super) changed: BTreeSet<(i64, String)>,
 }
 
 impl Index {
@@ -40,14 +41,15 @@ impl Index {
 impl Batch<'_> {
     /// False if the scan carries on from a revision that another process has replaced.
     pub fn store(&mut self, agent: &str, scanned: Scanned) -> Result<bool> {
-        let Scanned { source, resumed_at, keeps_earlier, changes, warnings, dependencies, checkpoint } = scanned;
+        let Scanned { source, resumed_at, keeps_earlier, changes, warnings, dependencies, checkpoint, has_forgotten } =
+            scanned;
         let Some(scope) = self.index.scope(agent) else { return Ok(true) };
         let (known, is_resumed) = (self.find(scope, &source.path)?, resumed_at.is_some());
         if is_resumed && known.map(|(_, revision)| revision) != resumed_at {
             return Ok(false);
         }
         let mark = (dependencies.is_empty() && warnings.is_empty()).then(|| mark(&source));
-        let status = encode(&Known { stamp: source.stamp, dependencies, warnings });
+        let status = encode(&Known { stamp: source.stamp, dependencies, warnings, has_forgotten });
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));
         self.db.prepare_cached("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             known.map(|(id, _)| id),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::session::Relation;
 use super::time::Time;
-use super::tokens::Tokens;
+use super::tokens::{Tokens, Usage};
 
 /// The hash of an adapter's key. At 64 bits, a million keys collide with a chance of one in 37 million.
 pub type Key = Option<[u8; 8]>;
@@ -185,6 +185,12 @@ impl Activity {
 }
 
 impl Calls {
+    pub fn usage(&self) -> Usage {
+        let mut usage = Usage::default();
+        self.list.iter().for_each(|call| usage += Usage::new(call.tokens, call.approximate));
+        usage
+    }
+
     /// The index of a tariff, which is added if it is new. Past the limit, it is that of an unknown model.
     pub fn index_of(&mut self, tariff: Tariff) -> u16 {
         let is_kept = self.tariffs.len() < LIST_LIMIT || self.tariffs.contains(&tariff);

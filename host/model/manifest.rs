@@ -30,6 +30,8 @@ pub struct Manifest {
     pub roots: Vec<Root>,
     pub live: Option<Live>,
     pub resume: Option<Resume>,
+    #[serde(default)]
+    pub restore: Restore,
     pub acp: Option<Acp>,
 }
 
@@ -75,6 +77,29 @@ pub struct SourceGlob {
     pub tables: Vec<String>,
     /// A variable that names one more such file, by an absolute path or one relative to the root.
     pub env: Option<String>,
+    /// The folder whose other files the agent needs with this one, so that the archive keeps them.
+    pub own_folder: Option<OwnFolder>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OwnFolder {
+    /// The one that the source is in.
+    Parent,
+    /// The one beside the source that has its name, without the extension.
+    Stem,
+}
+
+/// What it takes to put a session back, besides its own files.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Restore {
+    /// A fork cannot be resumed without the sessions that it descends from.
+    pub ancestors: bool,
+    /// Globs of the files in a source's own folder that are better not put back, such as locks.
+    pub skip: Vec<String>,
+    /// What the user must know or do afterwards.
+    pub note: Option<String>,
 }
 
 /// How a source stores what people see, which decides whether search can rule it out without decoding it.

@@ -93,8 +93,6 @@ impl Summary {
     /// `owner` is the session whose calls `whole` copied last, if it copied any without saying so.
     pub fn new(whole: &Fragment, owner: Option<&String>) -> Self {
         let activity = &whole.activity;
-        let mut usage = Usage::default();
-        activity.calls.list.iter().for_each(|call| usage += Usage::new(call.tokens, call.approximate));
         let mut prompts = activity.prompts.iter().map(|(_, text)| text).chain(&activity.task);
         let (parent, relation) = whole.parent.clone().unzip();
         Self {
@@ -109,7 +107,7 @@ impl Summary {
             has_link_keys: !whole.link_keys.is_empty(),
             prompts: activity.prompts.len() as u64,
             tool_calls: activity.tool_calls.len() as u64,
-            usage,
+            usage: activity.calls.usage(),
         }
     }
 

@@ -47,6 +47,7 @@ pub enum Stored {
     /// Its agent's own files.
     #[default]
     Agent,
+    Archive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +62,11 @@ pub enum Relation {
 pub struct Link {
     pub kind: String,
     pub id: String,
+}
+
+/// Whether `id` can stand in a table, an address and a command line as it is.
+pub fn is_session_id(id: &str) -> bool {
+    (1..=256).contains(&id.len()) && !id.contains(['\n', '\t']) && super::text::printable(id) == id
 }
 
 /// The id by which users name a session.

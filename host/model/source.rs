@@ -37,6 +37,27 @@ pub struct SessionSources {
     pub sources: Vec<Source>,
 }
 
+/// One of an agent's own files, of which the archive keeps a copy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    pub root: String,
+    /// Relative to the root, with `/` between its parts.
+    pub path: String,
+    pub kind: OriginalKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OriginalKind {
+    Source,
+    /// A source that has only titles or counts.
+    Supplement,
+    /// The adapter reads it along with a source.
+    Dependency,
+    /// It lies in a source's own folder, and only the agent reads it.
+    Companion,
+}
+
 /// Something besides the source that a scan's result rests on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dependency {

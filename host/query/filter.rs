@@ -57,7 +57,7 @@ impl Filter {
     }
 
     pub(super) fn criteria(&self, history: &History, subagents: bool) -> Result<Criteria<'_>, QueryError> {
-        self.agents.iter().try_for_each(|id| host::adapter(history.catalog, id).map(drop))?;
+        host::check_agents(history.catalog, history.index, &self.agents)?;
         let env = history.env;
         let (since, until) = (self.since.map(|it| it.start(env)), self.until.map(|it| it.end(env)));
         Ok(Criteria {

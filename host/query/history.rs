@@ -50,6 +50,11 @@ impl<'a> History<'a> {
         Ok((self.index.source_count(agent)?, self.index.session_count(agent)?))
     }
 
+    /// What an agent is called, whether or not it has an adapter.
+    pub fn agent_name(&self, id: &str) -> String {
+        self.index.agent_name(id).unwrap_or_else(|_| id.to_owned())
+    }
+
     /// Whether an adapter's agent has data here. No adapter is called to find out.
     pub fn has_data(&self, adapter: &Adapter) -> Result<bool> {
         if !adapter.grants.reads_projects() {
@@ -78,8 +83,11 @@ impl<'a> History<'a> {
     }
 
     pub(super) fn projects(&self) -> RefMut<'_, Projects> {
-        // A fault of the index costs only the spelling here, and shows in the question itself.
-        let new = || Projects::new(&self.env.home).spelt_as(self.index.windows_folders().unwrap_or_default());
+        // A fault of the index costs only spellings and former projects here, and shows in the question itself.
+        let new = || {
+            let projects = Projects::new(&self.env.home).spelt_as(self.index.windows_folders().unwrap_or_default());
+            projects.remembering(self.index.former_projects().unwrap_or_default())
+        };
         RefMut::map(self.projects.borrow_mut(), |projects| projects.get_or_insert_with(new))
     }
 

@@ -12,7 +12,7 @@ use crate::config::Settings;
 use crate::index::{Fault, Index};
 use crate::live::{Monitor, Processes, Running, Survey, Watcher};
 use crate::model::warning::Warning;
-use crate::refresh::{self, KnownProjects, Progress, Refresher, Silent};
+use crate::refresh::{Holdings, KnownProjects, Progress, Refresher, Silent};
 
 pub struct Host {
     pub settings: Arc<Settings>,
@@ -92,13 +92,14 @@ impl Host {
     }
 
     fn refresh(&mut self, needs: &Needs) -> Result<History<'_>> {
-        let named = needs.session.as_ref().and_then(|id| lookup::split(&self.catalog, id).0).map(str::to_owned);
-        let agents = if named.is_some() { named.as_slice() } else { &needs.agents };
-        agents.iter().try_for_each(|id| self.adapter(id).map(drop))?;
-        self.index.select(self.catalog.adapters.iter().map(refresh::scope))?;
-
         let Self { settings, catalog, index, monitor, progress } = self;
-        let (env, refresher) = (&settings.env, Refresher { index, progress: &**progress });
+        let holdings = &Holdings::read(settings, catalog);
+        index.select(holdings.scopes(&catalog.adapters))?;
+        let named = needs.session.as_ref().and_then(|id| lookup::split(index, id).0).map(str::to_owned);
+        let agents = if named.is_some() { named.as_slice() } else { &needs.agents };
+        check_agents(catalog, index, agents)?;
+
+        let (env, refresher) = (&settings.env, Refresher { index, holdings, progress: &**progress });
         let processes = LazyCell::new(|| Processes::scan(env, &catalog.adapters));
         let refresh = |agents: &[String], folder: Option<&String>| {
             let present = || processes.folders().into_iter().chain(folder.map(Into::into)).collect();
@@ -113,7 +114,10 @@ impl Host {
         }
         for Running { adapter, live_session: found, needs_search, .. } in &running {
             let (Some(adapter), Some(session_id)) = (adapter, &found.session_id) else { continue };
-            if *needs_search && found.sources.is_empty() && index.row(adapter.id(), session_id)?.is_none() {
+            if *needs_search
+                && found.sources.is_empty()
+                && index.row(adapter.id(), session_id)?.is_none_or(|it| it.is_archived)
+            {
                 warnings.extend(refresh(&[adapter.id().to_owned()], found.cwd.as_ref())?);
             }
             let known = index.row(adapter.id(), session_id)?.map(|row| index.sources(&row)).transpose()?;
@@ -129,7 +133,12 @@ impl Host {
     }
 }
 
-pub(super) fn adapter<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Arc<Adapter>, QueryError> {
+/// Each must have an adapter, or sessions in the archive.
+pub(super) fn check_agents(catalog: &Catalog, index: &Index, ids: &[String]) -> Result<(), QueryError> {
+    ids.iter().filter(|id| index.agents().all(|known| known != *id)).try_for_each(|id| adapter(catalog, id).map(drop))
+}
+
+fn adapter<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Arc<Adapter>, QueryError> {
     catalog.get(id).ok_or_else(|| {
         let known: Vec<_> = catalog.adapters.iter().map(|adapter| adapter.id()).collect();
         QueryError::Usage(match catalog.disabled.iter().any(|adapter| adapter.id() == id) {

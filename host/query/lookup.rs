@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::{History, QueryError};
-use crate::adapters::Catalog;
-use crate::index::Row;
+use crate::archive::{Archive, Name};
+use crate::index::{Index, Row};
 use crate::model::session::{Session, full_id};
 use crate::model::text::{first_chars, one_line};
 
@@ -52,15 +52,26 @@ impl History<'_> {
         if let Some(row) = self.find_indexed(id)? {
             return Ok((self.session_at(&row)?, Some(row)));
         }
-        let missing = || QueryError::NotFound(format!("no session has the id `{}`; see `agents list`", one_line(id)));
-        let session = self.find_running(id)?.ok_or_else(missing)?;
+        let session = self.find_running(id)?.ok_or_else(|| self.missing(id))?;
         let row = session.session_id.as_ref().map_or(Ok(None), |id| self.index.row(&session.agent, id))?;
         Ok((session.clone(), row))
     }
 
+    fn missing(&self, id: &str) -> QueryError {
+        let ((named, start), archive) = (split(self.index, id), Archive::of(self.env));
+        let agents = self.index.agents().filter(|agent| named.is_none_or(|named| named == *agent));
+        let mut forgotten = agents.flat_map(|agent| archive.forgotten(agent).unwrap_or_default());
+        let is_meant =
+            |name: Name| name == Name::of(start) || start.len() >= SHORT_ID && name.shown().starts_with(start);
+        QueryError::NotFound(match forgotten.any(is_meant) {
+            true => format!("the session `{}` was taken out by `agents forget`", one_line(id)),
+            false => format!("no session has the id `{}`; see `agents list`", one_line(id)),
+        })
+    }
+
     /// By its `instance_id`, or by the start of a session id that is not indexed.
     fn find_running(&self, id: &str) -> Result<Option<&Session>> {
-        let (agent, name) = split(self.catalog, id);
+        let (agent, name) = split(self.index, id);
         let is_named = |session: &&Session| {
             // An observed agent may have no adapter, and then its id is still part of `name`.
             let name = name.strip_prefix(&full_id(&session.agent, "")).unwrap_or(name);
@@ -78,7 +89,7 @@ impl History<'_> {
 
     /// By `agent::session_id`, or a unique prefix of the session id, with or without agent.
     fn find_indexed(&self, id: &str) -> Result<Option<Row>> {
-        let (agent, prefix) = split(self.catalog, id);
+        let (agent, prefix) = split(self.index, id);
         let mut rows = self.index.rows_with_prefix(prefix)?;
         rows.retain(|row| !prefix.is_empty() && agent.is_none_or(|agent| agent == row.agent()));
         if rows.iter().any(|row| row.session_id == prefix) {
@@ -89,9 +100,9 @@ impl History<'_> {
 }
 
 /// The agent, if `id` names one, and the rest.
-pub(super) fn split<'a>(catalog: &Catalog, id: &'a str) -> (Option<&'a str>, &'a str) {
+pub(super) fn split<'a>(index: &Index, id: &'a str) -> (Option<&'a str>, &'a str) {
     match id.split_once("::") {
-        Some((agent, rest)) if catalog.get(agent).is_some() => (Some(agent), rest),
+        Some((agent, rest)) if index.agents().any(|known| known == agent) => (Some(agent), rest),
         _ => (None, id),
     }
 }

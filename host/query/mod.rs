@@ -3,6 +3,7 @@
 //! A [`Host`] refreshes what a question [needs](Needs), and hands it a [`History`], which only reads. Each question that
 //! takes arguments has a [`Request`] type, which the command line and the web API both fill.
 
+mod archive;
 mod filter;
 mod history;
 mod host;
@@ -21,6 +22,7 @@ mod transcript;
 pub mod usage;
 mod when;
 
+pub use archive::Forgettable;
 pub use filter::Filter;
 pub use history::History;
 pub use host::{Answer, Host};

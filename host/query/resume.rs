@@ -11,7 +11,7 @@ use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::index::Row;
 use crate::model::manifest::{Root, TextStorage};
-use crate::model::session::Session;
+use crate::model::session::{Session, Stored};
 use crate::model::source::portable;
 use crate::model::text::{one_line, printable};
 use crate::model::warning::Warning;
@@ -40,13 +40,20 @@ impl History<'_> {
     /// The command that resumes the session `id`, whether or not it is running.
     pub fn resume_command(&self, id: &str) -> Result<ResumeCommand> {
         let (session, row) = self.resumed(id)?;
-        self.command_for(row, &session)
+        let command = self.command_for(row, &session)?;
+        if session.stored == Stored::Archive {
+            let message =
+                format!("only the archive has this session; run `agents restore {}` first", quoted(&session.id));
+            self.warn(Warning::general(message));
+        }
+        Ok(command)
     }
 
-    /// The `line` of a session, if it can be resumed.
+    /// What a user runs to resume a session, if that can be done.
     pub fn resume_line(&self, session: &Session) -> Option<String> {
         let row = self.index.row(&session.agent, session.session_id.as_ref()?).ok()??;
-        self.command_for(self.index.head(&row).ok()?, session).ok().map(|command| command.line)
+        let command = self.command_for(self.index.head(&row).ok()?, session).ok()?;
+        Some(if row.is_archived { format!("agents resume {}", quoted(&command.id)) } else { command.line })
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.

@@ -5,17 +5,20 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{History, ResumeCommand};
+use crate::archive::Archive;
 use crate::config::Environment;
 use crate::live::PaneAddress;
 use crate::live::system::program;
 use crate::model::live::{Evidence, Live};
-use crate::model::session::Session;
+use crate::model::session::{Session, Stored};
 use crate::model::text::one_line;
 
 #[derive(Clone, Debug)]
 pub enum ResumeTarget {
     Pane(PaneAddress),
     Start(ResumeCommand),
+    /// The session with this id, which only the archive has, must be restored first.
+    Restore(String),
 }
 
 impl History<'_> {
@@ -26,6 +29,15 @@ impl History<'_> {
             return PaneAddress::of(live).map(ResumeTarget::Pane).with_context(|| elsewhere(&session, live, self.env));
         }
         let command = self.command_for(row, &session)?;
+        if session.stored == Stored::Archive {
+            let entry = session.session_id.as_ref().map(|id| Archive::of(self.env).session(&session.agent, id));
+            ensure!(
+                !entry.and_then(|entry| entry.head().ok()?).is_some_and(|head| head.is_from_database),
+                "{} no longer has this session, and it cannot be restored to a database; `agents show` prints what was said",
+                session.agent_name
+            );
+            return Ok(ResumeTarget::Restore(session.id));
+        }
         command.check_folder(self.env)?;
         command.check_program(self.env)?;
         Ok(ResumeTarget::Start(command))

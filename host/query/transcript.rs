@@ -31,7 +31,7 @@ impl Request for ShowRequest {
         let Some(row) = row else { return Ok(Transcript { session, turns: Vec::new() }) };
         let location = history.location(&row)?;
         history.warn_only_of(&Vec::from_iter(location.sources().iter().map(|source| source.path.as_str())));
-        read(session, &location)
+        history.read(session, &location)
     }
 }
 
@@ -56,11 +56,13 @@ impl History<'_> {
         location.sources_mut().iter_mut().for_each(disk::restamp);
         // A failure is remembered too, and tried again when the files change.
         bookmark.0 = Some((session.id.clone(), location.sources().to_vec()));
-        if bookmark.0 == earlier { Ok(None) } else { read(session.ended(), &location).map(Some) }
+        if bookmark.0 == earlier { Ok(None) } else { self.read(session.ended(), &location).map(Some) }
     }
-}
 
-fn read(session: Session, location: &Location) -> Result<Transcript> {
-    let turns = Reader::default().turns(location).with_context(|| format!("cannot read {}", session.id))?;
-    Ok(Transcript { session, turns })
+    fn read(&self, session: Session, location: &Location) -> Result<Transcript> {
+        let mut reader = Reader::default();
+        let turns = reader.turns(location).with_context(|| format!("cannot read {}", session.id))?;
+        reader.warnings.into_iter().for_each(|warning| self.warn(warning));
+        Ok(Transcript { session, turns })
+    }
 }

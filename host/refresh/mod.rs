@@ -1,5 +1,6 @@
 //! Bringing the index up to date: walk the disk, scan what has changed, and store what that gives.
 
+mod holdings;
 mod plan;
 mod projects;
 mod scanners;
@@ -10,17 +11,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use holdings::Holdings;
 pub use projects::KnownProjects;
 
 use crate::adapters::walk::{self, Found};
 use crate::adapters::{Adapter, Catalog};
-use crate::index::{Comparison, Index, Marks, Result, Scope};
+use crate::index::{Comparison, Index, Marks, Result};
 use crate::model::warning::Warning;
 use plan::Plan;
 
-/// Hears how far a long scan has come.
+/// Hears how far long work has come.
 pub trait Progress: Send + Sync {
-    /// `done` of `total` bytes have been scanned. The last report has them equal.
+    /// `done` of `total`, which a scan counts in bytes. The last report has them equal.
     fn report(&self, done: u64, total: u64);
 }
 
@@ -33,18 +35,8 @@ impl Progress for Silent {
 /// Each method gives every warning that holds for the sources that it looked at, old or new.
 pub struct Refresher<'a> {
     pub index: &'a Index,
+    pub holdings: &'a Holdings,
     pub progress: &'a dyn Progress,
-}
-
-/// What the index keeps an adapter's sessions under.
-pub fn scope(adapter: &Arc<Adapter>) -> Scope {
-    Scope {
-        agent: adapter.id().to_owned(),
-        agent_name: adapter.manifest.name.clone(),
-        key: adapter.scope(),
-        is_trusted: adapter.is_trusted,
-        is_passing: adapter.is_for_one_run(),
-    }
 }
 
 impl Refresher<'_> {
@@ -67,6 +59,10 @@ impl Refresher<'_> {
             warnings.extend(projects.remember(unnamed).err());
             warnings.extend(self.update(&in_projects, found, marks?)?);
         }
+        for agent in self.holdings.without(&catalog.adapters).filter(|agent| is_wanted(agent)) {
+            warnings.extend(self.complete(agent)?);
+        }
+        warnings.extend(self.holdings.warning.clone());
         warnings.retain(|warning| warning.agent.as_deref().is_none_or(is_wanted));
         tracing::debug!("refreshed the history");
         Ok(warnings)
@@ -96,7 +92,7 @@ impl Refresher<'_> {
                 None => {}
             }
         }
-        let mut plan = Plan::new(self.index);
+        let mut plan = Plan::new(self.index, self.holdings);
         plan.add(adapter, comparison)?;
         plan.carry_out(&Silent)
     }
@@ -112,13 +108,22 @@ impl Refresher<'_> {
     }
 
     fn update(&self, adapters: &[Arc<Adapter>], found: Vec<Found>, marks: Vec<Marks>) -> Result<Vec<Warning>> {
-        let (mut plan, mut warnings) = (Plan::new(self.index), Vec::new());
+        let (mut plan, mut warnings) = (Plan::new(self.index, self.holdings), Vec::new());
         for ((adapter, found), marks) in adapters.iter().zip(found).zip(marks) {
             warnings.extend(found.warnings);
             plan.add(adapter, self.index.compare(adapter.id(), found.sources, marks)?)?;
         }
         warnings.extend(plan.carry_out(self.progress)?);
-        adapters.iter().try_for_each(|adapter| self.index.settle_forks(adapter.id()))?;
+        for adapter in adapters {
+            warnings.extend(self.complete(adapter.id())?);
+        }
+        Ok(warnings)
+    }
+
+    /// What follows an agent's scans: the archive gives the sessions that they lack, and each call finds its owner.
+    fn complete(&self, agent: &str) -> Result<Vec<Warning>> {
+        let warnings = self.holdings.supply(self.index, agent)?;
+        self.index.settle_forks(agent)?;
         Ok(warnings)
     }
 }

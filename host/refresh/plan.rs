@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Progress;
 use super::scanners::{self, Job};
+use super::{Holdings, Progress};
 use crate::adapters::{Adapter, Failure, Scan};
 use crate::disk;
 use crate::index::{Comparison, Index, Result, Scanned};
@@ -12,6 +12,7 @@ use crate::model::warning::Warning;
 
 pub struct Plan<'a> {
     index: &'a Index,
+    holdings: &'a Holdings,
     jobs: Vec<Job<'a>>,
     /// By agent.
     gone: Vec<(&'a str, String)>,
@@ -19,8 +20,8 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(index: &'a Index) -> Self {
-        Self { index, jobs: Vec::new(), gone: Vec::new(), warnings: Vec::new() }
+    pub fn new(index: &'a Index, holdings: &'a Holdings) -> Self {
+        Self { index, holdings, jobs: Vec::new(), gone: Vec::new(), warnings: Vec::new() }
     }
 
     pub fn add(&mut self, adapter: &'a Arc<Adapter>, Comparison { unsure, gone }: Comparison) -> Result<()> {
@@ -66,7 +67,7 @@ impl<'a> Plan<'a> {
             for (job, scan) in scans {
                 let messages = scan.messages();
                 let is_passing = matches!(scan.outcome, Err(Failure::Passing(_)));
-                if is_passing || batch.store(job.adapter.id(), scanned(job, scan))? {
+                if is_passing || batch.store(job.adapter.id(), scanned(job, scan, self.holdings))? {
                     self.warn(job.adapter, &job.source, messages);
                 } else {
                     self.jobs.push(Job { adapter: job.adapter, source: job.source.clone(), earlier: None });
@@ -84,16 +85,22 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn scanned(job: &Job, scan: Scan) -> Scanned {
+fn scanned(job: &Job, scan: Scan, holdings: &Holdings) -> Scanned {
     let warnings = scan.messages();
     let Scan { source, is_resumed, outcome, dependencies, checkpoint, .. } = scan;
+    let keeps_earlier = outcome.as_ref().map_or_else(|failure| *failure == Failure::Unfinished, |_| is_resumed);
+    let (checkpoint, mut changes) = (checkpoint.filter(|_| outcome.is_ok()), outcome.unwrap_or_default());
+    let has_forgotten = changes.extract_if(.., |change| holdings.is_forgotten(job.adapter.id(), change)).count() > 0;
+    // An adapter's place in a file may hold some of its text.
+    let checkpoint = checkpoint.filter(|_| !has_forgotten || source.is_database);
     Scanned {
         source,
         resumed_at: job.earlier.as_ref().filter(|_| is_resumed).map(|(revision, _)| *revision),
-        keeps_earlier: outcome.as_ref().map_or_else(|failure| *failure == Failure::Unfinished, |_| is_resumed),
-        checkpoint: checkpoint.filter(|_| outcome.is_ok()).and_then(|it| postcard::to_stdvec(&it).ok()),
-        changes: outcome.unwrap_or_default(),
+        keeps_earlier,
+        checkpoint: checkpoint.and_then(|it| postcard::to_stdvec(&it).ok()),
+        changes,
         warnings,
         dependencies,
+        has_forgotten,
     }
 }

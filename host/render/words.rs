@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 
 use crate::config::Environment;
 use crate::model::project;
-use crate::model::session::{Relation, Session};
+use crate::model::session::{Relation, Session, Stored};
 use crate::model::text::{counted, one_line};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
@@ -79,14 +79,20 @@ pub fn title(session: &Session) -> &str {
     session.title.as_deref().unwrap_or(if session.session_id.is_some() { "(untitled)" } else { "(no session yet)" })
 }
 
+/// A size, as in `1.20 MB`.
+pub fn bytes(count: u64) -> String {
+    indicatif::DecimalBytes(count).to_string()
+}
+
 /// The last part of its project's path.
 pub fn project_name(session: &Session) -> String {
     one_line(session.project.as_deref().map_or("", project::name))
 }
 
-/// Its relation to its parent, then its badges.
+/// Where it is stored if that is unusual, its relation to its parent, and then its badges.
 pub fn labels(session: &Session) -> impl Iterator<Item = &str> {
-    session.relation.map(relation).into_iter().chain(session.badges.iter().map(String::as_str))
+    let stored = (session.stored == Stored::Archive).then_some("in archive");
+    stored.into_iter().chain(session.relation.map(relation)).chain(session.badges.iter().map(String::as_str))
 }
 
 /// The labels as they follow a title, each as ` [fork]`.
@@ -118,6 +124,7 @@ pub fn facts(session: &Session, zone: &TimeZone) -> Vec<(String, String)> {
         ("folder", joined(vec![session.cwd.as_deref().map(one_line), session.git_branch.clone()], " on ")),
         ("time", joined(span, " to ")),
         ("size", format!("{prompts}, {tool_calls}, {} tokens", tokens(&session.usage))),
+        ("stored", if session.stored == Stored::Archive { "only in the archive" } else { "" }.to_owned()),
         ("badges", session.badges.join(", ")),
         (if session.is_subagent() { "parent" } else { "fork of" }, session.parent_id.clone().unwrap_or_default()),
     ];

@@ -33,6 +33,8 @@ pub struct Dashboard {
     warnings: BTreeMap<Worker, Vec<String>>,
     /// Said in place of the keys, until the next is pressed.
     pub message: Option<String>,
+    /// Said above the keys.
+    pub notice: Option<String>,
     /// A worker is finding the way back into a session.
     pub is_resuming: bool,
 }
@@ -72,6 +74,7 @@ impl Dashboard {
             search_limit: FIRST_HITS,
             warnings: BTreeMap::new(),
             message: None,
+            notice: None,
             is_resuming: false,
         }
     }
@@ -88,6 +91,7 @@ impl Dashboard {
                 self.loading = None;
                 self.list.update(|list| list.history = history);
             }
+            News::Notice(notice) => self.notice = notice,
             News::Warnings(worker, warnings) => drop(self.warnings.insert(worker, warnings)),
             News::Found(search, hits) if Some(&search) == self.wanted_search().as_ref() => {
                 self.list.has_more = hits.as_ref().is_ok_and(|hits| hits.len() >= search.limit);

@@ -1,6 +1,6 @@
 //! What was built and stored against a release still works. The composer's test is with the other composers'.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::{World, checkout};
 
@@ -32,4 +32,33 @@ fn the_adapter_of_1_0_still_tells_live_state() {
     let stage = crate::stage::Stage::new(world_of_1_0());
     let _agent = stage.start("frozen", "shop");
     assert_eq!(stage.world.rows(&["ps", "--strict"])[0]["agent"], "frozen");
+}
+
+#[test]
+fn the_archive_of_1_1_still_opens_whole() {
+    let (world, samples) = (World::new(), checkout().join("fixtures/frozen/1.1"));
+    world.copy(samples.join("archive"), crate::archive::ARCHIVE);
+    let expected: Vec<Value> = serde_json::from_slice(&std::fs::read(samples.join("archive.json")).unwrap()).unwrap();
+    assert_eq!(world.json(&["archive", "--check"])["sessions"], expected.len());
+    for mut session in expected {
+        session["stored"] = "archive".into();
+        let id = session["id"].as_str().unwrap();
+        assert!(includes(&world.json(&["show", id, "--strict"]), &session), "{id}");
+    }
+    let id = world.rows(&["list", "--agent", "claude"])[0]["id"].as_str().unwrap().to_owned();
+    world.stdout(&["restore", &id]);
+    assert_eq!(world.json(&["show", &id])["stored"], "agent");
+}
+
+/// Whether `value` has all of `part`, since a later release may add keys.
+fn includes(value: &Value, part: &Value) -> bool {
+    match (value, part) {
+        (Value::Object(all), Value::Object(some)) => {
+            some.iter().all(|(key, part)| all.get(key).is_some_and(|it| includes(it, part)))
+        }
+        (Value::Array(all), Value::Array(some)) => {
+            all.len() == some.len() && all.iter().zip(some).all(|(it, part)| includes(it, part))
+        }
+        _ => value == part,
+    }
 }

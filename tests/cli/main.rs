@@ -11,6 +11,7 @@ mod wait;
 mod world;
 
 mod adapter;
+mod archive;
 mod build;
 mod cache;
 mod cases;

@@ -66,7 +66,8 @@ impl World {
     fn furnish(&mut self) {
         fs::create_dir_all(self.home()).unwrap();
         self.set("USERPROFILE", self.home()).set("SystemRoot", std::env::var_os("SystemRoot").unwrap());
-        self.set("Path", self.path("bin")).set("TMP", self.folder.path().to_owned());
+        self.set("Path", self.path("bin"));
+        self.set("TMP", self.folder.path().to_owned());
     }
 
     /// A world whose home is a copy of `fixtures/home`.

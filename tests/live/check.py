@@ -1,4 +1,4 @@
-"""Checks what lies outside the tour of `run.py`: sub-commands, resuming, daemons, single prompts and default models."""
+"""Checks what lies outside the tour of `run.py`: sub-commands, resuming, restoring, daemons, one-shots and default models."""
 
 import subprocess
 import sys
@@ -9,6 +9,7 @@ from pathlib import Path
 from cases.commands import commands, menu
 from cases.default_model import default_model
 from cases.one_shot import one_shot
+from cases.restoring import restored
 from cases.resuming import daemon, resumed
 from cases.subject import Subject
 from clis import CLIS
@@ -20,6 +21,7 @@ CASES: dict[Callable[[Subject], None], set[str]] = {
     commands: set(CLIS) - {"aider"},  # which has none
     menu: {cli.id for cli in CLIS.values() if cli.menu_command},
     resumed: set(CLIS) - {"aider"},  # which begins a new session
+    restored: {"claude", "codex", "pi"},
     daemon: {"codex"},
     one_shot: set(CLIS),
     default_model: set(CLIS) - {"copilot"},  # which has none without a login

@@ -17,6 +17,7 @@ pub use imports::Imports;
 
 use super::Adapter;
 use super::sandbox::{self, Sandbox};
+use crate::model::session::is_session_id;
 use crate::model::source::Source;
 use crate::model::text::{first_chars, one_line};
 use crate::model::tokens::Tokens;
@@ -112,9 +113,4 @@ fn printable(text: String) -> String {
         std::borrow::Cow::Owned(changed) => changed,
         std::borrow::Cow::Borrowed(_) => text,
     }
-}
-
-/// Whether `id` can stand in a table, an address and a command line as it is.
-fn is_session_id(id: &str) -> bool {
-    (1..=256).contains(&id.len()) && !id.contains(['\n', '\t']) && crate::model::text::printable(id) == id
 }

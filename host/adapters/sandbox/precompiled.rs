@@ -4,9 +4,10 @@
 
 use wasmtime::component::Component as Compiled;
 use wasmtime::{Config, Engine, Result};
+use zstd::zstd_safe;
 
 use super::engine::{config, engine};
-use crate::adapters::Component;
+use crate::adapters::{BuiltIns, Component};
 
 pub fn precompile(wasm: &[u8], platform: &str) -> Result<Vec<u8>> {
     Engine::new(&portable_config(platform)?)?.precompile_component(wasm)
@@ -17,6 +18,8 @@ fn portable_config(platform: &str) -> Result<Config> {
     let mut config = config();
     // Naming a target stops Cranelift from using all that this machine's processor has.
     config.target(platform)?;
+    #[cfg(not(windows))]
+    config.native_unwind_info(platform.contains("windows"));
     if platform.starts_with("x86_64") {
         // SAFETY: this only allows instructions, and wasmtime checks that a processor has them before it loads the code.
         // The level is that of AVX2, from 2013; at the default, the adapters' vector code would be emulated.
@@ -28,8 +31,11 @@ fn portable_config(platform: &str) -> Result<Config> {
 /// None if the component has no such code, or this processor cannot run it.
 #[allow(unsafe_code)]
 pub fn load(component: &Component) -> Option<Compiled> {
+    let packed = component.code?;
+    let mut code = Vec::with_capacity(zstd_safe::get_frame_content_size(packed).ok()?? as usize);
+    zstd_safe::DCtx::create().decompress_using_dict(&mut code, packed, BuiltIns::get().dictionary).ok()?;
     // SAFETY: this runs native code, so it must be what `precompile` gave. It is part of this binary.
-    match unsafe { Compiled::deserialize(engine(), component.code?) } {
+    match unsafe { Compiled::deserialize(engine(), code) } {
         Ok(compiled) => Some(compiled),
         Err(error) => {
             tracing::debug!("the precompiled code of {} does not fit here: {error:#}", &component.hash[..12]);
@@ -53,6 +59,7 @@ mod tests {
 
     /// Runs an endless built-in that comes with this code, which must be stopped, and says whether it was compiled.
     fn is_compiled_and_stopped(wasm: Vec<u8>, code: Vec<u8>) -> bool {
+        let code = zstd::bulk::compress(&code, 1).unwrap();
         let embedded = Embedded { name: "loop", hash: "0123456789abcdef", wasm: wasm.leak(), code: Some(code.leak()) };
         let cache = tempfile::tempdir().unwrap();
         let compiled = compile(&Component::embedded(&embedded), cache.path()).unwrap();

@@ -12,7 +12,7 @@ use crate::index::{Index, Row, Selection};
 use crate::model::text::counted;
 use crate::model::transcript::{Block, Role, Turn};
 use crate::model::warning::Warning;
-use crate::refresh::{self, Refresher, Silent};
+use crate::refresh::{Holdings, Refresher, Silent};
 
 /// How many sessions, the newest first, have their transcripts read.
 const TRANSCRIPTS: usize = 200;
@@ -69,8 +69,10 @@ pub fn speed(subject: &Subject) -> Outcome {
 
 fn indexed(subject: &Subject) -> Result<(Index, Vec<Warning>)> {
     let (mut index, adapters) = (Index::in_memory(), slice::from_ref(&subject.adapter));
-    index.select(adapters.iter().map(refresh::scope))?;
-    let warnings = Refresher { index: &index, progress: &Silent }.adapters(adapters, &subject.projects())?;
+    let holdings = Holdings::default();
+    index.select(holdings.scopes(adapters))?;
+    let warnings =
+        Refresher { index: &index, holdings: &holdings, progress: &Silent }.adapters(adapters, &subject.projects())?;
     Ok((index, warnings))
 }
 

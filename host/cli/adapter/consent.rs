@@ -1,8 +1,6 @@
 //! Saying in plain words what an adapter asks for, and asking the user.
 
-use std::io::{self, IsTerminal, Write};
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::adapters::{Adapter, Component};
 use crate::cli::console::say;
@@ -63,24 +61,6 @@ fn words<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_graphic() && c != '"');
     let shown = words.into_iter().map(|word| if is_plain(word) { word.clone() } else { format!("{word:?}") });
     shown.collect::<Vec<_>>().join(" ")
-}
-
-/// Fails unless the user agrees.
-pub fn ask(question: &str, is_agreed: bool) -> Result<()> {
-    if is_agreed {
-        return Ok(());
-    }
-    write!(io::stderr(), "{question} [y/N] ")?;
-    let mut answer = String::new();
-    let is_closed = io::stdin().read_line(&mut answer)? == 0;
-    if is_closed || !io::stdin().is_terminal() {
-        say("");
-    }
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ if is_closed => bail!("there was no answer, so nothing was changed; in a script, pass --yes"),
-        _ => bail!("nothing was changed"),
-    }
 }
 
 /// Trusts the file with this hash under `id`, or with none, no file.

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, bail};
 
 use super::{consent, drop_in};
 use crate::adapters::{Catalog, Component};
-use crate::cli::console::say;
+use crate::cli::console::{ask, say};
 use crate::cli::{Context, notices};
 use crate::config::{TrustList, store};
 
@@ -44,7 +44,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         env,
     );
     replaced.iter().for_each(|file| say(&format!("It replaces {}", env.abbreviate(&file.path))));
-    consent::ask(if args.trust { "Install and trust it?" } else { "Install it?" }, args.yes)?;
+    ask(if args.trust { "Install and trust it?" } else { "Install it?" }, args.yes)?;
 
     adapter.load().with_context(cannot)?;
     store::write(&path, adapter.component.bytes()).with_context(|| format!("cannot write {}", path.display()))?;

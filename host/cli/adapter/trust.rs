@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result};
 use super::{consent, drop_in};
 use crate::adapters::{Catalog, Component};
 use crate::cli::Context;
-use crate::cli::console::say;
+use crate::cli::console::{ask, say};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     }
     consent::show(&adapter, "With your trust, it may:", env);
     say("Trust also lets its sessions name the projects in which other adapters look for history.");
-    consent::ask("Trust it?", args.yes)?;
+    ask("Trust it?", args.yes)?;
     consent::record(id, Some(&adapter.component.hash), env)?;
     super::report(context, Some(id), &path, &format!("`{id}` is trusted until {} changes", env.abbreviate(&path)))
 }

@@ -1,7 +1,6 @@
 //! Looking into sessions, on every core.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,9 +9,9 @@ use anyhow::Result;
 use super::narrow::{Narrower, Terms};
 use super::passages::{self, Match, Passage};
 use super::pattern::Pattern;
+use crate::disk;
 use crate::index::Row;
 use crate::model::manifest::TextStorage;
-use crate::model::source::Source;
 use crate::model::warning::Warning;
 use crate::query::History;
 use crate::query::reader::{Location, Reader};
@@ -107,6 +106,7 @@ impl Examiner {
             None => match self.reader.turns(&candidate.location) {
                 Ok(turns) => {
                     let passages = passages::passages(turns);
+                    finding.warning = self.reader.warnings.pop();
                     finding.decoded = candidate
                         .kept
                         .as_ref()
@@ -124,20 +124,18 @@ impl Examiner {
     fn may_match(&mut self, candidate: &Candidate) -> bool {
         let mut missing = self.narrower.all();
         for source in candidate.location.all_sources().filter(|source| source.text != TextStorage::None) {
-            let narrow = || open(source).map_or(Terms::MAX, |file| self.narrower.terms(file, source.text));
+            let narrow = || {
+                disk::open_without_waiting(&source.path)
+                    .map_or(Terms::MAX, |file| self.narrower.terms(file, source.text))
+            };
             missing &= !*self.narrowed.entry(source.path.clone()).or_insert_with(narrow);
             if missing == 0 {
                 return true;
             }
         }
-        false
+        candidate.location.archived_json().any(|json| {
+            missing &= !json.map_or(Terms::MAX, |json| self.narrower.terms(&json[..], TextStorage::Json));
+            missing == 0
+        })
     }
-}
-
-/// The walk has checked the source against the grants, and nothing that is read here reaches an adapter or the user.
-fn open(source: &Source) -> std::io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
-    options.read(true).open(&source.path)
 }

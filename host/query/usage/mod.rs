@@ -14,6 +14,7 @@ use super::filter::Criteria;
 use super::prices::Table;
 use super::{Filter, History, Needs, Request};
 use crate::adapters::Adapter;
+use crate::archive::Archive;
 use crate::config::Environment;
 use crate::index::{Row, Selection};
 use crate::model::fragment::Calls;
@@ -116,6 +117,7 @@ impl Request for UsageRequest {
             },
         )?;
         let adapters = agents.iter().filter_map(|id| history.catalog.get(id));
+        let adapters = adapters.filter(|_| !Archive::of(history.env).is_started());
         let notes = adapters.filter_map(|it| retention_note(it, criteria.selection.since, history.env.now()));
         Ok(tally.report(notes.collect()))
     }
@@ -190,5 +192,5 @@ fn retention_note(adapter: &Adapter, since: Option<Time>, now: Time) -> Option<S
     let reaches_further = since.is_none_or(|since| since.millis() < oldest_kept - 60_000);
     let name = &adapter.manifest.name;
     reaches_further
-        .then(|| format!("{name} deletes sessions after {days} days by default, so older usage may be missing"))
+        .then(|| format!("{name} deletes sessions after {days} days by default, so older usage may be missing; `agents archive` keeps it"))
 }

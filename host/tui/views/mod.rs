@@ -11,7 +11,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
 use super::state::Dashboard;
-use crate::render::styled::{DIM, Line};
+use crate::render::styled::{DIM, Line, YELLOW};
 
 /// From this many columns on, the preview is beside the list.
 const WIDE: u16 = 120;
@@ -20,7 +20,10 @@ const WIDE: u16 = 120;
 const TALL: u16 = 12;
 
 pub fn draw(frame: &mut Frame, dashboard: &mut Dashboard) {
-    let [top, body, bottom] = Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
+    let notice = dashboard.notice.as_ref().filter(|_| !dashboard.is_reading && frame.area().height > TALL);
+    let rows = [Length(1), Fill(1), Length(notice.is_some().into()), Length(1)];
+    let [top, body, above_keys, bottom] = Layout::vertical(rows).areas(frame.area());
+    paint::lines(frame, above_keys, notice.map(|it| Line::new(YELLOW, format!(" {it}")).cut(above_keys.width.into())));
     let [list, preview] = if dashboard.is_reading {
         [Rect::ZERO, body]
     } else if body.width >= WIDE {

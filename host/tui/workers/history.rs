@@ -10,7 +10,7 @@ use super::{News, Outbox, Worker};
 use crate::config::Settings;
 use crate::live::Change;
 use crate::model::session::Session;
-use crate::query::{Answer, Host, ListRequest};
+use crate::query::{Answer, Host, ListRequest, Request};
 use crate::refresh::Progress;
 use crate::tui::list::Entry;
 
@@ -27,8 +27,11 @@ pub fn run(settings: Arc<Settings>, changes: &Receiver<Change>, outbox: &Outbox)
             host.reload();
         }
         let start = Instant::now();
-        let Answer { result: sessions, warnings } =
-            host.ask(&ListRequest { subagents: true, ..ListRequest::default() });
+        let request = ListRequest { subagents: true, ..ListRequest::default() };
+        let Answer { result: sessions, warnings } = host.read(&request.needs(&host.settings.env), |history| {
+            outbox.send(News::Notice(history.expiry_notice()?));
+            request.answer(history)
+        });
         outbox.warn(Worker::History, &warnings, sessions.as_ref().err(), &host.settings.env);
         // After a failure the last list stays, if there is one.
         if sessions.is_ok() || round == 0 {

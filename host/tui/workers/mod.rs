@@ -28,6 +28,8 @@ pub enum News {
     Progress(u64),
     Live(Vec<Entry>),
     History(Vec<Entry>),
+    /// What to say, for as long as it holds, of sessions that their agents will soon delete.
+    Notice(Option<String>),
     /// They replace that worker's last.
     Warnings(Worker, Vec<String>),
     Found(Search, Result<Hits, String>),

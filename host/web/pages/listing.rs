@@ -37,11 +37,7 @@ pub fn row(
 
 /// An agent by its id.
 pub fn agent(history: &History, id: &str) -> Markup {
-    parts::agent(id, agent_name(history, id))
-}
-
-pub fn agent_name<'a>(history: &'a History, id: &'a str) -> &'a str {
-    history.catalog.get(id).map_or(id, |adapter| &adapter.manifest.name)
+    parts::agent(id, &history.agent_name(id))
 }
 
 /// Links that set the parameter `name` to each value, where the empty one removes it.

@@ -30,6 +30,14 @@ pub fn page(history: &History, _: &Parameters) -> Result<Page> {
             }
         }
         p.lead { "This page keeps itself up to date." }
+        @if let Some(notice) = history.expiry_notice()? {
+            p #expiring .notice {
+                @for (place, part) in notice.split('`').enumerate() {
+                    @if place % 2 == 1 { code { (part) } } @else { (part) }
+                }
+                "."
+            }
+        }
         div.cards { @for session in &running { (card(session, history.env)) } }
         @if !recent.is_empty() {
             h2.section { "Recent" a href="/sessions" { "All sessions →" } }

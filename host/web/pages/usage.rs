@@ -56,7 +56,7 @@ fn series(history: &History, agents: &Report, filter: &Filter) -> Result<Vec<Ser
     let of_agent = |UsageRow { key: id, .. }: &UsageRow| {
         let filter = Filter { agents: vec![id.clone()], ..filter.clone() };
         let days = UsageRequest { by: By::Day, filter }.answer(history)?.rows;
-        Ok(Series { agent: id.clone(), name: listing::agent_name(history, id).to_owned(), days })
+        Ok(Series { agent: id.clone(), name: history.agent_name(id), days })
     };
     agents.rows.iter().map(of_agent).collect()
 }

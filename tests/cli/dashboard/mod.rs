@@ -1,5 +1,6 @@
 //! The dashboard, in a real tmux on the world's own socket.
 
+mod archive;
 mod browsing;
 mod leaving;
 mod panes;

@@ -197,5 +197,5 @@ fn a_running_agents_adapter_is_compiled_once() {
     claude.replay("claude/waiting-permission");
     let outcome = stage.world.run(&["list", "--json", "-v"]);
     assert_eq!(outcome.rows()[0]["state"], "waiting");
-    assert!(outcome.stderr.matches("compiled ").count() <= 1, "{}", outcome.stderr);
+    assert!(outcome.stderr.matches("compiled ").count() == 1, "{}", outcome.stderr);
 }

@@ -170,3 +170,20 @@ fn a_page_refreshes_the_history_once() {
     let before = refreshes_after("/usage");
     assert_eq!(refreshes_after("/usage"), before + 1);
 }
+
+#[test]
+fn the_viewer_warns_until_there_is_an_archive_and_marks_what_only_that_has() {
+    let world = World::new();
+    Chat::new("a").at("2026-01-01T10:00:00Z").talk().save(&world);
+    let viewer = Viewer::start(&world);
+    let page = |path| viewer.get(path).body_mut().read_to_string().unwrap();
+    assert!(page("/").contains("will delete 1 session within a week; <code>agents archive</code>"));
+    world.stdout(&["archive"]);
+    std::fs::remove_dir_all(world.path(".claude")).unwrap();
+    assert!(page("/").contains(">in archive<") && !page("/").contains("will delete"));
+    assert!(
+        ["second answer", ">in archive<", "agents resume claude::a"]
+            .iter()
+            .all(|it| page("/sessions/claude::a").contains(it))
+    );
+}

@@ -22,7 +22,13 @@ class Subject:
     def output(self, *arguments: str) -> str:
         """What a command prints. It must succeed, and without a warning."""
         done = subprocess.run(
-            [self.binary, *arguments], cwd=self.rig.home, env=self.rig.env, capture_output=True, text=True, timeout=PATIENCE, check=False
+            [self.binary, *arguments],
+            cwd=self.rig.home,
+            env=self.rig.env,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            check=False,
         )
         assert not done.returncode and "warning" not in done.stderr.lower(), done
         return done.stdout

@@ -1,0 +1,83 @@
+"""The archive's rows of the main benchmark."""
+
+import os
+import shutil
+import statistics
+import time
+
+from harness import Home, Report, appender, find, require, timer, walker
+
+# Until the archive's folders are this many seconds old, `agents` does not trust their times.
+SETTLING = 2.1
+
+
+def first_run(home: Home) -> tuple[float, float]:
+    """Seconds, and the peak of memory in megabytes."""
+    home.drop_archive()
+    home.drop_index()
+    # Or the run would wait for the disk to catch up with this, and with its yardstick.
+    os.sync()
+    start, peak = time.perf_counter(), home.megabytes(home.agents("archive"))
+    return time.perf_counter() - start, peak
+
+
+def measure(home: Home, report: Report) -> list[tuple[float, float]]:
+    """Gives the figures of the first runs."""
+    archive, packed = home.agents("archive"), home.path.with_suffix(".zst")
+    zstd = timer(home, [find("zstd"), "-3", "-q", "-f", "-r", *home.data, "-o", str(packed)], os.sync)
+    firsts: list[tuple[float, float]] = []
+
+    def first() -> float:
+        firsts.append(first_run(home))
+        return firsts[-1][0]
+
+    report.row("The first `archive`, empty index / `zstd -3`", "ms", 3, first, zstd, runs=3)
+    size = sum(file.stat().st_size for file in home.archive.rglob("*") if file.is_file())
+    report.row("Size of the archive / `zstd -3`", "MB", 2.2, lambda: size / 1e6, lambda: packed.stat().st_size / 1e6)
+    packed.unlink()
+    report.row(
+        "Peak memory of the first `archive` / 150 MB", "MB", 1, lambda: max(peak for _, peak in firsts), lambda: 150
+    )
+    time.sleep(SETTLING)
+    report.row("`archive`, nothing changed / `find`", "ms", 3, timer(home, archive), walker(home))
+    measure_without_sources(home, report)
+    with appender(home) as append:
+
+        def written() -> float:
+            append()
+            # A page counts as written only when it was clean before.
+            os.sync()
+            return home.resource("%O", archive) * 512 / 1e6
+
+        report.row(
+            "Written by `archive` after a turn is appended, index included / 1 MB", "MB", 1, written, lambda: 1, runs=5
+        )
+    home.drop_archive()
+    return firsts
+
+
+def measure_without_sources(home: Home, report: Report) -> None:
+    bare = Home(home.path.with_name("bare"), home.binary)
+    shutil.rmtree(bare.path, ignore_errors=True)
+    bare.drop_cache()
+    bare.archive.parent.mkdir(parents=True)
+    bare.archive.symlink_to(home.archive)
+    are_same = all(
+        [{**row, "stored": None} for row in bare.rows(*command)]
+        == [{**row, "stored": None} for row in home.rows(*command)]
+        for command in (["list"], ["usage", "--by", "session"], ["search", home.truth()[0]["needle"]])
+    )
+    if not are_same:
+        require(are_same, "the archive alone gives the same answers")
+    for command in ["list", "--json", "--limit", "30"], ["usage", "--json"]:
+        name = f"`{' '.join(command)}`, only the archive / with the sources"
+        report.row(name, "ms", 1, timer(bare, bare.agents(*command)), timer(home, home.agents(*command)))
+
+
+def measure_growth(large: Home, firsts: list[tuple[float, float]], report: Report) -> None:
+    """One run, since it takes minutes."""
+    seconds, peak = first_run(large)
+    large.drop_archive()
+    small_seconds, small_peak = (statistics.median(figures) for figures in zip(*firsts, strict=True))
+    report.row("Ten times the corpus / once: the first `archive`", "ms", 12, lambda: seconds, lambda: small_seconds)
+    report.row("Ten times the corpus / once: its peak memory", "MB", 2, lambda: peak, lambda: small_peak)

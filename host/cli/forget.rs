@@ -1,0 +1,61 @@
+//! `agents forget`
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::console::{ask, say, say_note};
+use super::{Context, archive};
+use crate::archive::Archive;
+use crate::archiving;
+use crate::index::Index;
+use crate::model::text::counted;
+use crate::query::{Forgettable, Needs};
+use crate::render::words;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session: `agent::session_id`, or any unique start of the session id
+    id: String,
+    /// Do not ask
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn run(args: Args, context: &mut Context) -> Result<()> {
+    let archive = Archive::of(&context.env);
+    archive.check_format()?;
+    let Forgettable { id, agent, session, names, files, forks } =
+        context.read(&Needs::session(&args.id), |history| history.forgettable(&args.id))?;
+    let title = session.as_ref().map(|session| format!(" ({})", words::title(session))).unwrap_or_default();
+    let helpers =
+        if names.len() > 1 { format!(" and its {}", counted(names.len() - 1, "sub-agent")) } else { String::new() };
+    if !args.yes {
+        say(&format!("{id}{title}{helpers} will never be listed, searched or archived again. This cannot be undone."));
+    }
+    ask("Forget it?", args.yes)?;
+
+    let has_shared = archiving::forget(&archive, &archive::lock(&archive)?, &agent, &names)?;
+    // Deleted rows stay in a database's free pages and in its log, so all of it goes.
+    context.close_host();
+    let cache = context.env.cache_dir();
+    Index::remove_all(&cache)
+        .with_context(|| format!("cannot empty {}, which may still have its text", cache.display()))?;
+
+    if context.json {
+        context.console.json(&json!({ "id": id, "sessions": names.len(), "agent_files": files }))?;
+    } else {
+        context.console.lines([format!("Forgot {id}{helpers}.").into()])?;
+    }
+    let paths: String = files.iter().map(|path| format!("\n  {}", context.env.abbreviate(path))).collect();
+    say_note(&match files.is_empty() {
+        true => "`agents` never deletes an agent's own files, but it found none of this session".to_owned(),
+        false => format!("the agent's own files are left as they are, and still have it:{paths}"),
+    });
+    if !forks.is_empty() {
+        say_note(&format!("its forks stay, and may repeat some of it: {}", forks.join(", ")));
+    }
+    if has_shared {
+        say_note("the other sessions of its file stay in the archive, but can no longer be restored");
+    }
+    Ok(())
+}
