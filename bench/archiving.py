@@ -61,6 +61,7 @@ def measure_without_sources(home: Home, report: Report) -> None:
     shutil.rmtree(bare.path, ignore_errors=True)
     bare.drop_cache()
     bare.archive.parent.mkdir(parents=True)
+    shutil.copytree(home.path / ".config", bare.path / ".config")
     bare.archive.symlink_to(home.archive)
     are_same = all(
         [{**row, "stored": None} for row in bare.rows(*command)]

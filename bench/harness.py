@@ -68,6 +68,13 @@ class Home:
         for file in self.index_files():
             file.unlink()
 
+    def text_index_files(self) -> list[Path]:
+        return list(self.cache.glob("agents/text-*"))
+
+    def drop_text_index(self) -> None:
+        for file in self.text_index_files():
+            file.unlink()
+
     def drop_cache(self) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import archiving
+import finding
 from harness import Home, Report, appender, find, require, timer, walker
 
 HERE = Path(__file__).resolve().parent
@@ -29,6 +30,9 @@ def generate(path: Path, sessions: int, binary: Path) -> Home:
     if not (path / "truth.json").exists():
         print(f"Writing {sessions} sessions to {path}", file=sys.stderr)
         subprocess.run([sys.executable, HERE / "corpus.py", path, "--sessions", str(sessions)], check=True)
+    # Or a search would have the text index built while other rows are measured.
+    (path / ".config/agents").mkdir(parents=True, exist_ok=True)
+    (path / ".config/agents/config.toml").write_text("search.background = false\n")
     return Home(path, binary)
 
 
@@ -43,6 +47,7 @@ def install_ccusage(folder: Path) -> list[str]:
 def check(home: Home, ccusage: list[str], needles: int) -> None:
     home.drop_index()
     home.drop_archive()
+    home.drop_text_index()
     truth, listed = home.truth(), {session["session_id"]: session for session in home.rows("list")}
 
     def is_exact(want: dict[str, Any]) -> bool:
@@ -92,7 +97,7 @@ def measure(home: Home, ccusage: list[str], report: Report) -> None:
         ("`search` for a rare word", home.truth()[SESSIONS // 2]["needle"], []),
         ("`search --limit 20` for a common word", COMMON_WORD, ["--limit", "20"]),
     ):
-        ripgrep = timer(home, [find("rg"), "-l", "-F", "-i", word, *home.data])
+        ripgrep = finding.ripgrep(home, word)
         report.row(f"{name} / `rg -l -F -i`", "ms", 1.5, timer(home, home.agents("search", word, *flags)), ripgrep)
     report.row("`search` for a JSON key / ccusage", "ms", 1, timer(home, home.agents("search", "timestamp")), peer)
     report.row("Peak memory, empty index / ccusage", "MB", 0.75, cold_memory(home), lambda: home.megabytes(ccusage))
@@ -131,11 +136,14 @@ def main() -> int:
     print("\n| Ours / yardstick | Ours | Yardstick | Ratio | At most |\n|---|--:|--:|--:|--:|")
     report = Report(args.runs)
     measure(home, ccusage, report)
+    finding.measure(home, ccusage, report)
+    home.drop_text_index()
     firsts = archiving.measure(home, report)
     if not args.no_growth:
         report.runs = min(args.runs, 3)
         large = generate(work / "corpus-large", 10 * SESSIONS, binary)
         measure_growth(large, home, report)
+        finding.measure_growth(large, report)
         archiving.measure_growth(large, firsts, report)
     print(f"\n{report.held} of {report.rows} rows hold")
     return report.held < report.rows

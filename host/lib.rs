@@ -10,6 +10,7 @@ mod authoring;
 mod cli;
 mod config;
 mod disk;
+mod fulltext;
 mod index;
 mod live;
 mod model;

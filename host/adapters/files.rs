@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use cap_std::fs::{Dir, OpenOptions};
 
-use super::fingerprint::{Fingerprint, read_at};
 use super::grants::{Allowed, Grant, Grants, Refusal, Use};
 use crate::disk;
+use crate::disk::fingerprint::{Fingerprint, read_at};
 use crate::model::source::{Dependency, Stamp};
 
 /// The most that one read gives.

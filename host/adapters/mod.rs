@@ -8,7 +8,6 @@ pub mod composer;
 mod contract;
 mod database;
 mod files;
-mod fingerprint;
 pub mod grants;
 mod instance;
 mod originals;
@@ -71,5 +70,12 @@ impl Adapter {
     /// Everything but the sources that decides what its scans give.
     pub fn scope(&self) -> String {
         format!("{}-{:016x}", self.component.hash, self.grants.digest())
+    }
+
+    /// What tells the sessions that it reads from those in other data roots, whichever build of it reads them.
+    pub fn shelf(&self) -> String {
+        let roots = self.grants.roots.iter().map(|root| &root.path);
+        let named = self.settings.dirs.get(self.id()).into_iter().flatten();
+        roots.chain(named).fold(self.id().to_owned(), |name, root| format!("{name} {}", root.display()))
     }
 }

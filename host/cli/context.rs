@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::render::styled::Line;
 use anyhow::{Result, bail};
+use serde::Serialize;
 
 use super::console::Console;
 use super::progress::Bar;
@@ -79,6 +81,16 @@ impl Context {
     /// Looks things up as the last question left them, to describe its answer.
     pub fn describe<T>(&mut self, mut describe: impl FnMut(&History) -> T) -> Result<T> {
         self.host()?.read(&Needs::default(), |history| Ok(describe(history))).result
+    }
+
+    /// Prints sessions that were found, as JSON or each as some lines after a blank one.
+    pub fn print_found<T: Serialize>(&mut self, found: &[T], lines: impl Fn(&T, &History) -> Vec<Line>) -> Result<()> {
+        let console = self.console;
+        if self.json {
+            return Ok(console.json(&found)?);
+        }
+        let lines = self.describe(|history| Vec::from_iter(found.iter().flat_map(|one| lines(one, history))))?;
+        Ok(console.lines(lines.into_iter().skip(1).map(|line| line.cut(console.width)))?)
     }
 
     pub fn warn(&mut self, warning: Warning) {

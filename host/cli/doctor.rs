@@ -11,6 +11,7 @@ use crate::adapters::{Adapter, BUILT_IN};
 use crate::archive::Archive;
 use crate::archiving;
 use crate::config::{Config, Environment};
+use crate::fulltext::Place;
 use crate::model::text::{counted, one_line};
 use crate::model::warning::Warning;
 use crate::query::{History, Needs};
@@ -24,6 +25,8 @@ struct Report {
     adapters_dir: PathBuf,
     /// None where the cache cannot be written.
     index: Option<PathBuf>,
+    /// None until text has been asked for.
+    text_index: Option<PathBuf>,
     /// None until there is one.
     archive: Option<Kept>,
     /// Until then, how many sessions their agents will delete within a week.
@@ -73,6 +76,7 @@ pub fn run(context: &mut Context) -> Result<()> {
         config: Config::path(&env),
         adapters_dir: env.adapters_dir(),
         index,
+        text_index: Some(Place::of(&env.cache_dir()).path().to_owned()).filter(|path| path.exists()),
         archive,
         expiring,
         notice,
@@ -123,6 +127,13 @@ fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {
         fact(
             "index",
             report.index.as_ref().map_or("in memory: the cache cannot be written".into(), |path| env.abbreviate(path)),
+        ),
+        fact(
+            "text",
+            report
+                .text_index
+                .as_ref()
+                .map_or("not indexed yet; `agents recall` does that".into(), |it| env.abbreviate(it)),
         ),
         match (&report.archive, &report.notice) {
             (Some(Kept { path, sessions, bytes }), _) => fact(

@@ -7,6 +7,7 @@ use super::console::{ask, say, say_note};
 use super::{Context, archive};
 use crate::archive::Archive;
 use crate::archiving;
+use crate::fulltext::Place;
 use crate::index::Index;
 use crate::model::text::counted;
 use crate::query::{Forgettable, Needs};
@@ -38,8 +39,9 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     // Deleted rows stay in a database's free pages and in its log, so all of it goes.
     context.close_host();
     let cache = context.env.cache_dir();
-    Index::remove_all(&cache)
-        .with_context(|| format!("cannot empty {}, which may still have its text", cache.display()))?;
+    let failure = || format!("cannot empty {}, which may still have its text", cache.display());
+    Index::remove_all(&cache).with_context(failure)?;
+    Place::of(&cache).remove_all().with_context(failure)?;
 
     if context.json {
         context.console.json(&json!({ "id": id, "sessions": names.len(), "agent_files": files }))?;

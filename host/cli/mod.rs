@@ -2,6 +2,8 @@
 
 mod adapter;
 mod archive;
+mod background;
+mod blame;
 mod completions;
 mod console;
 mod context;
@@ -9,6 +11,7 @@ mod dashboard;
 mod doctor;
 mod follow;
 mod forget;
+mod hits;
 mod hook;
 mod list;
 mod missing;
@@ -19,6 +22,7 @@ mod prices;
 mod progress;
 mod projects;
 mod ps;
+mod recall;
 mod restore;
 mod resume;
 mod search;
@@ -63,6 +67,10 @@ enum Command {
     Resume(resume::Args),
     /// Find the sessions that contain some text, newest first
     Search(search::Args),
+    /// Find the sessions that best answer a question, without the exact words
+    Recall(recall::Args),
+    /// List the sessions that changed a file, or find the one that wrote a line
+    Blame(blame::Args),
     /// Add up tokens and cost
     Usage(UsageRequest),
     /// Show the prices of models, or import a newer list
@@ -120,7 +128,7 @@ struct Global {
 struct Exit(u8);
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = match Cli::try_parse() {
+    let Cli { command, global } = match Cli::try_parse_from(recall::shield(std::env::args_os())) {
         Ok(Cli { command: Some(Command::Hook(args)), .. }) if args.is_recording() => return hook::record(args),
         Ok(cli) => cli,
         Err(error) => return hook::excuse(error),
@@ -151,6 +159,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Show(args)) => show::run(args, context),
         Some(Command::Resume(args)) => resume::run(args, context),
         Some(Command::Search(args)) => search::run(args, context),
+        Some(Command::Recall(args)) => recall::run(args, context),
+        Some(Command::Blame(args)) => blame::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
         Some(Command::Prices(args)) => prices::run(args, context),
         Some(Command::Archive(args)) => archive::run(args, context),
@@ -170,15 +180,15 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
 
 /// The commands that read sessions keep the archive up to date.
 fn keep_archive(command: Option<&Command>, context: &mut Context) {
-    use Command::{Doctor, List, Projects, Ps, Resume, Search, Serve, Show, Status, Usage, Watch};
+    use Command::{Blame, Doctor, List, Projects, Ps, Recall, Resume, Search, Serve, Show, Status, Usage, Watch};
     let failure = match command {
         None | Some(Serve(_) | Watch(_)) => {
             archive::keep_up_for_good(context.env.clone());
             archive::keep_up(&context.env)
         }
-        Some(List(_) | Projects(_) | Show(_) | Resume(_) | Search(_) | Usage(_) | Ps(_) | Doctor) => {
-            archive::keep_up(&context.env)
-        }
+        Some(
+            List(_) | Projects(_) | Show(_) | Resume(_) | Search(_) | Recall(_) | Blame(_) | Usage(_) | Ps(_) | Doctor,
+        ) => archive::keep_up(&context.env),
         // A prompt has no room for a warning.
         Some(Status(_)) => archive::keep_up(&context.env).and(None),
         _ => None,

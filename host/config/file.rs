@@ -23,6 +23,20 @@ pub struct Config {
     /// Prices that add to the embedded ones or replace them, by model.
     pub prices: BTreeMap<String, Price>,
     pub archive: Archiving,
+    pub search: Searching,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Searching {
+    /// Whether `search` has the text index built for the next time.
+    pub background: bool,
+}
+
+impl Default for Searching {
+    fn default() -> Self {
+        Self { background: true }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

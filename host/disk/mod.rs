@@ -1,7 +1,9 @@
 //! What the disk says of files and folders: whether they have changed, and which project they belong to.
 
+pub mod fingerprint;
 mod projects;
 mod stamps;
+mod worktrees;
 
 use std::fs::File;
 use std::path::Path;

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Index, Result};
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+
+use super::{Index, Result, Row};
 use crate::model::session::full_id;
 
 /// How far a reader has come.
@@ -20,7 +23,48 @@ pub struct Changes {
     pub is_whole: bool,
 }
 
+/// The same for one agent, to be stored.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Milestone {
+    token: i64,
+    last: i64,
+}
+
+impl Milestone {
+    /// Whether both are places in one log. If not, the index was rebuilt or the adapter changed between them.
+    pub fn follows(self, earlier: Option<Self>) -> bool {
+        earlier.is_some_and(|earlier| earlier.token == self.token && earlier.last <= self.last)
+    }
+}
+
 impl Index {
+    /// Where the log ends, and the ids of the agent's sessions that have changed since `earlier`, or of all.
+    pub fn changed_since(&self, agent: &str, earlier: Option<Milestone>) -> Result<(Milestone, Vec<String>)> {
+        let now = self.milestone(agent)?;
+        let (sql, last) = match earlier.filter(|_| now.follows(earlier)) {
+            Some(earlier) => ("SELECT session FROM changes WHERE +scope = ? AND id > ?", earlier.last),
+            None => ("SELECT session FROM changes WHERE scope = ? AND +id > ?", 0),
+        };
+        let mut statement = self.db.prepare_cached(sql)?;
+        let ids = statement.query_map((self.scope(agent), last), |row| row.get(0))?;
+        Ok((now, ids.collect::<rusqlite::Result<_>>()?))
+    }
+
+    /// Where the session last came in the log.
+    pub fn last_change(&self, row: &Row) -> Result<(i64, i64)> {
+        let sql =
+            "SELECT token, changes.id FROM changes JOIN scopes ON scopes.id = scope WHERE scope = ? AND session = ?";
+        let found = self.db.prepare_cached(sql)?.query_row((row.scope_id, &row.session_id), |row| row.try_into());
+        Ok(found.optional()?.unwrap_or_default())
+    }
+
+    fn milestone(&self, agent: &str) -> Result<Milestone> {
+        let sql =
+            "SELECT coalesce((SELECT token FROM scopes WHERE id = ?), 0), coalesce((SELECT max(id) FROM changes), 0)";
+        let (token, last) = self.db.prepare_cached(sql)?.query_row([self.scope(agent)], |row| row.try_into())?;
+        Ok(Milestone { token, last })
+    }
+
     /// The sessions that have changed since `position`, which is moved on. The others are not read.
     pub fn changes(&self, position: &mut Position) -> Result<Changes> {
         let mut token = self.db.prepare_cached("SELECT coalesce((SELECT token FROM scopes WHERE id = ?), 0)")?;

@@ -26,7 +26,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use archived::{Holder, Standing};
-pub use changes::{Changes, Position};
+pub use changes::{Changes, Milestone, Position};
 pub use read::{Row, Selection};
 pub use records::Recorded;
 pub use scopes::Scope;

@@ -48,6 +48,16 @@ pub struct Selection<'a> {
     pub subagents: bool,
 }
 
+impl Selection<'_> {
+    /// What the SQL of a selection says, for a row that is at hand.
+    pub fn has(&self, row: &Row) -> bool {
+        (self.agents.is_empty() || self.agents.contains(&row.scope.agent))
+            && (self.subagents || !row.is_subagent())
+            && row.updated_at >= self.since
+            && self.until.is_none_or(|until| row.started_at.or(row.updated_at).is_some_and(|at| at < until))
+    }
+}
+
 impl Row {
     pub fn is_subagent(&self) -> bool {
         self.summary.relation == Some(Relation::Subagent)
@@ -55,6 +65,11 @@ impl Row {
 
     pub fn agent(&self) -> &str {
         &self.scope.agent
+    }
+
+    /// The order of [`Index::each_row`].
+    pub fn place(&self) -> impl Ord + use<> {
+        (std::cmp::Reverse(self.updated_at), self.session_id.clone(), self.scope_id)
     }
 
     pub fn full_id(&self) -> String {
@@ -230,6 +245,12 @@ impl Index {
     pub fn count_before(&self, selection: &Selection, time: Time) -> Result<usize> {
         let sql = format!("SELECT count(*) FROM sessions WHERE updated_at < ? AND {}", self.condition(selection));
         Ok(self.db.query_row(&sql, [time.millis()], |row| row.get::<_, u32>(0))? as usize)
+    }
+
+    /// How many sessions are in view, sub-agents included.
+    pub fn total(&self) -> Result<usize> {
+        let sql = format!("SELECT count(*) FROM sessions WHERE {}", self.among(&[]).trim_start_matches('+'));
+        Ok(self.db.query_row(&sql, [], |row| row.get::<_, u32>(0))? as usize)
     }
 
     /// How many sessions an agent's own files have, sub-agents included.

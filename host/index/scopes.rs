@@ -22,6 +22,8 @@ pub struct Scope {
     pub agent_name: String,
     /// Everything but the sources that decides what its scans give.
     pub key: String,
+    /// What the text index keeps its sessions under.
+    pub shelf: String,
     pub is_trusted: bool,
     /// A flag of this run has made it.
     pub is_passing: bool,
@@ -45,6 +47,10 @@ impl Index {
         }
         self.scopes = scopes;
         Ok(())
+    }
+
+    pub fn scopes(&self) -> impl Iterator<Item = &Arc<Scope>> {
+        self.scopes.values()
     }
 
     /// The agents that are in view.

@@ -3,6 +3,7 @@
 //! The serialised forms of sessions and transcripts are the JSON of docs/json.md.
 
 pub mod copies;
+pub mod edit;
 pub mod forks;
 pub mod fragment;
 pub mod glob;
@@ -10,6 +11,8 @@ pub mod json;
 pub mod live;
 pub mod manifest;
 pub mod merge;
+pub mod passage;
+pub mod patch;
 pub mod price;
 pub mod project;
 pub mod record;

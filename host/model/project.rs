@@ -37,9 +37,41 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     key(path).strip_prefix(&folder).is_some_and(is_below)
 }
 
+/// A path that an agent wrote while in `folder`, made absolute if that is known, and without `.` and `..`.
+pub fn resolve(path: &str, folder: Option<&str>) -> String {
+    let is_absolute = path.starts_with('/') || windows::normal(path).is_some();
+    let joined = folder.filter(|_| !is_absolute).map_or(path.to_owned(), |folder| format!("{folder}/{path}"));
+    windows::normal(&joined).unwrap_or_else(|| {
+        let mut parts = Vec::new();
+        for part in joined.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()),
+                _ => parts.push(part),
+            }
+        }
+        format!("{}{}", if joined.starts_with('/') { "/" } else { "" }, parts.join("/"))
+    })
+}
+
+/// What `path` has below `folder`, if it lies there.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.get(normal(folder).len()..).filter(|_| is_within(path, folder))?;
+    Some(rest.trim_start_matches(['/', '\\']))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_is_resolved_as_its_own_system_would() {
+        assert_eq!(resolve("./src/../a.rs", Some("/work/")), "/work/a.rs");
+        assert_eq!(resolve("/other//a.rs", Some("/work")), "/other/a.rs");
+        assert_eq!(resolve("src/a.rs", Some(r"c:\work")), r"C:\work\src\a.rs");
+        assert_eq!(resolve("src/a.rs", None), "src/a.rs");
+        assert_eq!((below("/work/src/a.rs", "/work/"), below("/works/a", "/work")), (Some("src/a.rs"), None));
+    }
 
     #[test]
     fn windows_spellings_of_a_folder_agree() {

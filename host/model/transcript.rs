@@ -70,6 +70,9 @@ pub struct ToolCall {
     pub images: Vec<Image>,
     pub status: ToolStatus,
     pub view: View,
+    /// It is shown as a call, but its session does not count it as one.
+    #[serde(skip)]
+    pub is_step: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,7 +122,7 @@ pub enum View {
     Other,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileDiff {
     pub path: String,
     pub patch: String,
@@ -128,7 +131,7 @@ pub struct FileDiff {
     pub from: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FileChange {
     Add,

@@ -4,6 +4,8 @@
 //! takes arguments has a [`Request`] type, which the command line and the web API both fill.
 
 mod archive;
+pub mod blame;
+mod families;
 mod filter;
 mod history;
 mod host;
@@ -12,12 +14,14 @@ pub mod pool;
 pub mod prices;
 mod projects;
 mod reader;
+pub mod recall;
 mod request;
 mod resume;
 mod resume_target;
 mod running;
 pub mod search;
 mod sessions;
+mod text;
 mod transcript;
 pub mod usage;
 mod when;

@@ -8,9 +8,13 @@ use super::History;
 use crate::adapters::{Adapter, Failure, Instance};
 use crate::archive::{Archive, Data, Entry, Head};
 use crate::index::Row;
+use crate::model::manifest::TextStorage;
 use crate::model::source::{SessionSources, Source};
 use crate::model::transcript::Turn;
 use crate::model::warning::Warning;
+
+/// How many threads may read at once. Each holds a guest and a whole transcript.
+pub const THREAD_LIMIT: usize = 8;
 
 /// Where a session's turns are, with all that it takes to read them away from the index.
 pub enum Location {
@@ -59,6 +63,11 @@ impl Location {
         if let Self::Agent { own, .. } = self { &mut own.sources } else { &mut [] }
     }
 
+    /// The files of its own in which its text may lie.
+    pub fn text_sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources().iter().filter(|source| source.text != TextStorage::None)
+    }
+
     /// All of its agent's files in which its text may lie.
     pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
         let ancestors = if let Self::Agent { ancestors, .. } = self { &ancestors[..] } else { &[] };
@@ -99,6 +108,12 @@ impl Reader {
                 Ok(turns)
             }
         }
+    }
+
+    /// The turns from about this `offset` of one of its sources on, or from further back. Their numbers mean nothing.
+    pub fn tail(&mut self, location: &Location, path: &str, offset: u64) -> Result<Vec<Turn>, Failure> {
+        let Location::Agent { adapter, own, ancestors } = location else { return self.turns(location) };
+        self.instance(adapter).transcript_from(own, ancestors, Some((path, offset)))
     }
 
     fn instance(&mut self, adapter: &Arc<Adapter>) -> &mut Instance {

@@ -65,11 +65,16 @@ impl Holdings {
             agent: adapter.id().to_owned(),
             agent_name: adapter.manifest.name.clone(),
             key: key(adapter.id(), adapter.scope()),
+            shelf: adapter.shelf(),
             is_trusted: adapter.is_trusted,
             is_passing: adapter.is_for_one_run(),
         };
-        let of_archive =
-            |agent: &String| Scope { agent: agent.clone(), key: key(agent, agent.clone()), ..Scope::default() };
+        let of_archive = |agent: &String| Scope {
+            agent: agent.clone(),
+            key: key(agent, agent.clone()),
+            shelf: agent.clone(),
+            ..Scope::default()
+        };
         adapters.iter().map(of_adapter).chain(self.without(adapters).map(of_archive)).collect()
     }
 

@@ -24,6 +24,11 @@ use plan::Plan;
 pub trait Progress: Send + Sync {
     /// `done` of `total`, which a scan counts in bytes. The last report has them equal.
     fn report(&self, done: u64, total: u64);
+
+    /// Work that can be given up is, once this says no.
+    fn is_wanted(&self) -> bool {
+        true
+    }
 }
 
 pub struct Silent;

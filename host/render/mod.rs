@@ -1,6 +1,5 @@
 //! Putting sessions into words and lines, for whichever front end shows them.
 
-pub mod diff;
 pub mod growth;
 pub mod live;
 pub mod markdown;

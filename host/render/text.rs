@@ -4,7 +4,8 @@ use anstyle::Style;
 use jiff::tz::TimeZone;
 
 use super::styled::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW, agent_style, wrapping};
-use super::{diff, words};
+use super::words;
+use crate::model::patch;
 use crate::model::session::Session;
 use crate::model::text::counted;
 use crate::model::transcript::{Block, Image, Role, TodoStatus, ToolCall, ToolStatus, Turn, View};
@@ -125,13 +126,8 @@ impl Page<'_> {
                     if !is_said(&file.heading()) {
                         self.text("    ", BOLD, &file.heading());
                     }
-                    for (kind, line) in diff::lines(&file.patch) {
-                        let style = match kind {
-                            diff::Kind::Added => GREEN,
-                            diff::Kind::Removed => RED,
-                            diff::Kind::Heading => CYAN,
-                            diff::Kind::Kept => PLAIN,
-                        };
+                    for (kind, line) in patch::lines(&file.patch) {
+                        let style = patch_style(kind);
                         self.line("    ", style, line);
                     }
                 }
@@ -186,5 +182,14 @@ impl Page<'_> {
             }
             None => push(text),
         }
+    }
+}
+
+pub fn patch_style(kind: patch::Kind) -> anstyle::Style {
+    match kind {
+        patch::Kind::Added => GREEN,
+        patch::Kind::Removed => RED,
+        patch::Kind::Heading => CYAN,
+        patch::Kind::Kept => PLAIN,
     }
 }

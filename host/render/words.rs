@@ -9,6 +9,7 @@ use crate::model::text::{counted, one_line};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 use crate::model::warning::Warning;
+use crate::query::blame::{Blame, BlameRequest};
 use crate::query::usage::UsageRow;
 
 /// A count to three figures, as in `12.3k`.
@@ -98,6 +99,19 @@ pub fn labels(session: &Session) -> impl Iterator<Item = &str> {
 /// The labels as they follow a title, each as ` [fork]`.
 pub fn bracketed_labels(session: &Session) -> String {
     labels(session).map(|label| format!(" [{label}]")).collect()
+}
+
+/// How many files of the same name are offered when a file has no edits.
+pub const NAMESAKES: usize = 10;
+
+/// Why a blame is empty.
+pub fn no_blame(request: &BlameRequest, blame: &Blame, env: &Environment) -> String {
+    let file = env.abbreviate(request.path(env));
+    let verdict = match request.line.filter(|_| blame.was_changed) {
+        Some(line) => format!("No session wrote line {line} of {file}, though some changed the file."),
+        None => format!("No session changed {file}."),
+    };
+    verdict + " Edits made by shell commands are not seen."
 }
 
 pub fn relation(relation: Relation) -> &'static str {

@@ -29,12 +29,14 @@ pub struct Document {
     pub hits: Vec<usize>,
     /// The first of those that hold the most words.
     pub best_hit: Option<usize>,
+    /// Those that the session changed, and how often.
+    pub files: Vec<(String, usize)>,
 }
 
 impl Document {
     /// None if it `is_unwanted` before it is done.
     pub fn new(
-        Transcript { session, turns }: &Transcript,
+        transcript @ Transcript { session, turns }: &Transcript,
         reading: &Reading,
         zone: &TimeZone,
         is_unwanted: impl Fn() -> bool,
@@ -42,7 +44,7 @@ impl Document {
         let layout = |width, folds| Layout { width, folds, injected: false, zone: zone.clone() };
         let (usual, unfolded) = (layout(Some(reading.width), reading.folds), layout(Some(reading.width), false));
         let (whole, query) = (layout(None, false), &reading.query);
-        let (mut document, mut best_score) = (Self::default(), 0);
+        let (mut document, mut best_score) = (Self { files: transcript.changed_files(), ..Self::default() }, 0);
         for turn in turns.iter().filter(|turn| turn.role != Role::Injected) {
             if is_unwanted() {
                 return None;

@@ -8,7 +8,8 @@ use super::state::{Dashboard, Intent, Overlay, Page};
 
 /// The page that `?` shows.
 pub const HELP: &[(&str, &str)] = &[
-    ("type", "Search titles and everything that was said"),
+    ("type", "Search titles and all that was said, best first"),
+    ("Ctrl E", "Search for the exact words, newest first, and back"),
     ("Enter", "Resume the session, or go to its tmux pane"),
     ("↑ ↓", "Select; also PgUp, PgDn, Home and End"),
     ("Tab", "Give the transcript the whole screen, and back"),
@@ -17,6 +18,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("Ctrl O", "Unfold long output, and fold it again"),
     ("Ctrl P", "Keep one project"),
     ("Ctrl A", "Keep one agent (or Ctrl P, then Tab)"),
+    ("Ctrl F", "Its changed files; pick one to see who changed it"),
     ("Ctrl W, U", "Erase a word, or the whole search"),
     ("! or F2", "Warnings"),
     ("? or F1", "These keys"),
@@ -38,6 +40,8 @@ pub fn handle(dashboard: &mut Dashboard, event: Event) -> Option<Intent> {
         Some('l') => return Some(Intent::Redraw),
         Some('p') => pick(dashboard, Facet::Project),
         Some('a') => pick(dashboard, Facet::Agent),
+        Some('f') => pick(dashboard, Facet::File),
+        Some('e') => dashboard.narrow(|list| list.is_exact ^= true),
         _ => match dashboard.overlay.take() {
             Some(Overlay::Picker(picker)) => in_picker(dashboard, picker, &event),
             Some(Overlay::Page(page, top)) => {
@@ -84,7 +88,13 @@ fn in_picker(dashboard: &mut Dashboard, mut picker: Picker, event: &Event) {
         (KeyCode::Tab | KeyCode::BackTab, ..) => return pick(dashboard, picker.facet.other()),
         (KeyCode::Enter, ..) => {
             if let Some(choice) = picker.matching().get(picker.selected) {
-                return dashboard.list.narrow(|list| picker.facet.filter(&mut list.filters).clone_from(&choice.value));
+                return dashboard.narrow(|list| {
+                    picker.facet.filter(&mut list.filters).clone_from(&choice.value);
+                    // What led to one session would hide the others that changed its file.
+                    if picker.facet == Facet::File && choice.value.is_some() {
+                        (list.query, list.filters.agent) = Default::default();
+                    }
+                });
             }
         }
         (_, Some(rows), _) => picker.step(rows),
@@ -95,7 +105,14 @@ fn in_picker(dashboard: &mut Dashboard, mut picker: Picker, event: &Event) {
 }
 
 fn pick(dashboard: &mut Dashboard, facet: Facet) {
-    dashboard.overlay = Some(Overlay::Picker(Picker::new(facet, &dashboard.list, &dashboard.env)));
+    let (list, files) = (&dashboard.list, &dashboard.preview.document.files);
+    let picker = match facet {
+        Facet::File if files.is_empty() => return dashboard.message = Some("This session changed no file".to_owned()),
+        Facet::File => Picker::of_files(files, &dashboard.env),
+        _ => Picker::new(facet, list, &dashboard.env),
+    };
+    (dashboard.overlay, dashboard.is_reading) =
+        (Some(Overlay::Picker(picker)), dashboard.is_reading && facet != Facet::File);
 }
 
 fn open(dashboard: &mut Dashboard, page: Page) {

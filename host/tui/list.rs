@@ -18,6 +18,10 @@ pub struct Hit {
     /// The session itself, or one of its sub-agents.
     pub found_in: String,
     pub excerpt: String,
+    /// Its place in the answer.
+    pub rank: usize,
+    /// The words to pick out in it, which need not be those that were typed.
+    pub marks: Query,
 }
 
 /// By the id of the session.
@@ -27,6 +31,8 @@ pub type Hits = HashMap<String, Hit>;
 pub struct Filters {
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// Keeps the sessions that changed this file, which a search finds.
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +61,8 @@ pub struct List {
     /// The search stopped at its limit.
     pub has_more: bool,
     pub query: Query,
+    /// Every word must occur, and the newest session comes first. Otherwise the best does.
+    pub is_exact: bool,
     pub filters: Filters,
     pub rows: Vec<Row>,
     pub selected: usize,
@@ -79,6 +87,16 @@ impl Filters {
 impl List {
     pub fn session(&self, row: Row) -> &Session {
         &(if row.section == Section::Live { &self.live } else { &self.history })[row.entry].session
+    }
+
+    /// Whether what is listed depends on a search.
+    pub fn has_search(&self) -> bool {
+        !self.query.is_empty() || self.filters.file.is_some()
+    }
+
+    /// The words to pick out in a session.
+    pub fn marks(&self, session: &Session) -> &Query {
+        self.hits.get(&session.id).map_or(&self.query, |hit| &hit.marks)
     }
 
     pub fn selected_row(&self) -> Option<Row> {
@@ -147,14 +165,16 @@ impl List {
 
     fn matching_rows(&self) -> Vec<Row> {
         let row = |(section, place, entry): (Section, usize, &Entry)| {
-            let needs_hit = entry.session.is_subagent() || !self.query.is_in(&entry.label);
+            let (has_title, has_file) = (self.query.is_in(&entry.label), self.filters.file.is_some());
+            let needs_hit = entry.session.is_subagent() || !has_title || has_file;
             let section = if needs_hit && section == Section::History { Section::Content } else { section };
             let is_listed =
                 self.filters.passes(&entry.session) && (!needs_hit || self.hits.contains_key(&entry.session.id));
-            is_listed.then_some(Row { section, entry: place, needs_hit })
+            (is_listed && (has_title || !has_file)).then_some(Row { section, entry: place, needs_hit })
         };
         let mut rows: Vec<_> = self.entries().filter_map(row).collect();
-        rows.sort_by_key(|row| row.section);
+        let rank = |row: Row| self.hits.get(&self.session(row).id).map(|hit| hit.rank);
+        rows.sort_by_key(|&row| (row.section, (row.section == Section::Content).then(|| rank(row))));
         rows
     }
 }
@@ -217,7 +237,7 @@ mod tests {
     fn hits_arrive_below_the_titles_that_match() {
         let mut list = List { history: entries(&["newest", "Fix the CART", "other"]), ..List::default() };
         list.narrow(|list| list.query = Query::new("cart fix"));
-        let hit = Hit { found_in: "newest".into(), excerpt: String::new() };
+        let hit = Hit { found_in: "newest".into(), excerpt: String::new(), rank: 0, marks: Query::default() };
         list.update(|list| list.hits = [("newest".into(), hit)].into());
         assert_eq!((ids(&list), list.selected), (vec!["Fix the CART", "newest"], 0));
     }

@@ -1,4 +1,4 @@
-//! Choosing the project or the agent to keep.
+//! Choosing the project or the agent to keep, or a file whose changes are wanted.
 
 use std::collections::HashMap;
 
@@ -12,13 +12,15 @@ use crate::model::session::Session;
 pub enum Facet {
     Project,
     Agent,
+    File,
 }
 
 pub struct Choice {
     /// None for all.
     pub value: Option<String>,
     pub label: String,
-    pub sessions: usize,
+    /// Of sessions; for a file, of edits.
+    pub count: usize,
 }
 
 pub struct Picker {
@@ -31,7 +33,11 @@ pub struct Picker {
 
 impl Facet {
     pub fn name(self) -> &'static str {
-        if self == Self::Project { "project" } else { "agent" }
+        match self {
+            Self::Project => "project",
+            Self::Agent => "agent",
+            Self::File => "file",
+        }
     }
 
     pub fn other(self) -> Self {
@@ -39,7 +45,11 @@ impl Facet {
     }
 
     pub fn filter(self, filters: &mut Filters) -> &mut Option<String> {
-        if self == Self::Project { &mut filters.project } else { &mut filters.agent }
+        match self {
+            Self::Project => &mut filters.project,
+            Self::Agent => &mut filters.agent,
+            Self::File => &mut filters.file,
+        }
     }
 
     fn of(self, session: &Session) -> Option<&String> {
@@ -51,23 +61,32 @@ impl Picker {
     pub fn new(facet: Facet, list: &List, env: &Environment) -> Self {
         let mut others = list.filters.clone();
         let current = facet.filter(&mut others).take();
-        let mut choices = vec![Choice { value: None, label: format!("All {}s", facet.name()), sessions: 0 }];
+        let mut choices = vec![Choice { value: None, label: format!("All {}s", facet.name()), count: 0 }];
         let mut places = HashMap::new();
         for session in list.sessions().filter(|session| others.passes(session)) {
-            choices[0].sessions += 1;
+            choices[0].count += 1;
             let Some(value) = facet.of(session) else { continue };
             let place = *places.entry(value).or_insert_with(|| {
                 let label = match facet {
-                    Facet::Project => env.abbreviate(value),
+                    Facet::Project | Facet::File => env.abbreviate(value),
                     Facet::Agent => format!("{value:9} {}", session.agent_name),
                 };
-                choices.push(Choice { value: Some(value.clone()), label, sessions: 0 });
+                choices.push(Choice { value: Some(value.clone()), label, count: 0 });
                 choices.len() - 1
             });
-            choices[place].sessions += 1;
+            choices[place].count += 1;
         }
         let selected = choices.iter().position(|choice| choice.value == current).unwrap_or(0);
         Self { facet, choices, query: Query::default(), selected }
+    }
+
+    pub fn of_files(files: &[(String, usize)], env: &Environment) -> Self {
+        let choice = |(path, count): &(String, usize)| Choice {
+            value: Some(path.clone()),
+            label: env.abbreviate(path),
+            count: *count,
+        };
+        Self { facet: Facet::File, choices: files.iter().map(choice).collect(), query: Query::default(), selected: 0 }
     }
 
     /// Those whose name starts with what was typed come first.

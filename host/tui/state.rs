@@ -26,6 +26,8 @@ pub struct Dashboard {
     pub overlay: Option<Overlay>,
     /// How much of the history has been read, in percent, until all has.
     pub loading: Option<u64>,
+    /// How much of the text has been indexed, in percent, while a search waits for that.
+    pub indexing: Option<u64>,
     knows_live: bool,
     /// What the hits answer.
     searched: Option<Search>,
@@ -69,6 +71,7 @@ impl Dashboard {
             folds: true,
             overlay: None,
             loading: Some(0),
+            indexing: None,
             knows_live: false,
             searched: None,
             search_limit: FIRST_HITS,
@@ -82,6 +85,7 @@ impl Dashboard {
     pub fn learn(&mut self, news: News) {
         match news {
             News::Progress(percent) => self.loading = self.loading.and(Some(percent)),
+            News::Indexing(percent) => self.indexing = Some(percent).filter(|&percent| percent > 0),
             // The history may come first, but the dashboard opens on the most urgent session.
             News::Live(live) if !std::mem::replace(&mut self.knows_live, true) && self.list.selected == 0 => {
                 self.list.narrow(|list| list.set_live(live));
@@ -95,9 +99,12 @@ impl Dashboard {
             News::Warnings(worker, warnings) => drop(self.warnings.insert(worker, warnings)),
             News::Found(search, hits) if Some(&search) == self.wanted_search().as_ref() => {
                 self.list.has_more = hits.as_ref().is_ok_and(|hits| hits.len() >= search.limit);
-                self.searched = Some(search);
+                // The best of a new answer is selected, unless the user has moved or is on a row that needs none.
+                let is_at_top = self.list.selected == 0 && self.list.selected_row().is_some_and(|row| row.needs_hit);
+                let change = if is_at_top && self.is_searching() { List::narrow } else { List::update };
+                (self.searched, self.indexing) = (Some(search), None);
                 self.message = hits.as_ref().err().cloned().or(self.message.take());
-                self.list.update(|list| list.hits = hits.unwrap_or_default());
+                change(&mut self.list, |list: &mut List| list.hits = hits.unwrap_or_default());
             }
             News::Read(reading, document) if Some(&reading) == self.wanted_reading().as_ref() => {
                 self.preview.show(reading, document);
@@ -116,19 +123,27 @@ impl Dashboard {
         if query == self.list.query {
             return self.list.query = query;
         }
-        if query.is_empty() {
+        self.narrow(|list| list.query = query);
+    }
+
+    /// Changes what is searched for.
+    pub fn narrow(&mut self, change: impl FnOnce(&mut List)) {
+        let file = self.list.filters.file.clone();
+        (self.search_limit, self.list.has_more) = (FIRST_HITS, false);
+        change(&mut self.list);
+        if !self.list.has_search() || self.list.filters.file != file {
             self.list.hits.clear();
             self.searched = None;
             self.warnings.remove(&Worker::Searcher);
         }
-        (self.search_limit, self.list.has_more) = (FIRST_HITS, false);
-        self.list.narrow(|list| list.query = query);
+        self.list.narrow(|_| {});
     }
 
     /// Whether the hits are still those of another query.
     pub fn is_searching(&self) -> bool {
-        let is_answer = |search: &Search| search.query == self.list.query && search.filters == self.list.filters;
-        !self.list.query.is_empty() && !self.searched.as_ref().is_some_and(is_answer)
+        let List { query, is_exact, filters, .. } = &self.list;
+        let is_answer = |it: &Search| (&it.query, &it.is_exact, &it.filters) == (query, is_exact, filters);
+        self.list.has_search() && !self.searched.as_ref().is_some_and(is_answer)
     }
 
     /// Asks for more hits if the selection is near the last of those that were asked for.
@@ -143,17 +158,18 @@ impl Dashboard {
         let List { query, filters, history, .. } = &self.list;
         let search = || Search {
             query: query.clone(),
+            is_exact: self.list.is_exact,
             filters: filters.clone(),
             limit: self.search_limit,
             among: history.len(),
         };
-        (!query.is_empty() && self.loading.is_none()).then(search)
+        (self.list.has_search() && self.loading.is_none()).then(search)
     }
 
     pub fn wanted_reading(&self) -> Option<Reading> {
         let session = self.list.selected_session().filter(|session| !is_fresh(session))?;
         let id = self.list.hits.get(&session.id).map_or(&session.id, |hit| &hit.found_in).clone();
-        let (width, query) = (self.preview.width, self.list.query.clone());
+        let (width, query) = (self.preview.width, self.list.marks(session).clone());
         (width > 0).then_some(Reading { id, query, width, folds: self.folds })
     }
 
@@ -179,7 +195,7 @@ impl Dashboard {
         } else if !self.list.query.text().is_empty() {
             self.ask(Query::default());
         } else if self.list.filters != Default::default() {
-            self.list.narrow(|list| list.filters = Default::default());
+            self.narrow(|list| list.filters = Default::default());
         } else {
             return Some(Intent::Quit);
         }

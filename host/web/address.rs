@@ -15,6 +15,10 @@ pub fn turn(id: &str, number: usize, mark: &str) -> String {
     format!("{}{}#turn-{number}", session(id), query([("turn", number.to_string().as_str()), ("mark", mark)]))
 }
 
+pub fn blame(path: &str) -> String {
+    format!("/blame{}", query([("file", path)]))
+}
+
 pub fn project(path: Option<&str>) -> String {
     format!("/projects/{}", Project::encode(path))
 }

@@ -13,7 +13,9 @@ use serde::Serialize;
 use super::failure::Failure;
 use super::parameters::{Parameters, Segments, cut};
 use crate::model::transcript::Transcript;
+use crate::query::blame::BlameRequest;
 use crate::query::pool::Pool;
+use crate::query::recall::{self, RecallRequest};
 use crate::query::search::SearchRequest;
 use crate::query::usage::UsageRequest;
 use crate::query::{
@@ -36,6 +38,8 @@ pub fn routes() -> Router<Arc<Pool>> {
         .route("/api/sessions", get(sessions))
         .route("/api/sessions/{id}", get(session))
         .route("/api/search", get(search))
+        .route("/api/recall", get(recall))
+        .route("/api/blame", get(blame))
         .route("/api/usage", get(usage))
         .route("/api/live", get(live))
 }
@@ -79,10 +83,22 @@ async fn session_of_project(
 }
 
 async fn search(hosts: Hosts, parameters: Parameters) -> Answer {
-    parameters.allow(&[&["q", "regex"], FILTERS, PROJECT, PAGING])?;
+    parameters.allow(&[&["q", "regex", "in"], FILTERS, PROJECT, PAGING])?;
     let mut request: SearchRequest = parameters.request()?;
     request.filter.limit = Some(parameters.range(usize::MAX)?.end);
     rows(hosts, request, &parameters).await
+}
+
+async fn recall(hosts: Hosts, parameters: Parameters) -> Answer {
+    parameters.allow(&[&["q"], FILTERS, PROJECT, PAGING])?;
+    let (mut request, range): (RecallRequest, _) = (parameters.request()?, parameters.range(recall::USUAL_LIMIT)?);
+    request.filter.limit = Some(range.end);
+    rows(hosts, request, &parameters).await
+}
+
+async fn blame(hosts: Hosts, parameters: Parameters) -> Answer {
+    parameters.allow(&[&["file", "line"], FILTERS, PROJECT, PAGING])?;
+    rows(hosts, parameters.request::<BlameRequest>()?, &parameters).await
 }
 
 async fn usage(hosts: Hosts, parameters: Parameters) -> Answer {

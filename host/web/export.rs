@@ -34,7 +34,7 @@ pub fn export(history: &History, transcript: &Transcript, injected: bool) -> Res
             }
             body {
                 main.transcript {
-                    (renderer.heading(resume.as_deref(), &history.relatives(session)?))
+                    (renderer.heading(resume.as_deref(), &history.relatives(session)?, &transcript.changed_files()))
                     div #turns {
                         @for (place, turn) in turns.iter().enumerate() {
                             @if injected || turn.role != Role::Injected { (renderer.turn(turn, &turns[..place], false)) }

@@ -14,7 +14,7 @@ use super::failure::Failure;
 use crate::query::QueryError;
 
 /// The names whose values add up when they are repeated. Of any other, the last counts.
-const LISTS: [&str; 2] = ["agent", "state"];
+const LISTS: [&str; 3] = ["agent", "state", "in"];
 
 /// The query string without the token. An empty value, as a form sends for a blank field, is no value.
 #[derive(Clone, Default)]

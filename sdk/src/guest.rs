@@ -35,6 +35,7 @@ impl<A: Adapter> transcripts::Guest for Guest<A> {
     fn transcript(request: TranscriptRequest, cursor: Option<String>) -> Result<Page, String> {
         if cursor.is_none() {
             let mut recorder = Recorder::for_transcript(&request.session.session_id);
+            recorder.take_hints(&request);
             A::transcript(&request, &mut recorder).map_err(|error| error.to_string())?;
             REMAINING.set(recorder.into_turns().into());
         }

@@ -68,6 +68,26 @@ impl Chat {
             .ask(json!([{"type": "tool_result", "tool_use_id": id, "content": output}]))
     }
 
+    /// An edit that replaces a string in a file.
+    pub fn edit(self, path: &str, old: &str, new: &str) -> Self {
+        self.try_edit(path, old, new, Ok("The file has been updated."))
+    }
+
+    pub fn try_edit(self, path: &str, old: &str, new: &str, result: Result<&str, &str>) -> Self {
+        let id = format!("toolu_{}_{}", self.id, self.records.len());
+        let (input, Ok(content) | Err(content)) =
+            (json!({"file_path": path, "old_string": old, "new_string": new}), result);
+        self.answer_with(json!([{"type": "tool_use", "id": id, "name": "Edit", "input": input}]))
+            .ask(json!([{"type": "tool_result", "tool_use_id": id, "content": content, "is_error": result.is_err()}]))
+    }
+
+    /// Saves it as a sub-agent of `parent`.
+    pub fn save_under(&self, parent: &str, world: &crate::world::World) {
+        let mut child = self.fork(parent);
+        child.records.iter_mut().for_each(|it| (it["isSidechain"], it["agentId"]) = (true.into(), (*self.id).into()));
+        world.write(format!(".claude/projects/-work-app/{parent}/subagents/agent-{}.jsonl", self.id), child.text());
+    }
+
     pub fn text(&self) -> String {
         self.records.iter().map(|record| format!("{record}\n")).collect()
     }

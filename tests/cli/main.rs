@@ -12,6 +12,7 @@ mod world;
 
 mod adapter;
 mod archive;
+mod blame;
 mod build;
 mod cache;
 mod cases;
@@ -34,12 +35,15 @@ mod live;
 #[cfg(target_os = "linux")]
 mod observe;
 mod prices;
+mod recall;
 mod reference;
 mod relatives;
 mod resume;
 mod search;
 mod sieve;
 mod spellings;
+#[cfg(target_os = "linux")]
+mod text_index;
 mod twins;
 mod usage;
 mod web;

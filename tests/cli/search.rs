@@ -111,9 +111,7 @@ fn output_that_was_saved_beside_the_session_is_found() {
 fn a_hit_in_a_sub_agent_leads_to_its_parent() {
     let world = World::new();
     Chat::short("parent").save(&world);
-    let mut child = Chat::new("child").ask("a task").answer("a needle").fork("parent");
-    child.records.iter_mut().for_each(|record| (record["isSidechain"], record["agentId"]) = (true.into(), "x1".into()));
-    world.write(".claude/projects/-work-app/parent/subagents/agent-x1.jsonl", child.text());
+    Chat::new("x1").ask("a task").answer("a needle").save_under("parent", &world);
     let hits = world.rows(&["search", "needle"]);
     assert_eq!((hits.len(), &hits[0]["id"]), (1, &json!("claude::parent")));
     assert_eq!(world.json(&["show", hits[0]["matches"][0]["id"].as_str().unwrap()])["relation"], "subagent");
@@ -134,9 +132,23 @@ fn the_kept_text_of_a_database_follows_its_changes() {
     let world = World::new();
     let database = ".local/share/opencode/opencode.db";
     world.copy(crate::world::checkout().join("fixtures/home").join(database), database);
-    assert_eq!(found(&world, &["zeppelin"]).len(), 0);
+    assert_eq!((found(&world, &["zeppelin"]).len(), world.rows(&["recall", "zeppelin"]).len()), (0, 0));
     let change = "UPDATE part SET data = replace(data, 'cart', 'zeppelin'), time_updated = time_updated + 1;
                   UPDATE event_sequence SET seq = seq + 1";
     rusqlite::Connection::open(world.path(database)).unwrap().execute_batch(change).unwrap();
     assert_ne!(found(&world, &["zeppelin"]).len(), 0);
+    assert_ne!(world.rows(&["recall", "zeppelin"]).len(), 0);
+}
+
+#[test]
+fn a_search_can_keep_to_some_kinds_of_text() {
+    let world = World::new();
+    Chat::new("asked").ask("a needle").answer("hay").save(&world);
+    Chat::new("printed").ask("hay").run("ls", "a needle").save(&world);
+    let ids = |arguments: &[&str]| Vec::from_iter(found(&world, arguments));
+    assert_eq!(ids(&["needle", "--in", "tool_output"]), ["claude::printed"]);
+    assert_eq!(ids(&["needle", "--in", "prompt", "--in", "reply"]), ["claude::asked"]);
+    assert_eq!(ids(&["needle", "hay", "--in", "prompt"]), [""; 0]);
+    assert!(world.run(&["search", "zebra"]).stderr.contains("`agents recall`"));
+    assert_eq!(world.run(&["search", "needle", "--in", "title"]).status, 2);
 }

@@ -14,7 +14,11 @@ use crate::model::transcript::{
     Block, FileChange, FileDiff, Image, Role, Todo, TodoStatus, ToolCall, ToolStatus, Turn, View,
 };
 
-pub fn request(session: &SessionSources, ancestors: &[SessionSources]) -> wit::TranscriptRequest {
+pub fn request(
+    session: &SessionSources,
+    ancestors: &[SessionSources],
+    tail: Option<(&str, u64)>,
+) -> wit::TranscriptRequest {
     let convert = |session: &SessionSources| wit::SessionSources {
         session_id: session.session_id.clone(),
         sources: session.sources.iter().map(Into::into).collect(),
@@ -22,7 +26,7 @@ pub fn request(session: &SessionSources, ancestors: &[SessionSources]) -> wit::T
     wit::TranscriptRequest {
         session: convert(session),
         ancestors: ancestors.iter().map(convert).collect(),
-        attributes: vec![],
+        attributes: Vec::from_iter(tail.map(|(path, offset)| ("tail".to_owned(), format!("{offset} {path}")))),
     }
 }
 
@@ -86,6 +90,7 @@ impl Converter<'_> {
                 wit::ToolStatus::Failed => ToolStatus::Failed,
                 wit::ToolStatus::Cancelled => ToolStatus::Cancelled,
             },
+            is_step: call.attributes.iter().any(|(name, _)| name == "step"),
             view: self.view(call.view, call.attributes.into_iter().collect()),
         }
     }

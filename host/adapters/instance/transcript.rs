@@ -14,8 +14,18 @@ const TRANSCRIPT_ROOM: usize = 64 << 20;
 
 impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {
+        self.transcript_from(session, ancestors, None)
+    }
+
+    /// With a `tail`, which is a source and the offset of a line in it, the adapter may leave out what lies before that.
+    pub fn transcript_from(
+        &mut self,
+        session: &SessionSources,
+        ancestors: &[SessionSources],
+        tail: Option<(&str, u64)>,
+    ) -> Result<Vec<Turn>, Failure> {
         let sources = || ancestors.iter().chain([session]).flat_map(|session| &session.sources);
-        let request = contract::transcript::request(session, ancestors);
+        let request = contract::transcript::request(session, ancestors, tail);
         self.call(&sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(), |running, adapter| {
             running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
             running.transcript(adapter, &request)

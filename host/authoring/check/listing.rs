@@ -80,7 +80,9 @@ fn compare(index: &Index, row: &Row, instance: &mut Instance) -> Result<()> {
     let (sources, ancestors) = index.lineage(row)?;
     let turns = instance.transcript(&sources, &ancestors)?;
     let own = |role| turns.iter().filter(move |turn: &&Turn| turn.role == role && !turn.inherited);
-    let tool_calls = own(Role::Agent).flat_map(|turn| &turn.blocks).filter(|block| matches!(block, Block::ToolCall(_)));
+    let tool_calls = own(Role::Agent)
+        .flat_map(|turn| &turn.blocks)
+        .filter(|block| matches!(block, Block::ToolCall(call) if !call.is_step));
     let session = index.session(row)?;
     let counts =
         [("prompt", own(Role::User).count(), session.prompts), ("tool call", tool_calls.count(), session.tool_calls)];

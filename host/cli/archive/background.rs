@@ -1,13 +1,12 @@
 //! Keeping the archive up to date from other commands, none of which waits for that.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::archive::Archive;
-use crate::cli::Context;
+use crate::cli::{Context, background};
 use crate::config::{Config, Environment, store};
 use crate::model::warning::Warning;
 
@@ -23,14 +22,7 @@ pub fn keep_up(env: &Environment) -> Option<Warning> {
         || Config::load(env).is_ok_and(|config| config.archive.background) && archive.check_format().is_ok();
     let started = || {
         archive.note_run(now)?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["archive", "--background"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        // Ctrl-C is meant for the command that the user sees.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn()?;
-        std::thread::spawn(move || child.wait());
-        anyhow::Ok(())
+        anyhow::Ok(background::start(&["archive", "--background"])?)
     };
     let failure = if is_due && is_wanted() { started().err().map(|error| format!("{error:#}")) } else { None };
     let failure = failure.or_else(|| std::fs::read_to_string(failure_path(env)).ok())?;
@@ -48,9 +40,7 @@ pub fn keep_up_for_good(env: Environment) {
 }
 
 pub(super) fn run(archive: &Archive, context: &mut Context) -> Result<()> {
-    // Before any thread is started, since each has a priority of its own. Where it fails, the run is only less polite.
-    #[cfg(unix)]
-    rustix::process::nice(10).ok();
+    background::give_way();
     context.gives_notices = false;
     let mut run = || match archive.is_started().then(|| archive.lock(|| false)).transpose()?.flatten() {
         Some(lock) => super::update(archive, &lock, context).map(drop),

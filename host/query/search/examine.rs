@@ -6,18 +6,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
+use super::matches::{Match, matches};
 use super::narrow::{Narrower, Terms};
-use super::passages::{self, Match, Passage};
 use super::pattern::Pattern;
 use crate::disk;
 use crate::index::Row;
 use crate::model::manifest::TextStorage;
+use crate::model::passage::{Passage, passages};
 use crate::model::warning::Warning;
 use crate::query::History;
-use crate::query::reader::{Location, Reader};
-
-/// Each thread holds a guest and a whole transcript.
-const THREAD_LIMIT: usize = 8;
+use crate::query::reader::{Location, Reader, THREAD_LIMIT};
 
 /// A session, with all that is needed to examine it away from the index.
 pub struct Candidate<'a> {
@@ -105,7 +103,7 @@ impl Examiner {
             None if candidate.kept.is_none() && !self.may_match(candidate) => return finding,
             None => match self.reader.turns(&candidate.location) {
                 Ok(turns) => {
-                    let passages = passages::passages(turns);
+                    let passages = passages(turns);
                     finding.warning = self.reader.warnings.pop();
                     finding.decoded = candidate
                         .kept
@@ -118,7 +116,7 @@ impl Examiner {
                 }
             },
         };
-        Finding { matches: passages::matches(&self.pattern, &row.full_id(), &passages), ..finding }
+        Finding { matches: matches(&self.pattern, &row.full_id(), &passages), ..finding }
     }
 
     fn may_match(&mut self, candidate: &Candidate) -> bool {

@@ -1,26 +1,28 @@
 //! Finding the sessions that contain some text, as a person would see it.
 //!
-//! There is no full-text index. JSON and plain sources are narrowed natively and only the candidates are decoded;
-//! the text of opaque sources is decoded once and kept.
+//! The text index nominates sessions, as far as it has them. JSON and plain sources are then narrowed natively, and only
+//! what is left is decoded and matched; the text of opaque sources is decoded once and kept.
 
 mod examine;
+mod matches;
 mod narrow;
-mod passages;
+mod nominate;
 mod pattern;
 
-use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use passages::Match;
+pub use matches::Match;
+pub(super) use matches::{excerpt, merged};
 pub use pattern::Pattern;
 
-use super::filter::Criteria;
+use super::families::Family;
 use super::{Filter, History, Needs, Request, request};
 use crate::config::Environment;
 use crate::index::Row;
+use crate::model::passage::Kind;
 use crate::model::session::Session;
 use examine::{Candidate, Examiners, Finding};
 
@@ -34,8 +36,11 @@ pub struct Hit {
     pub matches: Vec<Match>,
 }
 
-/// A session, then its sub-agents.
-type Family = Vec<Row>;
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// The text index lacks so much that searches would be faster for it.
+    pub wants_index: bool,
+}
 
 // The sessions that contain some text, newest first. A match in a sub-agent counts for its parent.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
@@ -48,6 +53,10 @@ pub struct SearchRequest {
     #[arg(long)]
     #[serde(deserialize_with = "request::flag")]
     pub regex: bool,
+    /// Look only in this kind of text; may be repeated
+    #[arg(long = "in", value_name = "KIND", value_delimiter = ',')]
+    #[serde(rename = "in", deserialize_with = "request::list")]
+    pub kinds: Vec<Kind>,
     #[command(flatten)]
     #[serde(flatten)]
     pub filter: Filter,
@@ -61,19 +70,21 @@ impl Request for SearchRequest {
     }
 
     fn answer(&self, history: &History) -> Result<Vec<Hit>> {
-        self.answer_while(history, &|| true)
+        Ok(self.answer_while(history, &|| true)?.hits)
     }
 }
 
 impl SearchRequest {
     /// Gives what it has so far once `is_wanted` says no.
-    pub fn answer_while(&self, history: &History, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Hit>> {
-        let examiners = Examiners::new(&Pattern::new(&self.text, self.regex)?, is_wanted);
-        let mut search = Search { examiners, hits: Vec::new(), findings: Vec::new() };
+    pub fn answer_while(&self, history: &History, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Found> {
+        let pattern = Pattern { kinds: self.kinds.clone(), ..Pattern::new(&self.text, self.regex)? };
+        let mut search =
+            Search { examiners: Examiners::new(&pattern, is_wanted), hits: Vec::new(), findings: Vec::new() };
         let criteria = self.filter.criteria(history, true)?;
+        let (nominees, wants_index) = nominate::nominees(history, &pattern, &self.filter.agents)?;
         // A round is as long as the hits still wanted, and longer while rounds fall short.
         let (mut round, mut boost, limit) = (Vec::new(), 1, criteria.limit);
-        each_family(history, &criteria, |family| {
+        history.each_family(&criteria, nominees, |family| {
             round.push(family);
             if round.len() >= (limit - search.hits.len()).saturating_mul(boost).min(ROUND) {
                 search.run(history, &std::mem::take(&mut round))?;
@@ -88,30 +99,8 @@ impl SearchRequest {
         search.run(history, &round)?;
         keep(history, search.findings)?;
         let hit = |(row, matches)| Ok(Hit { session: history.session_at(&row)?, matches });
-        search.hits.into_iter().take(limit).map(hit).collect()
+        Ok(Found { hits: search.hits.into_iter().take(limit).map(hit).collect::<Result<_>>()?, wants_index })
     }
-}
-
-fn each_family(
-    history: &History,
-    criteria: &Criteria,
-    mut each: impl FnMut(Family) -> Result<ControlFlow<()>>,
-) -> Result<()> {
-    // A sub-agent whose parent is gone stands for itself.
-    let mut subagents = HashMap::<String, Family>::new();
-    for row in history.index.subagents(criteria.selection.agents)? {
-        if let Some(head) = history.index.head(&row)? {
-            subagents.entry(head.full_id()).or_default().push(row);
-        }
-    }
-    let adopted: HashSet<_> = subagents.values().flatten().map(Row::full_id).collect();
-    history.index.each_row(&criteria.selection, |row| {
-        let id = row.full_id();
-        if adopted.contains(&id) || !criteria.has_folder(row.cwd.as_deref(), &mut history.projects()) {
-            return Ok(ControlFlow::Continue(()));
-        }
-        each([row].into_iter().chain(subagents.remove(&id).unwrap_or_default()).collect())
-    })
 }
 
 /// Keeps the decoded text of opaque sessions, and the warnings about those that could not be decoded.
@@ -135,19 +124,22 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&mut self, history: &History, families: &[Family]) -> Result<()> {
-        let candidates =
-            families.iter().flatten().map(|row| Candidate::new(history, row)).collect::<Result<Vec<_>>>()?;
+        let candidates = families
+            .iter()
+            .flat_map(Family::members)
+            .map(|row| Candidate::new(history, row))
+            .collect::<Result<Vec<_>>>()?;
         let mut findings = self.examiners.examine(&candidates).into_iter();
         for family in families {
             let mut matches = Vec::new();
-            for (row, mut finding) in family.iter().zip(findings.by_ref()) {
+            for (row, mut finding) in family.members().zip(findings.by_ref()) {
                 matches.append(&mut finding.matches);
                 if finding.decoded.is_some() || finding.warning.is_some() {
                     self.findings.push((row.clone(), finding));
                 }
             }
-            matches.truncate(passages::MATCH_LIMIT);
-            self.hits.extend((!matches.is_empty()).then(|| (family[0].clone(), matches)));
+            matches.truncate(matches::MATCH_LIMIT);
+            self.hits.extend((!matches.is_empty()).then(|| (family.head.clone(), matches)));
         }
         Ok(())
     }

@@ -2,6 +2,8 @@
 
 use regex::{Regex, RegexBuilder};
 
+use super::matches::merged;
+use crate::model::passage::Kind;
 use crate::query::QueryError;
 
 /// Far more than anyone types; each word costs a pass over the text.
@@ -12,6 +14,8 @@ const LENGTH_LIMIT: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub(super) terms: Vec<Term>,
+    /// Where they must occur; anywhere, if empty.
+    pub(super) kinds: Vec<Kind>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,22 +42,13 @@ impl Pattern {
             let regex = regex.map_err(|error| QueryError::Usage(explain(&error)))?;
             Ok(Term { regex, starts: if is_regex { starts(word) } else { Some(vec![word.to_owned()]) } })
         };
-        Ok(Self { terms: words.into_iter().map(term).collect::<Result<_, _>>()? })
+        Ok(Self { terms: words.into_iter().map(term).collect::<Result<_, _>>()?, kinds: Vec::new() })
     }
 
     /// The byte ranges of `text` that match, in order and apart.
     pub fn ranges(&self, text: &str) -> Vec<(usize, usize)> {
         let found = self.terms.iter().flat_map(|term| term.regex.find_iter(text)).filter(|found| !found.is_empty());
-        let mut ranges: Vec<_> = found.map(|found| (found.start(), found.end())).collect();
-        ranges.sort_unstable();
-        ranges.dedup_by(|later, kept| {
-            let overlaps = later.0 <= kept.1;
-            if overlaps {
-                kept.1 = kept.1.max(later.1);
-            }
-            overlaps
-        });
-        ranges
+        merged(found.map(|found| (found.start(), found.end())).collect())
     }
 }
 

@@ -19,7 +19,8 @@ const FIELD_WIDTH: usize = 18;
 /// The search, the filters, and how many agents are in each state.
 pub fn prompt(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
     let (list, width) = (&dashboard.list, usize::from(area.width));
-    let filters = [list.filters.project.as_deref().map(project::name), list.filters.agent.as_deref()];
+    let [project, file] = [&list.filters.project, &list.filters.file].map(|path| path.as_deref().map(project::name));
+    let filters = [list.is_exact.then_some("exact"), project, list.filters.agent.as_deref(), file];
     let filters = filters.into_iter().flatten().map(|name| {
         Line::from(" ").add(CYAN.invert(), format!(" {} ", Line::from(one_line(name)).cut(20).paint(false)))
     });
@@ -55,6 +56,9 @@ pub fn footer(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
         _ if dashboard.is_resuming => " resuming… ".to_owned(),
         Some(0) => " reading… ".to_owned(),
         Some(percent) => format!(" reading {percent}% "),
+        None if let Some(percent) = dashboard.indexing.filter(|_| dashboard.is_searching()) => {
+            format!(" indexing {percent}% ")
+        }
         None if dashboard.is_searching() => " searching… ".to_owned(),
         None => String::new(),
     };
@@ -90,9 +94,17 @@ fn hints(dashboard: &Dashboard) -> Vec<(&'static str, &'static str)> {
             vec![("enter", "keep"), ("tab", picker.facet.other().name()), ("esc", "close")]
         }
         Some(Overlay::Page(..)) => vec![("esc", "close"), ("↑↓", "scroll")],
-        None if dashboard.is_reading => vec![enter, help, ("tab", "back"), ("↑↓", "scroll"), jump, ("^O", "unfold")],
-        None if is_blank => vec![enter, help, ("tab", "read"), ("^P", "project"), ("^A", "agent"), escape],
-        None => vec![enter, help, ("tab", "read"), jump, escape, ("^P", "project"), ("^A", "agent")],
+        None => {
+            let files = (!dashboard.preview.document.files.is_empty()).then_some(("^F", "files"));
+            let exact = ("^E", if dashboard.list.is_exact { "best first" } else { "exact" });
+            let (read, project, agent) = (("tab", "read"), ("^P", "project"), ("^A", "agent"));
+            let (first, last): (&[_], &[_]) = match (dashboard.is_reading, is_blank) {
+                (true, _) => (&[("tab", "back"), ("↑↓", "scroll"), jump], &[("^O", "unfold")]),
+                (false, true) => (&[read, project, agent], &[escape]),
+                (false, false) => (&[read, exact, jump, escape], &[project, agent]),
+            };
+            [&[enter, help], first, files.as_slice(), last].concat()
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::render::styled::{BOLD, DIM, Line, PLAIN, RED, YELLOW, agent_style};
 use crate::render::{live, words};
-use crate::tui::list::{List, Section};
+use crate::tui::list::{Hit, List, Section};
 use crate::tui::state::Dashboard;
 
 /// Under this many columns, a row leaves out its agent and project.
@@ -51,6 +51,10 @@ fn why_empty(dashboard: &Dashboard) -> &'static str {
         "No sessions yet. Start an agent and it appears here; `agents doctor` says where they are looked for."
     } else if dashboard.is_searching() {
         "Searching…"
+    } else if dashboard.list.is_exact && !dashboard.list.query.is_empty() {
+        "No sessions match. Ctrl E finds sessions without the exact words, as `agents recall` does."
+    } else if !dashboard.list.query.is_empty() {
+        "No sessions match. Ctrl E searches for punctuation and parts of words."
     } else {
         "No sessions match."
     }
@@ -75,6 +79,7 @@ fn heading(list: &List, section: Section, width: usize) -> Line {
         Section::Live => "Live",
         Section::History if list.query.is_empty() => "History",
         Section::History => "In the title or project",
+        Section::Content if list.filters.file.is_some() => "Changed the file",
         Section::Content => "In the conversation",
     };
     let count = list.rows.partition_point(|row| row.section <= section)
@@ -104,7 +109,23 @@ fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
     let age = since.map(|time| words::age(time, now)).unwrap_or_default();
     let state = (state != State::Idle && width >= SPACIOUS).then(|| join([" ".into(), live::state(session)]));
     let right = state.unwrap_or_default().add(DIM, format!(" {age:>4} "));
-    spread(join([left, highlighted(title, &list.query)]).add(DIM, labels), " ", right, width)
+    spread(
+        join([
+            left,
+            highlighted(
+                title,
+                if list.is_exact || list.query.is_in(&words::title(session).to_lowercase()) {
+                    &list.query
+                } else {
+                    list.marks(session)
+                },
+            ),
+        ])
+        .add(DIM, labels),
+        " ",
+        right,
+        width,
+    )
 }
 
 /// The line under a row: what it asks, where it was found, or what it is doing.
@@ -119,15 +140,15 @@ fn detail(list: &List, place: usize, width: usize) -> Option<Line> {
             let doing = doing.map(|doing| format!("  {}", one_line(doing))).unwrap_or_default();
             Line::new(YELLOW, one_line(asked.unwrap_or("needs you"))).add(PLAIN, doing)
         }
-        (_, Some(hit)) => highlighted(Line::new(DIM, around_hit(list, &hit.excerpt, width / 4)), &list.query),
+        (_, Some(hit)) => highlighted(Line::new(DIM, around_hit(hit, width / 4)), &hit.marks),
         _ => Line::new(if live?.error.is_some() { RED } else { DIM }, live::doing(session)?),
     };
     Some(join([margin, line]))
 }
 
 /// An excerpt with at most `before` characters ahead of its first hit.
-fn around_hit(list: &List, excerpt: &str, before: usize) -> String {
-    let hit = list.query.places(excerpt).next().map_or(0, |place| place.start);
+fn around_hit(Hit { excerpt, marks, .. }: &Hit, before: usize) -> String {
+    let hit = marks.places(excerpt).next().map_or(0, |place| place.start);
     match excerpt[..hit].char_indices().nth_back(before) {
         Some((start, _)) if start > 0 => format!("…{}", &excerpt[start..]),
         _ => excerpt.to_owned(),

@@ -12,7 +12,7 @@ use super::bars;
 use super::paint::{self, highlighted, spread, wrapped};
 use crate::render::styled::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::tui::keys::HELP;
-use crate::tui::picker::Picker;
+use crate::tui::picker::{Facet, Picker};
 use crate::tui::state::{Dashboard, Overlay, Page};
 
 const WIDTH: u16 = 64;
@@ -62,13 +62,18 @@ fn warnings(warnings: &BTreeSet<&String>, width: usize) -> Vec<Line> {
 }
 
 fn choices(frame: &mut Frame, area: Rect, picker: &Picker) {
-    let inside = open(frame, area, &format!("Keep one {}", picker.facet.name()), WIDTH, PICKER_HEIGHT);
+    let inside = match picker.facet {
+        Facet::File => {
+            open(frame, area, "Files changed: who else changed one?", area.width.min(WARNINGS_WIDTH), PICKER_HEIGHT)
+        }
+        facet => open(frame, area, &format!("Keep one {}", facet.name()), WIDTH, PICKER_HEIGHT),
+    };
     let width = usize::from(inside.width);
     let (field, cursor) = bars::field(&picker.query, "Type to narrow", width);
     let top = picker.selected.saturating_sub(usize::from(inside.height).saturating_sub(2));
     let rows = picker.matching().into_iter().enumerate().skip(top).map(|(place, choice)| {
         let label = highlighted(format!("   {}", choice.label).into(), &picker.query);
-        let row = spread(label, " ", Line::new(DIM, format!(" {} ", choice.sessions)), width);
+        let row = spread(label, " ", Line::new(DIM, format!(" {} ", choice.count)), width);
         if place == picker.selected { paint::selected(row) } else { row }
     });
     paint::lines(frame, inside, std::iter::once(field).chain(rows));

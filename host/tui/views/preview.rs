@@ -74,12 +74,13 @@ fn position(preview: &Preview, is_subagent: bool) -> String {
     if is_subagent { format!("sub-agent, {place}") } else { place }
 }
 
-fn transcript(Dashboard { preview, list, .. }: &Dashboard) -> Vec<Line> {
+fn transcript(Dashboard { preview, .. }: &Dashboard) -> Vec<Line> {
     let in_view = preview.document.lines.iter().enumerate().skip(preview.top()).take(preview.height);
     let line = |(number, line): (usize, &Line)| {
         let gutter = Line::new(YELLOW, if preview.mark == Some(number) { "▌" } else { " " });
         let is_hit = preview.document.hits.binary_search(&number).is_ok();
-        join([gutter, if is_hit { highlighted(line.clone(), &list.query) } else { line.clone() }])
+        let marks = preview.reading.as_ref().map(|reading| &reading.query).filter(|_| is_hit);
+        join([gutter, marks.map_or(line.clone(), |marks| highlighted(line.clone(), marks))])
     };
     in_view.map(line).collect()
 }

@@ -26,6 +26,8 @@ use slot::Slot;
 pub enum News {
     /// How much of a scan is done, in percent.
     Progress(u64),
+    /// How much of the text is indexed, in percent.
+    Indexing(u64),
     Live(Vec<Entry>),
     History(Vec<Entry>),
     /// What to say, for as long as it holds, of sessions that their agents will soon delete.

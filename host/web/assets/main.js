@@ -3,6 +3,7 @@
 import { bindControls } from "./controls.js";
 import { listen } from "./live.js";
 import { fetchPage, oneAtATime, renew } from "./page.js";
+import { bindSearch } from "./search.js";
 import { openTranscript } from "./transcript.js";
 
 /** How often a list is renewed though nothing changed, so that its ages stay right. */
@@ -16,6 +17,7 @@ if (address.searchParams.has("token")) {
 }
 
 bindControls();
+bindSearch();
 
 const turns = document.getElementById("turns");
 if (turns) {

@@ -22,6 +22,7 @@ pub enum Kind {
     Sessions,
     Transcript,
     Search,
+    Blame,
     Usage,
     Failure,
 }
@@ -78,8 +79,11 @@ impl Page {
                     }
                 }
                 @if self.kind != Kind::Search {
-                    form action="/search" role="search" {
-                        input #query type="search" name="q" placeholder="Search" aria-label="Search all sessions";
+                    form action="/recall" role="search" {
+                        input #query type="search" name="q" placeholder="Search" aria-label="Search all sessions" autocomplete="off";
+                        button hidden { "Search" }
+                        button #other hidden formaction="/search" { "Exact words" }
+                        div #suggestions { div #results {} }
                     }
                 }
                 button #theme type="button" title="Switch between light and dark" aria-label="Switch between light and dark" {}
@@ -92,6 +96,7 @@ impl Page {
         html! {
             footer.keys {
                 span { kbd { "/" } " search" }
+                span { kbd { "⇧" } kbd { "Enter" } " exact words" }
                 span { kbd { "j" } kbd { "k" } " move" }
                 @if self.kind == Kind::Transcript {
                     span { kbd { "n" } kbd { "p" } " prompts" }

@@ -58,11 +58,18 @@ pub fn choices<'a>(
 
 /// Links to the rows before and after `shown`.
 pub fn paging(parameters: &Parameters, shown: &Range<usize>, has_more: bool) -> Markup {
+    paging_by(parameters, shown, has_more, BY_AGE)
+}
+
+pub const BY_AGE: [&str; 2] = ["← Newer", "Older →"];
+
+/// The same, with other words on the links.
+pub fn paging_by(parameters: &Parameters, shown: &Range<usize>, has_more: bool, [back, on]: [&str; 2]) -> Markup {
     let from = |offset: usize| parameters.with("offset", &offset.to_string());
     html! {
         nav.paging aria-label="More" {
-            @if shown.start > 0 { a.button rel="prev" href=(from(shown.start.saturating_sub(shown.len()))) { "← Newer" } }
-            @if has_more { a.button rel="next" href=(from(shown.end)) { "Older →" } }
+            @if shown.start > 0 { a.button rel="prev" href=(from(shown.start.saturating_sub(shown.len()))) { (back) } }
+            @if has_more { a.button rel="next" href=(from(shown.end)) { (on) } }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The pages, one to a file. Each works without its script, which keeps it current and adds keys.
 
+mod blame;
 mod chart;
 mod layout;
 mod listing;
@@ -33,7 +34,9 @@ pub fn routes() -> Router<Arc<Pool>> {
         .route("/projects/{project}", page_of(timeline::of_project, in_project))
         .route("/sessions", page(timeline::of_all))
         .route("/sessions/{id}", page_of(session::page, Needs::session))
-        .route("/search", page(search::page))
+        .route("/search", page(search::exact))
+        .route("/recall", page(search::ranked))
+        .route("/blame", page(blame::page))
         .route("/usage", page(usage::page))
 }
 

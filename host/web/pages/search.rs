@@ -1,4 +1,4 @@
-//! Search, where each match leads to its turn.
+//! Search, best first or by the exact words, where each match leads to its turn.
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::layout::{Kind, Page};
 use super::listing;
 use crate::model::text::counted;
+use crate::query::recall::{self, RecallRequest};
 use crate::query::search::{Hit, Match, Pattern, SearchRequest};
 use crate::query::{History, Request};
 use crate::web::parameters::{Parameters, cut};
@@ -13,28 +14,71 @@ use crate::web::{address, parts};
 
 const HITS: usize = 20;
 
+const KINDS: [(&str, &str); 5] = [
+    ("prompt", "In prompts"),
+    ("reply", "In replies"),
+    ("thinking", "In thinking"),
+    ("tool_input", "In tool input"),
+    ("tool_output", "In tool output"),
+];
+
 /// The other matches of a session are folded.
 const MATCHES_SHOWN: usize = 3;
 
-pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
-    let (text, is_regex) = (parameters.text("q").unwrap_or_default(), parameters.flag("regex")?);
-    let content = html! {
-        h1 { "Search" }
-        (form(history, parameters, text, is_regex))
-        @match Pattern::new(text, is_regex) {
-            _ if text.trim().is_empty() => p.empty { "Find the sessions that hold all of your words, in prompts, replies and tool calls." },
-            Ok(_) => (results(history, parameters)?),
-            Err(mistake) => pre.error role="alert" { (mistake) },
+pub fn ranked(history: &History, parameters: &Parameters) -> Result<Page> {
+    let (text, range) = (parameters.text("q").unwrap_or_default(), parameters.range(HITS)?);
+    let results = match recall::check(text) {
+        _ if text.trim().is_empty() => {
+            html! { p.empty { "Describe a session in your own words. The best answers come first." } }
+        }
+        Err(mistake) => html! { pre.error role="alert" { (mistake) } },
+        Ok(()) => {
+            let mut request: RecallRequest = parameters.request()?;
+            request.filter.limit = Some(range.end.saturating_add(1));
+            let hits = request.answer(history)?.into_iter().map(|it| Hit { session: it.session, matches: it.matches });
+            let nothing = html! { "No session has any of those words. " a href=(other_way("/search", parameters)) { "Search for the exact text" } };
+            results(history, parameters, hits.collect(), ["← Better", "More →"], nothing)?
         }
     };
-    Ok(Page::new(Kind::Search, if text.is_empty() { "Search" } else { text }, content))
+    Ok(page(history, parameters, false, results))
 }
 
-fn form(history: &History, parameters: &Parameters, text: &str, is_regex: bool) -> Markup {
+pub fn exact(history: &History, parameters: &Parameters) -> Result<Page> {
+    let (text, range) = (parameters.text("q").unwrap_or_default(), parameters.range(HITS)?);
+    let results = match Pattern::new(text, parameters.flag("regex")?) {
+        _ if text.trim().is_empty() => {
+            html! { p.empty { "Find the sessions that hold all of your words, in prompts, replies and tool calls." } }
+        }
+        Err(mistake) => html! { pre.error role="alert" { (mistake) } },
+        Ok(_) => {
+            let mut request: SearchRequest = parameters.request()?;
+            request.filter.limit = Some(range.end.saturating_add(1));
+            let nothing = html! { "No session contains that. " a href=(other_way("/recall", parameters)) { "Recall it without the exact words" } };
+            results(history, parameters, request.answer(history)?, listing::BY_AGE, nothing)?
+        }
+    };
+    Ok(page(history, parameters, true, results))
+}
+
+fn page(history: &History, parameters: &Parameters, is_exact: bool, results: Markup) -> Page {
+    let text = parameters.text("q").unwrap_or_default();
+    let content = html! { h1 { "Search" } (form(history, parameters, text, is_exact)) div #results { (results) } };
+    Page::new(Kind::Search, if text.is_empty() { "Search" } else { text }, content)
+}
+
+fn other_way(path: &str, parameters: &Parameters) -> String {
+    format!("{path}{}", parameters.with("regex", ""))
+}
+
+fn form(history: &History, parameters: &Parameters, text: &str, is_exact: bool) -> Markup {
+    let (action, other, label) =
+        if is_exact { ("/search", "/recall", "Best first") } else { ("/recall", "/search", "Exact words") };
+    let is_regex = parameters.flag("regex").unwrap_or(false);
     html! {
-        form.search action="/search" role="search" {
-            input #query type="search" name="q" value=(text) aria-label="Words to find" autofocus[text.is_empty()];
+        form.search action=(action) role="search" {
+            input #query type="search" name="q" value=(text) aria-label="Words to find" autocomplete="off" autofocus[text.is_empty()];
             button { "Search" }
+            button #other formaction=(other) title="Shift+Enter" { (label) }
             div.facts {
                 select name="agent" aria-label="Agent" {
                     option value="" { "All agents" }
@@ -44,7 +88,13 @@ fn form(history: &History, parameters: &Parameters, text: &str, is_regex: bool) 
                         }
                     }
                 }
-                label { input type="checkbox" name="regex" value="true" checked[is_regex]; "Regular expression" }
+                @if is_exact {
+                    select name="in" aria-label="Kind of text" {
+                        option value="" { "Anywhere" }
+                        @for (kind, name) in KINDS { option value=(kind) selected[parameters.text("in") == Some(kind)] { (name) } }
+                    }
+                    label { input type="checkbox" name="regex" value="true" checked[is_regex]; "Regular expression" }
+                }
                 @if let Some(path) = parameters.text("project") {
                     label { input type="checkbox" name="project" value=(path) checked; "Only in " (history.env.abbreviate(path)) }
                 }
@@ -53,14 +103,18 @@ fn form(history: &History, parameters: &Parameters, text: &str, is_regex: bool) 
     }
 }
 
-fn results(history: &History, parameters: &Parameters) -> Result<Markup> {
+/// `hits` are all up to this page's, and one more if there is one.
+fn results(
+    history: &History,
+    parameters: &Parameters,
+    hits: Vec<Hit>,
+    ways: [&str; 2],
+    nothing: Markup,
+) -> Result<Markup> {
     let range = parameters.range(HITS)?;
-    let mut request: SearchRequest = parameters.request()?;
-    request.filter.limit = Some(range.end.saturating_add(1));
-    let hits = request.answer(history)?;
     let has_more = hits.len() > range.end;
     Ok(html! {
-        @if hits.is_empty() { p.empty { "No session contains that." } }
+        @if hits.is_empty() { p.empty { (nothing) } }
         @for Hit { session, matches } in cut(hits, &range) {
             @let (shown, folded) = matches.split_at(matches.len().min(MATCHES_SHOWN));
             section.rows.hit {
@@ -74,7 +128,7 @@ fn results(history: &History, parameters: &Parameters) -> Result<Markup> {
                 }
             }
         }
-        (listing::paging(parameters, &range, has_more))
+        (listing::paging_by(parameters, &range, has_more, ways))
     })
 }
 

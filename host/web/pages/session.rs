@@ -23,7 +23,8 @@ const LEAD_IN: usize = 15;
 
 pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page> {
     let chosen = parameters.number("turn")?;
-    let Transcript { session, turns } = ShowRequest { id: id.to_owned() }.answer(history)?;
+    let transcript = ShowRequest { id: id.to_owned() }.answer(history)?;
+    let (files, Transcript { session, turns }) = (transcript.changed_files(), transcript);
     let (resume, relatives) = (history.resume_line(&session), history.relatives(&session)?);
     let usual = match chosen {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
@@ -34,7 +35,7 @@ pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page
     let renderer = Renderer::new(&session, Medium::Viewer, history.env);
     let earlier = shown.start.saturating_sub(STRETCH);
     let content = html! {
-        (renderer.heading(resume.as_deref(), &relatives))
+        (renderer.heading(resume.as_deref(), &relatives, &files))
         div #earlier .more {
             @if shown.start > 0 {
                 a.button rel="prev" href={ "?offset=" (earlier) "&limit=" (shown.start - earlier) } { (counted(shown.start, "earlier turn")) }

@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::model::transcript::FileDiff;
-use crate::render::diff::{Kind, lines};
+use crate::model::patch::{Kind, count, lines};
 
 pub fn patch(patch: &str) -> Markup {
     html! {
@@ -21,7 +20,7 @@ pub fn patch(patch: &str) -> Markup {
 }
 
 /// How many lines were added and removed.
-pub fn tally(files: &[FileDiff]) -> Markup {
-    let count = |wanted| files.iter().flat_map(|file| lines(&file.patch)).filter(|(kind, _)| *kind == wanted).count();
-    html! { span.tag { ins { "+" (count(Kind::Added)) } " " del { "−" (count(Kind::Removed)) } } }
+pub fn tally<'a>(patches: impl Iterator<Item = &'a str> + Clone) -> Markup {
+    let total = |kind| patches.clone().map(|patch| count(patch, kind)).sum::<usize>();
+    html! { span.tag { ins { "+" (total(Kind::Added)) } " " del { "−" (total(Kind::Removed)) } } }
 }

@@ -1,4 +1,4 @@
-//! What stands above a transcript: its facts, its relatives, and how to resume it.
+//! What stands above a transcript: its facts, its relatives, the files that it changed, and how to resume it.
 
 use maud::{Markup, html};
 
@@ -9,12 +9,12 @@ use crate::model::text::counted;
 use crate::render::words;
 use crate::web::{address, parts};
 
-/// More relatives than this are folded.
+/// More relatives or files than this are folded.
 const RELATIVES_SHOWN: usize = 4;
 
 impl Renderer<'_> {
     /// `others` are sessions among which to find this one's children, and the titles of its other relatives.
-    pub fn heading(&self, resume: Option<&str>, others: &[Session]) -> Markup {
+    pub fn heading(&self, resume: Option<&str>, others: &[Session], files: &[(String, usize)]) -> Markup {
         let session = self.session;
         html! {
             header #heading {
@@ -42,11 +42,36 @@ impl Renderer<'_> {
                     (parts::tokens(&session.usage))
                 }
                 (self.relatives(others))
+                (self.files(files))
                 @if let Some(command) = resume {
                     div.command {
                         code #resume { (command) }
                         @if self.medium == Medium::Viewer {
                             button #copy type="button" aria-label="Copy the resume command" { "Copy" }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// In the viewer, each leads to its blame.
+    fn files(&self, files: &[(String, usize)]) -> Markup {
+        html! {
+            @if !files.is_empty() {
+                details #files .fold.aside open[files.len() <= RELATIVES_SHOWN] {
+                    summary { (counted(files.len(), "file")) " changed" }
+                    dl.relatives {
+                        @for (path, edits) in files {
+                            @let below = self.session.cwd.as_ref().and_then(|cwd| project::below(path, cwd));
+                            @let shown = below.map_or_else(|| self.env.abbreviate(path), str::to_owned);
+                            dt { (counted(*edits, "edit")) }
+                            dd {
+                                @match self.medium {
+                                    Medium::Viewer => a href=(address::blame(path)) title="Who changed this file" { (shown) },
+                                    Medium::File => (shown),
+                                }
+                            }
                         }
                     }
                 }

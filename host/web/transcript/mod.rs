@@ -2,7 +2,7 @@
 //!
 //! Text from a session reaches the page only through maud, which escapes it, or through [`markdown`].
 
-mod diff;
+pub mod diff;
 mod heading;
 mod highlight;
 mod markdown;

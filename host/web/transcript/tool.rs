@@ -34,7 +34,7 @@ impl Renderer<'_> {
         html! {
             @match view {
                 View::Shell { exit_code: Some(code), .. } if *code != 0 => span.tag { "exit " (code) },
-                View::Diff { files } => (diff::tally(files)),
+                View::Diff { files } => (diff::tally(files.iter().map(|file| file.patch.as_str()))),
                 View::Subagent { id: Some(id), .. } => span.tag { (self.link(id, "open sub-agent")) },
                 View::Mcp { server, .. } => span.badge { (server) },
                 View::Skill { .. } => span.badge { "skill" },

@@ -2,6 +2,7 @@
 //!
 //! A scan carries on from the start of the last launch, in that file and in the input history beside it.
 
+mod edits;
 mod entries;
 mod history;
 mod inputs;

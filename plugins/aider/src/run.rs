@@ -1,10 +1,10 @@
 //! Telling one launch of Aider to the recorder.
 
-use agents_sdk::{Recorder, Timestamp};
+use agents_sdk::{Recorder, Timestamp, ToolStatus, View};
 
 use crate::entries::Entry;
 use crate::inputs::Input;
-use crate::usage;
+use crate::{edits, usage};
 
 /// How the inputs begin that Aider gives itself, for `/lint` and `/help`.
 const INJECTED: &[&str] = &["# Fix any errors below", "# Question: "];
@@ -94,6 +94,11 @@ impl<'a> Run<'a> {
             }
         }
         out.notice(&shown.join("\n"));
+        for path in shown.iter().filter_map(|notice| notice.strip_prefix("Applied edit to ")) {
+            let Some(step) = out.tool_step(None, "edit") else { return };
+            step.set_view(View::Diff(vec![edits::diff(self.last_reply, path)]));
+            step.status = ToolStatus::Done;
+        }
     }
 }
 

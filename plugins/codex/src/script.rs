@@ -1,6 +1,6 @@
 //! Code mode: the model makes one `exec` call, whose JavaScript calls the real tools.
 //!
-//! It counts as the one call that it is, and is shown as what its steps did.
+//! It counts as the one call that it is, and each of its steps is shown by itself.
 
 use agents_sdk::{Recorder, ToolCall, ToolStatus, View};
 
@@ -10,8 +10,8 @@ use crate::tools::{Outcome, status_of, texts};
 
 pub struct Script {
     call_id: String,
-    /// The summaries of the steps so far.
-    steps: Vec<String>,
+    /// How many have ended.
+    steps: usize,
 }
 
 impl Script {
@@ -27,35 +27,37 @@ impl Script {
             }
             steps => call.set_summary(&steps.iter().map(|step| &*step.summary).collect::<Vec<_>>().join("; ")),
         }
-        Self { call_id: call_id.to_owned(), steps: Vec::new() }
+        Self { call_id: call_id.to_owned(), steps: 0 }
     }
 
     pub fn add_step(&mut self, step: Outcome, out: &mut Recorder) {
-        let Some(call) = out.find_tool_call(&self.call_id) else { return };
-        let changes = call.take_file_changes();
-        let earlier = std::mem::replace(&mut call.view, View::Other);
+        let call = match self.steps {
+            0 => out.find_tool_call(&self.call_id),
+            number => out.tool_step(Some(&step_key(&self.call_id, number)), "exec"),
+        };
+        let Some(call) = call else { return };
+        self.steps += 1;
+        call.take_file_changes();
         call.set_view(step.view);
-        self.steps.push(call.summary.clone());
-        match (earlier, &mut call.view) {
-            _ if self.steps.len() == 1 => {}
-            (View::Diff(earlier), View::Diff(files)) => drop(files.splice(..0, earlier)),
-            (View::Shell(earlier), View::Shell(shell)) => {
-                shell.command = [&*earlier.command, &shell.command].join("\n");
-                shell.exit_code = earlier.exit_code.filter(|&code| code != 0).or(shell.exit_code);
-            }
-            _ => call.view = View::Other,
-        }
-        changes.iter().chain(&step.changes).for_each(|(path, change)| call.set_file_change(path, change));
-        call.set_summary(&self.steps.join("; "));
-        append(call, &step.output);
-        if step.status != ToolStatus::Done {
-            call.status = step.status;
-        }
+        step.changes.iter().for_each(|(path, change)| call.set_file_change(path, change));
+        (call.status, call.output) = (step.status, Some(step.output));
     }
 
     /// Adds what the script printed, unless a step has shown it.
-    pub fn finish(call: &mut ToolCall, printed: &[&str]) {
+    pub fn finish(call_id: &str, printed: &[&str], out: &mut Recorder) {
+        let (mut shown, mut keys, mut are_done) = (String::new(), Vec::new(), true);
+        for key in (0..).map(|number| step_key(call_id, number)) {
+            let Some(step) = out.find_tool_call(&key) else { break };
+            shown.extend(step.output.as_deref());
+            are_done &= step.status == ToolStatus::Done;
+            keys.push(key);
+        }
         let first = printed.first().copied().unwrap_or_default();
+        // A script that fails by itself must not take back a step that worked.
+        let has_own_end = are_done && status_of(first) != ToolStatus::Done;
+        let call =
+            if has_own_end { out.tool_step(None, "exec") } else { keys.last().and_then(|key| out.find_tool_call(key)) };
+        let Some(call) = call else { return };
         if call.status == ToolStatus::Pending {
             call.status = status_of(first);
         }
@@ -65,13 +67,19 @@ impl Script {
             let result = json_in(text).filter(|result| result.is_object()).unwrap_or_default();
             let inner = result["output"].as_str().map_or_else(|| texts(&result), |output| vec![output]);
             for text in if inner.is_empty() { vec![text] } else { inner } {
-                if !call.output.as_ref().is_some_and(|shown| shown.contains(text)) {
+                if !shown.contains(text) {
                     append(call, text);
+                    shown.push_str(text);
                 }
             }
         }
         call.output.get_or_insert_default();
     }
+}
+
+/// The first step takes the place of the call itself.
+fn step_key(call_id: &str, number: usize) -> String {
+    if number == 0 { call_id.to_owned() } else { format!("{call_id}#{number}") }
 }
 
 fn append(call: &mut ToolCall, text: &str) {

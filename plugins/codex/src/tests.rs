@@ -89,10 +89,12 @@ fn a_subagent_has_a_task_after_its_parents_history() {
 #[test]
 fn a_script_is_shown_as_its_steps() {
     let expected = [
-        "Agent: exec(cat cart.py; lookup) Done: def total(prices):\n    return sum(prices) - 1\n42 in stock",
-        "Agent: exec(/home/dev/work/shop/cart.py; cat missing.txt) Failed: cat: missing.txt: No such file or directory\n",
+        "Agent: exec(cat cart.py) Done: def total(prices):\n    return sum(prices) - 1\n",
+        "Agent: exec(lookup) Done: 42 in stock",
+        "Agent: exec(/home/dev/work/shop/cart.py) Done: ",
+        "Agent: exec(cat missing.txt) Failed: cat: missing.txt: No such file or directory\n",
     ];
-    assert_eq!(shown("01a2acd1-5502", &[])[3..5], expected);
+    assert_eq!(shown("01a2acd1-5502", &[])[3..7], expected);
     assert_eq!(shown("01a2acd3-3465", &[])[2], "Agent: exec(sleep 20) Pending");
 }
 

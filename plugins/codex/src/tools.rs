@@ -89,7 +89,7 @@ impl Tools {
         let blocks = output.as_array().map_or(&[][..], Vec::as_slice);
         call.images = blocks.iter().filter_map(|block| image_of(block["image_url"].as_str()?)).collect();
         if call.name == "exec" {
-            Script::finish(call, &texts(&output));
+            Script::finish(&payload.call_id, &texts(&output), out);
         } else if call.output.is_none() {
             finish(call, &texts(&output).join("\n"));
         }

@@ -62,6 +62,13 @@ pub fn read<State: Default + Serialize + DeserializeOwned>(
     mut each: impl FnMut(&mut State, Line, &mut Recorder) -> Result<()>,
 ) -> Result<()> {
     let (mut reader, mut state): (Reader, State) = out.resume().unwrap_or_default();
+    if let Some(offset) = out.tail_of(&source.path) {
+        // The first line may be a header, without which the rest means little.
+        let mut header = crate::live::first_lines(&source.path).next().unwrap_or_default();
+        header.push(b'\n');
+        reader.run(Input::Stream(&mut &header[..]), out, &mut |line, out| each(&mut state, line, out))?;
+        reader.offset = reader.offset.max(offset);
+    }
     let mut excerpt = out.take_excerpt(&source.path).map(std::io::Cursor::new);
     let input = match &mut excerpt {
         Some(excerpt) => Input::Stream(excerpt),

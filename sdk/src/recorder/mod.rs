@@ -63,6 +63,8 @@ pub struct Recorder {
     replay: Option<Replay>,
     /// The session whose transcript is wanted, and its turns.
     transcript: Option<(String, Turns)>,
+    /// The host has the turns of this file up to this offset.
+    tail: Option<(String, u64)>,
 }
 
 impl Recorder {
@@ -74,6 +76,16 @@ impl Recorder {
         let mut recorder = Self { transcript: Some((session_id.to_owned(), Turns::default())), ..Self::default() };
         recorder.session(session_id);
         recorder
+    }
+
+    pub(crate) fn take_hints(&mut self, request: &crate::TranscriptRequest) {
+        let tail = request.attributes.iter().find(|(name, _)| name == "tail").and_then(|(_, it)| it.split_once(' '));
+        self.tail = tail.and_then(|(offset, path)| Some((path.to_owned(), offset.parse().ok()?)));
+    }
+
+    /// The offset of the line from which on this file is wanted, if not all of it is.
+    pub(crate) fn tail_of(&self, path: &str) -> Option<u64> {
+        self.tail.as_ref().filter(|(wanted, _)| wanted == path).map(|&(_, offset)| offset)
     }
 
     pub(crate) fn into_scan_result(mut self) -> ScanResult {

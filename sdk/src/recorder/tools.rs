@@ -91,6 +91,14 @@ impl Recorder {
         self.turns()?.tool_call(key)
     }
 
+    /// In a transcript, shows what was done without a tool call of its own: a further step of a script, or an edit that
+    /// the agent's program took from a reply. It joins the current reply or notice, and is not counted.
+    pub fn tool_step(&mut self, key: Option<&str>, name: &str) -> Option<&mut ToolCall> {
+        let mut call = ToolCall::new(name, &Value::Null);
+        call.attributes.push(("step".to_owned(), "true".to_owned()));
+        if self.turns()?.is_in_notice() { self.turns() } else { self.agent_turn() }?.add_tool_call(key, call)
+    }
+
     /// A shell command that the user ran, which is no tool call of the agent's.
     pub fn user_shell(&mut self, command: &str, output: &str, exit_code: Option<i32>) {
         self.say(Role::Notice, None, "");

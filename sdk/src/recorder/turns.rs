@@ -43,6 +43,10 @@ impl Turns {
             .is_some_and(|turn| turn.role == Role::Agent && turn.inherited == is_inherited)
     }
 
+    pub fn is_in_notice(&self) -> bool {
+        self.current.is_some_and(|index| self.turns[index].role == Role::Notice)
+    }
+
     pub fn push(&mut self, block: Block) {
         if let Some(index) = self.current {
             // Words that were dropped leave a gap, which their new version takes, ahead of the tool calls.

@@ -49,7 +49,8 @@ fn assert_grows_alike<A: Adapter>(source: &Source, whole: &Account) {
 
 fn assert_counts_agree(session: &Session, turns: &[Turn]) {
     let own = |role| turns.iter().filter(move |turn| turn.role == role && !turn.inherited);
-    let tool_calls = own(Role::Agent).flat_map(|turn| &turn.blocks).filter(|block| matches!(block, Block::ToolCall(_)));
+    let counts = |block: &&Block| matches!(block, Block::ToolCall(call) if call.attributes.iter().all(|(name, _)| name != "step"));
+    let tool_calls = own(Role::Agent).flat_map(|turn| &turn.blocks).filter(counts);
     let shown = (own(Role::User).count(), tool_calls.count());
     assert_eq!(shown, (session.prompts, session.tool_calls), "prompts and tool calls of {}", session.session_id);
 }

@@ -22,6 +22,7 @@ fn a_session_and_its_subagents_leave_no_text_and_never_come_back() {
     [&secret, &Chat::short("b")].iter().for_each(|chat| chat.save(&world));
     subagent(&world, "first");
     assert_eq!(world.archive(), (3, 0));
+    assert_eq!(world.rows(&["recall", "swordfish"]).len(), 1);
     assert!(OURS[..2].iter().all(|folder| world.has_text(folder, "swordfish")));
     assert!(world.run(&["forget", "claude::a"]).stderr.contains("pass --yes"));
     assert_eq!(world.sessions().len(), 3);
@@ -37,6 +38,7 @@ fn a_session_and_its_subagents_leave_no_text_and_never_come_back() {
 
     secret.talk().save(&world);
     subagent(&world, "second");
+    assert_eq!(world.rows(&["recall", "password", "first"]).len(), 1);
     assert_eq!((world.archive(), world.sessions().len(), world.rows(&["search", "swordfish"]).len()), ((0, 0), 1, 0));
     assert_nowhere(&world, "swordfish");
     assert!(world.run(&["show", "claude::a"]).stderr.contains("taken out by `agents forget`"));

@@ -23,6 +23,8 @@ fn reports(world: &World) -> BTreeMap<String, String> {
     commands.extend(["day", "project", "model", "agent", "session"].map(|by| vec!["usage", "--by", by]));
     commands.extend([
         vec!["search", "cart"],
+        vec!["recall", "rounding the totals of a cart"],
+        vec!["blame", "/home/dev/work/shop/cart.py"],
         vec!["search", "total", "TEST"],
         vec!["search", "--regex", r"caf.|\d{4}"],
     ]);

@@ -23,6 +23,36 @@ fn type_a_word_see_the_preview_and_resume() {
 }
 
 #[test]
+fn the_best_answer_comes_first_and_exact_search_is_one_key_away() {
+    let stage = stage();
+    chat_in(&stage.world, "newest", "blog").ask("Look").run("cat log", "zebras validate").save(&stage.world);
+    let screen = Screen::dashboard(&stage);
+    screen.press(&["what was validated"]).shows(&["─ 2 ─", "Fix the feed", "it validates", "Look", "~/blog", "▌"]);
+    screen.press(&["C-e"]).shows(&["exact", "No sessions match. Ctrl E"]);
+    screen.press(&["C-u", "alidate"]).shows(&["─ 2 ─", "Look", "Fix the feed"]);
+}
+
+#[test]
+fn a_changed_file_leads_to_its_blame() {
+    let stage = stage();
+    let chat = |id, day: u32| chat_in(&stage.world, id, "blog").at(&format!("2026-04-0{day}T10:00:00Z"));
+    chat("first", 1).ask("Start").ask("Add dates").edit("feed.py", "a", "b").save(&stage.world);
+    chat("second", 2).ask("Sort it").edit("index.py", "a", "b").edit("feed.py", "b", "c").save(&stage.world);
+    let screen = Screen::dashboard(&stage);
+    screen.shows(&["^F files"]);
+    screen.press(&["C-f"]).shows(&["Files changed", "~/blog/index.py", "~/blog/feed.py"]);
+    screen.press(&["feed", "Enter"]).shows(&[
+        "feed.py",
+        "Changed the file",
+        "─ 2 ─",
+        "Sort it",
+        "Start",
+        "└ Add dates",
+    ]);
+    screen.press(&["Escape"]).shows(&["History", "Fix the feed"]);
+}
+
+#[test]
 fn the_transcript_scrolls_and_survives_a_resize() {
     let stage = stage();
     let screen = Screen::dashboard(&stage);

@@ -73,6 +73,44 @@ fn relatives_lead_to_each_other_and_every_page_fits_a_phone() {
 }
 
 #[test]
+fn results_come_as_one_types_and_a_changed_file_leads_to_its_blame() {
+    let world = World::new();
+    Chat::new("old").at("2026-01-01T10:00:00Z").ask("Round the totals").edit("cart.py", "a", "b").save(&world);
+    Chat::new("new").ask("Add tax").run("ls", "rounding").edit("cart.py", "b", "<c>").save(&world);
+    let viewer = Viewer::start(&world);
+    assert_eq!(viewer.json("/api/recall?q=rounded"), world.json(&["recall", "rounded"]));
+    assert_eq!(viewer.json("/api/blame?file=/work/app/cart.py"), world.json(&["blame", "/work/app/cart.py"]));
+    assert_eq!(
+        viewer.json("/api/search?q=round&in=prompt&in=reply"),
+        world.json(&["search", "round", "--in", "prompt"])
+    );
+    let Some(browser) = browser() else { return };
+    let lists = |titles: &str| {
+        browser.wait_until(&format!("$$('.hit .row .text').map((it) => it.textContent).join() == '{titles}'"))
+    };
+    browser.open(&viewer, "/projects");
+    browser.press("/rounded");
+    lists("Round the totals,Add tax");
+    browser.wait_until_seen("#suggestions mark");
+    browser.press(ENTER);
+    browser.wait_until("location.pathname == '/recall' && document.readyState == 'complete'");
+    browser.click("#other");
+    browser.wait_until("$('.empty')?.textContent.includes('Recall it')");
+    browser.click(".empty a");
+    lists("Round the totals,Add tax");
+    browser.click("#query");
+    browser.press(" ta");
+    lists("Add tax,Round the totals");
+
+    browser.click("a.match");
+    browser.wait_until("$('#files')");
+    browser.click("#files a");
+    lists("Add tax,Round the totals");
+    assert_eq!((browser.text("h1"), browser.text(".diff ins")), ("Who changed cart.py".into(), "+<c>".into()));
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
+
+#[test]
 fn a_search_by_keyboard_jumps_into_a_long_transcript_that_loads_both_ways() {
     let world = World::new();
     let talk = |chat: Chat, count| (0..count).fold(chat, |chat, _| chat.talk());

@@ -23,6 +23,10 @@ pub fn lines(patch: &str) -> impl Iterator<Item = (Kind, &str)> {
     })
 }
 
+pub fn count(patch: &str, wanted: Kind) -> usize {
+    lines(patch).filter(|(kind, _)| *kind == wanted).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::Kind::*;
