@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -79,11 +80,55 @@ def measure(home: Home, ccusage: list[str], report: Report) -> None:
     report.row(name, "ms", 1.5, common, ripgrep(home, "please"))
     name = "`recall` of eight words, others each time / `rg` for the rare word"
     report.row(name, "ms", 0.6, lambda: home.seconds(home.agents("recall", next(turns))), yardstick)
+    measure_mcp(home, questions, report)
     with editors(home):
         if not home.rows("blame", f"{FOLDER}/7.py"):
             require(False, "blame finds edits")
         report.row("`blame` / the same", "ms", 0.6, timer(home, home.agents("blame", f"{FOLDER}/7.py")), yardstick)
     measure_appending(home, yardstick, report)
+
+
+@contextmanager
+def server(home: Home) -> Iterator[tuple[float, Callable[[str, object], float]]]:
+    """How long `agents mcp` took to start and answer `initialize`, and something that times a request."""
+    start, command = time.perf_counter(), home.agents("mcp", "--all-projects")
+    with subprocess.Popen(command, env=home.env, cwd=home.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+
+        def send(**message: object) -> None:
+            assert child.stdin
+            child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            child.stdin.flush()
+
+        def request(method: str, parameters: object) -> float:
+            assert child.stdout
+            sent = time.perf_counter()
+            send(id=1, method=method, params=parameters)
+            if json.loads(child.stdout.readline())["result"].get("isError"):
+                require(False, "the MCP server answers")
+            return time.perf_counter() - sent
+
+        client = {"name": "bench", "version": "1"}
+        request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        seconds = time.perf_counter() - start
+        send(method="notifications/initialized")
+        yield seconds, request
+
+
+def measure_mcp(home: Home, questions: list[str], report: Report) -> None:
+    def initialize() -> float:
+        with server(home) as (seconds, _):
+            return seconds
+
+    report.row("`mcp`, from its start to its answer to `initialize` / 50 ms", "ms", 1, initialize, lambda: 0.05)
+    ours, theirs = itertools.cycle(questions), itertools.cycle(questions)
+    with server(home) as (_, request):
+        report.row(
+            "A warm `recall` of ten sessions through `mcp` / the command",
+            "ms",
+            1,
+            lambda: request("tools/call", {"name": "recall", "arguments": {"question": next(ours), "limit": 10}}),
+            lambda: home.seconds(home.agents("recall", next(theirs))),
+        )
 
 
 def measure_appending(home: Home, yardstick: Callable[[], float], report: Report) -> None:

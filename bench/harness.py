@@ -40,11 +40,14 @@ class Home:
     def data(self) -> list[str]:
         return [str(self.path / ".claude"), str(self.path / ".codex")]
 
+    @property
+    def env(self) -> dict[str, str]:
+        return sealed(self.path) | {"XDG_CACHE_HOME": str(self.cache), "TZ": "<-08>8"}
+
     def run(self, command: list[str]) -> subprocess.CompletedProcess[bytes]:
-        env = sealed(self.path) | {"XDG_CACHE_HOME": str(self.cache), "TZ": "<-08>8"}
         # A pipe rather than /dev/null, at which some programs stop after their first match.
         done = subprocess.run(
-            command, env=env, cwd=self.path, stdin=subprocess.DEVNULL, capture_output=True, check=False
+            command, env=self.env, cwd=self.path, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
         if done.returncode:
             sys.exit(f"{command} exited {done.returncode}: {done.stderr.decode()}")

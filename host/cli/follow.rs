@@ -11,6 +11,7 @@ use crate::model::session::Session;
 use crate::model::transcript::{Role, Transcript, Turn};
 use crate::model::warning::Given;
 use crate::query::{Bookmark, History, Needs, Request, ShowRequest};
+use crate::redact::Redact;
 use crate::render::growth::{self, Addition};
 use crate::render::markdown;
 use crate::render::styled::{Line, YELLOW};
@@ -26,12 +27,15 @@ pub enum Style {
 }
 
 /// Prints the transcript and then what happens to it, until it is interrupted.
-pub fn run(id: &str, style: Style, context: &mut Context) -> Result<()> {
+pub fn run(id: &str, style: Style, redacts: bool, context: &mut Context) -> Result<()> {
     let mut watcher = context.host()?.watcher();
     let request = ShowRequest { id: id.to_owned() };
     let Transcript { mut session, turns } =
         context.read(&Needs::session(id), |history| history.follow(id).and_then(|_| request.answer(history)))?;
-    let mut printer = Printer { style, color: context.console.color, printed: Vec::new(), last_told: None };
+    let mut printer = Printer { style, redacts, color: context.console.color, printed: Vec::new(), last_told: None };
+    if redacts {
+        session.redact();
+    }
     printer.heading(&session)?;
     printer.update(&session, turns)?;
     let (mut bookmark, mut last_failure, mut warned) = (Bookmark::default(), None, Given::default());
@@ -74,6 +78,7 @@ fn look(history: &History, session: &mut Session, bookmark: &mut Bookmark) -> Re
 
 struct Printer {
     style: Style,
+    redacts: bool,
     color: bool,
     printed: Vec<Turn>,
     /// The turn that the output ends in, which can go on without a new heading.
@@ -89,7 +94,10 @@ impl Printer {
         })
     }
 
-    fn update(&mut self, session: &Session, turns: Vec<Turn>) -> Result<()> {
+    fn update(&mut self, session: &Session, mut turns: Vec<Turn>) -> Result<()> {
+        if self.redacts {
+            turns.redact();
+        }
         if let Style::Text(layout) | Style::Markdown(layout) = &self.style {
             for addition in growth::additions(&self.printed, &turns) {
                 write(&self.tell(layout, session, &addition))?;

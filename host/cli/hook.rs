@@ -9,7 +9,7 @@ use clap::CommandFactory;
 use serde_json::{Map, Value, json};
 
 use super::console::{say, say_warning};
-use super::{Cli, Context};
+use super::{Cli, Context, own_program};
 use crate::config::Environment;
 use crate::live::hooks;
 use crate::query::QueryError;
@@ -70,20 +70,12 @@ pub fn run(Args { agent, .. }: Args, context: &mut Context) -> Result<()> {
     let adapter = context.host()?.adapter(&agent)?.clone();
     let live = adapter.manifest.live.as_ref().filter(|live| !live.hook_events.is_empty());
     let live = live.ok_or_else(|| QueryError::Usage(format!("{} has no hooks to set up", adapter.manifest.name)))?;
-    let hook =
-        json!([{ "hooks": [{ "type": "command", "command": format!("{} hook {agent}", program(&context.env)) }] }]);
+    let program = shlex::try_quote(&own_program(&context.env))?.into_owned();
+    let hook = json!([{ "hooks": [{ "type": "command", "command": format!("{program} hook {agent}") }] }]);
     let events: Map<String, Value> = live.hook_events.iter().map(|event| (event.clone(), hook.clone())).collect();
     let file = adapter.grants.roots.first().zip(live.hook_file.as_ref());
     let place = file.map_or("its settings".to_owned(), |(root, file)| context.env.abbreviate(root.path.join(file)));
     say(&format!("Merge this into {place}, and start {} again:\n", adapter.manifest.name));
     let settings = serde_json::to_string_pretty(&json!({ "hooks": events }))?;
     Ok(context.console.lines(settings.lines().map(Into::into))?)
-}
-
-/// How a shell can start this program: by name if that finds it, which outlasts an upgrade, and else by its path.
-fn program(env: &Environment) -> String {
-    let name = format!("agents{}", std::env::consts::EXE_SUFFIX);
-    let is_on_path = std::env::split_paths(env.variable("PATH").unwrap_or_default()).any(|it| it.join(&name).is_file());
-    let path = std::env::current_exe().ok().filter(|_| !is_on_path);
-    path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned())).unwrap_or_else(|| "agents".into())
 }

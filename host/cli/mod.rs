@@ -11,9 +11,11 @@ mod dashboard;
 mod doctor;
 mod follow;
 mod forget;
+mod handoff;
 mod hits;
 mod hook;
 mod list;
+mod mcp;
 mod missing;
 mod notices;
 mod observe;
@@ -39,6 +41,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
+use crate::config::Environment;
 use crate::query::usage::UsageRequest;
 use crate::query::{ProjectsRequest, QueryError};
 use context::Context;
@@ -71,6 +74,10 @@ enum Command {
     Recall(recall::Args),
     /// List the sessions that changed a file, or find the one that wrote a line
     Blame(blame::Args),
+    /// Print a brief of a session, or start another agent on it
+    Handoff(handoff::Args),
+    /// Give agents the history of all of them, as an MCP server on stdio
+    Mcp(mcp::Args),
     /// Add up tokens and cost
     Usage(UsageRequest),
     /// Show the prices of models, or import a newer list
@@ -161,6 +168,8 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Search(args)) => search::run(args, context),
         Some(Command::Recall(args)) => recall::run(args, context),
         Some(Command::Blame(args)) => blame::run(args, context),
+        Some(Command::Handoff(args)) => handoff::run(args, context),
+        Some(Command::Mcp(args)) => mcp::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
         Some(Command::Prices(args)) => prices::run(args, context),
         Some(Command::Archive(args)) => archive::run(args, context),
@@ -202,6 +211,14 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     }
     console::say_error(&format!("{error:#}"));
     ExitCode::from(if matches!(error.downcast_ref(), Some(QueryError::Usage(_))) { 2 } else { 1 })
+}
+
+/// How another program can start this one: by name if that finds it, which outlasts an upgrade, and else by its path.
+fn own_program(env: &Environment) -> String {
+    let name = format!("agents{}", std::env::consts::EXE_SUFFIX);
+    let is_on_path = std::env::split_paths(env.variable("PATH").unwrap_or_default()).any(|it| it.join(&name).is_file());
+    let path = std::env::current_exe().ok().filter(|_| !is_on_path);
+    path.and_then(|path| path.into_os_string().into_string().ok()).unwrap_or_else(|| "agents".into())
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

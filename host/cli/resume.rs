@@ -38,6 +38,7 @@ pub fn go(target: ResumeTarget, context: &mut Context) -> Result<()> {
     match target {
         ResumeTarget::Restore(id) => restore_and_go(&id, context),
         ResumeTarget::Pane(pane) => show(&pane, context),
+        ResumeTarget::Successor(start) => replace_with(command(start)),
         ResumeTarget::Start(resume) => {
             // Elsewhere the agent is a new process.
             if cfg!(unix)

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Context, follow, pager};
 use crate::model::transcript::Transcript;
 use crate::query::{Needs, QueryError, ShowRequest};
+use crate::redact::Redact;
 use crate::render::markdown;
 use crate::render::text::Layout;
 use crate::web;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Show the text that the agent's program gave the model in your name
     #[arg(long)]
     injected: bool,
+    /// Mask keys, passwords and other secrets, as far as they can be recognised
+    #[arg(long)]
+    redact: bool,
     /// Do not use a pager
     #[arg(long)]
     no_pager: bool,
@@ -59,14 +63,23 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
                 .into());
             }
         };
-        return follow::run(&args.id, style, context);
+        return follow::run(&args.id, style, args.redact, context);
     }
-    let transcript = context.ask(&ShowRequest { id: args.id })?;
+    let mut transcript = context.ask(&ShowRequest { id: args.id })?;
+    if args.redact {
+        transcript.redact();
+    }
     let Transcript { session, turns } = &transcript;
     let text: String = match format {
         Format::Json => return Ok(console.json(&transcript)?),
         Format::Html => {
-            let page = context.read(&Needs::default(), |history| web::export(history, &transcript, args.injected))?;
+            let page = context.read(&Needs::default(), |history| {
+                let mut relatives = history.relatives(session)?;
+                if args.redact {
+                    relatives.redact();
+                }
+                Ok(web::export(history, &transcript, &relatives, args.injected))
+            })?;
             return Ok(pager::show(&page, context, false)?);
         }
         Format::Markdown => {

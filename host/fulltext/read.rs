@@ -26,6 +26,8 @@ pub struct Posting {
     pub stretch: StretchId,
     /// Nothing if only tool output has it.
     pub weight: u8,
+    /// It is part of a secret, or of what `agents` itself returned.
+    pub is_screened: bool,
 }
 
 impl TextIndex {
@@ -97,8 +99,9 @@ impl TextIndex {
         let mut rows = statement.query([word, &format!("{word}#z")])?;
         while let Some(row) = rows.next()? {
             let term = row.get_ref(0)?.as_bytes().map_err(|_| Fault::Damaged)?;
-            let weight = term.get(word.len() + 1).and_then(|&digit| char::from(digit).to_digit(36)).unwrap_or(0);
-            if each(Posting { stretch: StretchId::of_row(row.get(1)?), weight: weight as u8 }).is_break() {
+            let weight = term.get(word.len() + 1).and_then(|&digit| char::from(digit).to_digit(36));
+            let (is_screened, weight) = (weight == Some(0), weight.unwrap_or(0) as u8);
+            if each(Posting { stretch: StretchId::of_row(row.get(1)?), weight, is_screened }).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }

@@ -27,8 +27,8 @@ CREATE TABLE outlines (id INTEGER PRIMARY KEY, outline BLOB NOT NULL);
 -- The passages of a stretch but for tool output, compressed. `id` is its session's, and then 16 bits for its place.
 CREATE TABLE stretches (id INTEGER PRIMARY KEY, passages BLOB NOT NULL);
 
--- Each word of a stretch once, as `word#W` where W is its weight, or bare if only tool output has it. That is a third of
--- the size of positions, and a question reads one row for each stretch where it would read one for each occurrence.
+-- Each word of a stretch once, as `word#W` where W is its weight, bare if only tool output has it, and with a weight of 0
+-- if only `search` may find it. A question so reads one row for each stretch, and not one for each occurrence.
 CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '#'");
 CREATE VIRTUAL TABLE postings USING fts5vocab (words, instance);
 -- Few and large segments: a first build has nothing to merge.

@@ -13,6 +13,7 @@ use crate::model::passage::{Kind, Passage, passages};
 use crate::model::project;
 use crate::model::time::Time;
 use crate::model::transcript::{Role, Turn};
+use crate::redact;
 
 /// The weight of a word in a prompt, a reply or a title. In thinking and tool input it is 1, and in tool output nothing.
 pub const SAID: u8 = 3;
@@ -55,7 +56,10 @@ pub struct Stretch {
     pub turn: usize,
     pub time: Option<Time>,
     is_inherited: bool,
+    /// As `recall` may see them.
     passages: Vec<Passage>,
+    /// Those of the turns in which that hides anything, as they are.
+    unscreened: Vec<Passage>,
     edits: Vec<Edit>,
 }
 
@@ -70,15 +74,23 @@ pub struct Content {
 
 impl Stretch {
     pub fn title(title: Option<&str>) -> Self {
-        let passages = title.map(|text| Passage { turn: 0, kind: Kind::Prompt, text: text.to_owned() });
+        let passages = title.map(|text| Passage { turn: 0, kind: Kind::Prompt, text: redact::text(text).into_owned() });
         let passages = Vec::from_iter(passages);
-        Self { part: Part::Title, turn: 0, time: None, is_inherited: false, passages, edits: Vec::new() }
+        Self {
+            part: Part::Title,
+            turn: 0,
+            time: None,
+            is_inherited: false,
+            passages,
+            unscreened: Vec::new(),
+            edits: Vec::new(),
+        }
     }
 
     /// From a prompt on, the stretches do not depend on what came before it.
     pub fn cut(turns: Vec<Turn>, earlier: usize) -> Vec<Self> {
         let (mut stretches, mut filled) = (Vec::<Self>::new(), 0);
-        for turn in turns {
+        for mut turn in turns {
             let Turn { number, time, inherited: is_inherited, .. } = turn;
             let part = match turn.role {
                 Role::User => Part::Prompt,
@@ -86,20 +98,23 @@ impl Stretch {
                 _ => Part::Run,
             };
             let edits = Vec::from_iter(turn.diffs().map(|diff| Edit { turn: number, time, diff: diff.clone() }));
+            let whole = turn.clone();
+            let unscreened = passages(redact::screen(&mut turn).then_some(whole));
             let passages = passages([turn]);
             let bytes = |it: &Passage| it.text.len() / if it.kind == Kind::ToolOutput { 8 } else { 1 };
             let (size, is_full) =
                 (passages.iter().map(bytes).sum::<usize>(), earlier + stretches.len() >= StretchId::PLACES);
             let goes_on = |last: &Self| (last.part, part, last.is_inherited) == (Part::Run, Part::Run, is_inherited);
             match stretches.last_mut() {
-                _ if part == Part::Run && passages.is_empty() => {}
+                _ if part == Part::Run && passages.is_empty() && unscreened.is_empty() => {}
                 Some(last) if is_full || goes_on(last) && filled < ROOM => {
                     last.passages.extend(passages);
+                    last.unscreened.extend(unscreened);
                     last.edits.extend(edits);
                     filled += size;
                 }
                 _ => {
-                    stretches.push(Self { part, turn: number, time, is_inherited, passages, edits });
+                    stretches.push(Self { part, turn: number, time, is_inherited, passages, unscreened, edits });
                     filled = size;
                 }
             }
@@ -113,8 +128,12 @@ impl Stretch {
 
     /// Gives its turns the numbers that they have if the first is `turn`, where this one's is `known`.
     pub fn renumber(&mut self, known: usize, turn: usize) {
-        let numbers =
-            self.passages.iter_mut().map(|it| &mut it.turn).chain(self.edits.iter_mut().map(|it| &mut it.turn));
+        let numbers = self
+            .passages
+            .iter_mut()
+            .chain(&mut self.unscreened)
+            .map(|it| &mut it.turn)
+            .chain(self.edits.iter_mut().map(|it| &mut it.turn));
         numbers.chain([&mut self.turn]).for_each(|number| *number = *number + turn - known);
     }
 
@@ -147,6 +166,17 @@ impl Stretch {
             );
             words.push(' ');
         }
+        for passage in &self.unscreened {
+            each_word(&passage.text, false, |word| {
+                if known.insert(xxh3_64(word.text.as_bytes()), 0).is_none() {
+                    words.extend([word.text, "#0 "]);
+                }
+            });
+        }
+        // `blame` gives a prompt as it was typed, and `recall` redacts what it reads.
+        if self.part != Part::Run && !self.unscreened.is_empty() && self.unscreened.len() == self.passages.len() {
+            self.passages = self.unscreened;
+        }
         self.passages.retain(|passage| passage.kind != Kind::ToolOutput);
         let mut edits = Vec::new();
         for (place, edit) in (0..).zip(&self.edits) {
@@ -163,7 +193,15 @@ pub fn prepare(stretches: impl Iterator<Item = (usize, Stretch)>, known: &[Headi
     let (mut headings, mut changed) = (Vec::new(), Vec::new());
     for (place, stretch) in stretches {
         let Stretch { part, turn, time, is_inherited, .. } = stretch;
-        let hash = Xxh3DefaultBuilder.hash_one((part, turn, time, is_inherited, &stretch.passages, &stretch.edits));
+        let hash = Xxh3DefaultBuilder.hash_one((
+            part,
+            turn,
+            time,
+            is_inherited,
+            &stretch.passages,
+            &stretch.unscreened,
+            &stretch.edits,
+        ));
         headings.push(known.get(place).filter(|known| known.hash == hash).cloned().unwrap_or_else(|| {
             let mut heading =
                 Heading { part, turn, time, is_inherited, weight: 0, output: 0, print: stretch.print(), hash };

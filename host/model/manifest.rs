@@ -30,6 +30,8 @@ pub struct Manifest {
     pub roots: Vec<Root>,
     pub live: Option<Live>,
     pub resume: Option<Resume>,
+    pub start: Option<Start>,
+    pub mcp: Option<Mcp>,
     #[serde(default)]
     pub restore: Restore,
     pub acp: Option<Acp>,
@@ -142,6 +144,23 @@ pub struct Resume {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct Start {
+    /// Opens a new session with a first prompt, for which `{prompt}` is replaced.
+    pub command: Vec<String>,
+}
+
+/// How the agent is told of an MCP server. `{name}` is replaced by the server's name.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Mcp {
+    /// In which the word `{command}` stands for all the words that start the server.
+    Command { command: Vec<String> },
+    /// Text to merge into a file, in which `{command}` stands for those words as a JSON array.
+    Settings { file: String, settings: String },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Acp {
     pub command: Vec<String>,
     /// How the agent is put in each mode that it can honour.
@@ -205,7 +224,12 @@ impl Manifest {
         }
         self.roots.iter().try_for_each(Root::validate)?;
         let commands = [self.resume.as_ref().map(|resume| &resume.command), self.acp.as_ref().map(|acp| &acp.command)];
-        for command in commands.into_iter().flatten() {
+        let start = self.start.as_ref().map(|start| &start.command);
+        ensure!(
+            start.is_none_or(|command| command.concat().contains("{prompt}")),
+            "`start.command` lacks `{{prompt}}`"
+        );
+        for command in commands.into_iter().chain([start]).flatten() {
             ensure!(
                 command.first().is_some_and(|program| !program.contains('{')),
                 "a `command` must start with a program"

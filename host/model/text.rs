@@ -37,6 +37,18 @@ pub fn first_chars(mut text: String, limit: usize) -> String {
     text
 }
 
+/// At most `limit` characters: the start and the end, around a mark where the middle was.
+pub fn abridged(text: &str, limit: usize) -> Cow<'_, str> {
+    const MARK: &str = " […] ";
+    let text = text.trim();
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    let kept = limit.saturating_sub(MARK.chars().count());
+    let (head, tail) = (text.char_indices().nth(kept / 2), text.char_indices().nth_back((kept - kept / 2).max(1) - 1));
+    format!("{}{MARK}{}", &text[..head.map_or(0, |(at, _)| at)], &text[tail.map_or(0, |(at, _)| at)..]).into()
+}
+
 /// A count with its noun, which takes an `s` unless there is one.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::confines::Confines;
 use super::when::When;
 use super::{History, Needs, QueryError, host, request};
 use crate::config::Environment;
@@ -42,6 +43,7 @@ pub(super) struct Criteria<'a> {
     pub selection: Selection<'a>,
     /// The project's folder in each of its spellings; any folder, if empty.
     folders: Vec<String>,
+    confines: Confines,
     pub limit: usize,
 }
 
@@ -63,6 +65,7 @@ impl Filter {
         Ok(Criteria {
             selection: Selection { agents: &self.agents, since, until, subagents },
             folders: self.folder(env).map(spellings).unwrap_or_default(),
+            confines: history.confines.clone(),
             limit: self.limit.unwrap_or(usize::MAX),
         })
     }
@@ -71,6 +74,9 @@ impl Filter {
 impl Criteria<'_> {
     /// Whether a session that started in `cwd` is in or below the folder, or has its project there.
     pub fn has_folder(&self, cwd: Option<&str>, projects: &mut Projects) -> bool {
+        if !self.confines.admit(cwd, projects) {
+            return false;
+        }
         let mut is_in = |cwd, folder| is_within(cwd, folder) || is_within(projects.of(cwd), folder);
         self.folders.is_empty() || cwd.is_some_and(|cwd| self.folders.iter().any(|folder| is_in(cwd, folder)))
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::confines::Confines;
 use crate::adapters::{Adapter, Catalog, walk};
 use crate::config::{Environment, Settings};
 use crate::disk::Projects;
@@ -24,6 +25,7 @@ pub struct History<'a> {
     pub(super) monitor: &'a Monitor,
     /// The most urgent first. Two processes can have the same session.
     pub(super) running: Vec<Session>,
+    pub(super) confines: Confines,
     projects: RefCell<Option<Projects>>,
     warnings: RefCell<BTreeSet<Warning>>,
 }
@@ -37,7 +39,17 @@ impl<'a> History<'a> {
         warnings: BTreeSet<Warning>,
     ) -> Self {
         let (running, projects, warnings) = (Vec::new(), RefCell::default(), warnings.into());
-        Self { settings, env: &settings.env, catalog, index, monitor, running, projects, warnings }
+        Self {
+            settings,
+            env: &settings.env,
+            catalog,
+            index,
+            monitor,
+            running,
+            confines: Confines::default(),
+            projects,
+            warnings,
+        }
     }
 
     /// Where the index is stored, unless it is in memory.

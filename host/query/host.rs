@@ -129,7 +129,9 @@ impl Host {
             let paths = found.sources.iter().cloned().chain(known.into_iter().map(|source| source.path));
             warnings.extend(refresher.sources(adapter, &projects, paths.collect())?);
         }
-        History::new(settings, catalog, index, monitor, warnings).with_running(running)
+        let mut history = History::new(settings, catalog, index, monitor, warnings).with_running(running)?;
+        needs.folder.iter().filter(|_| needs.is_confined).for_each(|folder| history.confine(folder));
+        Ok(history)
     }
 }
 
@@ -138,7 +140,7 @@ pub(super) fn check_agents(catalog: &Catalog, index: &Index, ids: &[String]) -> 
     ids.iter().filter(|id| index.agents().all(|known| known != *id)).try_for_each(|id| adapter(catalog, id).map(drop))
 }
 
-fn adapter<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Arc<Adapter>, QueryError> {
+pub(super) fn adapter<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Arc<Adapter>, QueryError> {
     catalog.get(id).ok_or_else(|| {
         let known: Vec<_> = catalog.adapters.iter().map(|adapter| adapter.id()).collect();
         QueryError::Usage(match catalog.disabled.iter().any(|adapter| adapter.id() == id) {

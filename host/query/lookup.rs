@@ -91,7 +91,7 @@ impl History<'_> {
     fn find_indexed(&self, id: &str) -> Result<Option<Row>> {
         let (agent, prefix) = split(self.index, id);
         let mut rows = self.index.rows_with_prefix(prefix)?;
-        rows.retain(|row| !prefix.is_empty() && agent.is_none_or(|agent| agent == row.agent()));
+        rows.retain(|row| !prefix.is_empty() && agent.is_none_or(|agent| agent == row.agent()) && self.admits(row));
         if rows.iter().any(|row| row.session_id == prefix) {
             rows.retain(|row| row.session_id == prefix);
         }

@@ -5,8 +5,10 @@
 
 mod archive;
 pub mod blame;
+mod confines;
 mod families;
 mod filter;
+mod handoff;
 mod history;
 mod host;
 mod lookup;
@@ -28,6 +30,7 @@ mod when;
 
 pub use archive::Forgettable;
 pub use filter::Filter;
+pub use handoff::Handoff;
 pub use history::History;
 pub use host::{Answer, Host};
 pub use projects::{Project, ProjectsRequest};

@@ -34,6 +34,8 @@ pub struct Needs {
     pub live: bool,
     /// What the user has typed for the one session that it is about. If that names an agent, no other is needed.
     pub session: Option<String>,
+    /// No question gets to see anything but the project of `folder`.
+    pub is_confined: bool,
 }
 
 impl Needs {

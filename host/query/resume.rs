@@ -139,7 +139,7 @@ fn pointing_at(path: &Path, root: &Root, env: &Environment) -> Option<Variables>
     Some([(name.to_owned(), value)].into())
 }
 
-fn line(cwd: Option<&str>, env: &Variables, program: &str, arguments: &[String]) -> String {
+pub(super) fn line(cwd: Option<&str>, env: &Variables, program: &str, arguments: &[String]) -> String {
     let mut words = Vec::new();
     if let Some(cwd) = cwd {
         // `cd` must not take a folder for a flag, nor look for it in CDPATH.

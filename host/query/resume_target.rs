@@ -17,6 +17,8 @@ use crate::model::text::one_line;
 pub enum ResumeTarget {
     Pane(PaneAddress),
     Start(ResumeCommand),
+    /// Another agent takes the session over, in a new one.
+    Successor(ResumeCommand),
     /// The session with this id, which only the archive has, must be restored first.
     Restore(String),
 }
@@ -70,7 +72,7 @@ impl ResumeCommand {
     }
 
     /// Looks where `exec` will, so that the dashboard can say so without having closed.
-    fn check_program(&self, env: &Environment) -> Result<()> {
+    pub fn check_program(&self, env: &Environment) -> Result<()> {
         let command = program::command(self.program.as_ref());
         ensure!(
             !program::goes_through_cmd(&command),

@@ -1,5 +1,6 @@
 //! Putting sessions into words and lines, for whichever front end shows them.
 
+pub mod brief;
 pub mod growth;
 pub mod live;
 pub mod markdown;

@@ -19,6 +19,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("Ctrl P", "Keep one project"),
     ("Ctrl A", "Keep one agent (or Ctrl P, then Tab)"),
     ("Ctrl F", "Its changed files; pick one to see who changed it"),
+    ("Ctrl T", "Hand the session to another agent"),
     ("Ctrl W, U", "Erase a word, or the whole search"),
     ("! or F2", "Warnings"),
     ("? or F1", "These keys"),
@@ -41,8 +42,14 @@ pub fn handle(dashboard: &mut Dashboard, event: Event) -> Option<Intent> {
         Some('p') => pick(dashboard, Facet::Project),
         Some('a') => pick(dashboard, Facet::Agent),
         Some('f') => pick(dashboard, Facet::File),
+        Some('t') => pick(dashboard, Facet::Successor),
         Some('e') => dashboard.narrow(|list| list.is_exact ^= true),
         _ => match dashboard.overlay.take() {
+            Some(Overlay::Picker(picker))
+                if picker.facet == Facet::Successor && key.is_some_and(|key| key.code == KeyCode::Enter) =>
+            {
+                return dashboard.hand_off(picker.matching().get(picker.selected)?.value.clone()?);
+            }
             Some(Overlay::Picker(picker)) => in_picker(dashboard, picker, &event),
             Some(Overlay::Page(page, top)) => {
                 let lines = key.and_then(|key| motion(key, dashboard.list_height));
@@ -108,6 +115,11 @@ fn pick(dashboard: &mut Dashboard, facet: Facet) {
     let (list, files) = (&dashboard.list, &dashboard.preview.document.files);
     let picker = match facet {
         Facet::File if files.is_empty() => return dashboard.message = Some("This session changed no file".to_owned()),
+        Facet::Successor => {
+            let Some(session) = list.selected_session() else { return };
+            dashboard.handed = Some(session.id.clone());
+            Picker::of_successors(&dashboard.successors)
+        }
         Facet::File => Picker::of_files(files, &dashboard.env),
         _ => Picker::new(facet, list, &dashboard.env),
     };

@@ -38,7 +38,9 @@ enum Event {
 /// Runs until the user quits, or picks a session that the caller is to take them to.
 pub fn run(host: Host, color: bool) -> Result<Option<ResumeTarget>> {
     let (sender, events) = mpsc::channel();
-    let mut dashboard = Dashboard::new(host.settings.env.clone());
+    let successors = host.catalog.adapters.iter().map(|adapter| &adapter.manifest).filter(|it| it.start.is_some());
+    let successors = successors.map(|manifest| (manifest.id.clone(), manifest.name.clone())).collect();
+    let mut dashboard = Dashboard::new(host.settings.env.clone(), successors);
     let mut terminal = Terminal::take(sender.clone())?;
     let workers = Workers::start(host, sender);
     loop {
@@ -51,6 +53,7 @@ pub fn run(host: Host, color: bool) -> Result<Option<ResumeTarget>> {
                 Event::Input(input) => match keys::handle(&mut dashboard, input) {
                     Some(Intent::Quit) => return Ok(None),
                     Some(Intent::Resume(id)) => workers.resume(id),
+                    Some(Intent::HandOff(id, agent)) => workers.hand_off(id, agent),
                     Some(Intent::Redraw) => terminal.forget()?,
                     None => {}
                 },

@@ -13,6 +13,8 @@ pub enum Facet {
     Project,
     Agent,
     File,
+    /// The agent that the selected session is handed to.
+    Successor,
 }
 
 pub struct Choice {
@@ -35,7 +37,7 @@ impl Facet {
     pub fn name(self) -> &'static str {
         match self {
             Self::Project => "project",
-            Self::Agent => "agent",
+            Self::Agent | Self::Successor => "agent",
             Self::File => "file",
         }
     }
@@ -47,7 +49,7 @@ impl Facet {
     pub fn filter(self, filters: &mut Filters) -> &mut Option<String> {
         match self {
             Self::Project => &mut filters.project,
-            Self::Agent => &mut filters.agent,
+            Self::Agent | Self::Successor => &mut filters.agent,
             Self::File => &mut filters.file,
         }
     }
@@ -69,7 +71,7 @@ impl Picker {
             let place = *places.entry(value).or_insert_with(|| {
                 let label = match facet {
                     Facet::Project | Facet::File => env.abbreviate(value),
-                    Facet::Agent => format!("{value:9} {}", session.agent_name),
+                    Facet::Agent | Facet::Successor => format!("{value:9} {}", session.agent_name),
                 };
                 choices.push(Choice { value: Some(value.clone()), label, count: 0 });
                 choices.len() - 1
@@ -87,6 +89,21 @@ impl Picker {
             count: *count,
         };
         Self { facet: Facet::File, choices: files.iter().map(choice).collect(), query: Query::default(), selected: 0 }
+    }
+
+    /// `agents` are ids and names.
+    pub fn of_successors(agents: &[(String, String)]) -> Self {
+        let choice = |(id, name): &(String, String)| Choice {
+            value: Some(id.clone()),
+            label: format!("{id:9} {name}"),
+            count: 0,
+        };
+        Self {
+            facet: Facet::Successor,
+            choices: agents.iter().map(choice).collect(),
+            query: Query::default(),
+            selected: 0,
+        }
     }
 
     /// Those whose name starts with what was typed come first.

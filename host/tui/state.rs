@@ -39,6 +39,10 @@ pub struct Dashboard {
     pub notice: Option<String>,
     /// A worker is finding the way back into a session.
     pub is_resuming: bool,
+    /// The ids and names of the agents that a session can be handed to.
+    pub successors: Vec<(String, String)>,
+    /// The session for which one is being picked.
+    pub handed: Option<String>,
 }
 
 pub enum Overlay {
@@ -57,11 +61,13 @@ pub enum Page {
 pub enum Intent {
     Quit,
     Resume(String),
+    /// A session, and the agent that takes it over.
+    HandOff(String, String),
     Redraw,
 }
 
 impl Dashboard {
-    pub fn new(env: Environment) -> Self {
+    pub fn new(env: Environment, successors: Vec<(String, String)>) -> Self {
         Self {
             env,
             list: List::default(),
@@ -79,6 +85,8 @@ impl Dashboard {
             message: None,
             notice: None,
             is_resuming: false,
+            successors,
+            handed: None,
         }
     }
 
@@ -186,6 +194,12 @@ impl Dashboard {
         let instance =
             session.live.as_ref().filter(|_| is_shared).map(|live| full_id(&session.agent, &live.instance_id));
         Some(Intent::Resume(instance.unwrap_or_else(|| session.id.clone())))
+    }
+
+    pub fn hand_off(&mut self, agent: String) -> Option<Intent> {
+        let id = self.handed.take().filter(|_| !self.is_resuming)?;
+        self.is_resuming = true;
+        Some(Intent::HandOff(id, agent))
     }
 
     /// Undoes one thing: the full transcript, the query, the filters, and at last the dashboard.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::render::brief::brief;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::State;
@@ -9,6 +10,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use serde::Serialize;
+use serde_json::json;
 
 use super::failure::Failure;
 use super::parameters::{Parameters, Segments, cut};
@@ -37,6 +39,7 @@ pub fn routes() -> Router<Arc<Pool>> {
         .route("/api/projects/{project}/sessions/{id}", get(session_of_project))
         .route("/api/sessions", get(sessions))
         .route("/api/sessions/{id}", get(session))
+        .route("/api/sessions/{id}/handoff", get(handoff))
         .route("/api/search", get(search))
         .route("/api/recall", get(recall))
         .route("/api/blame", get(blame))
@@ -67,6 +70,14 @@ async fn sessions_of_project(hosts: Hosts, Segments(project): Segments<String>, 
 
 async fn session(hosts: Hosts, Segments(id): Segments<String>, parameters: Parameters) -> Answer {
     answer(hosts, Needs::session(&id), move |history| transcript(history, &id, &parameters)).await
+}
+
+async fn handoff(hosts: Hosts, Segments(id): Segments<String>, parameters: Parameters) -> Answer {
+    parameters.allow(&[])?;
+    answer(hosts, Needs::session(&id), move |history| {
+        Ok(json!({"brief": brief(&history.handoff(&id)?, &history.env.zone())}))
+    })
+    .await
 }
 
 async fn session_of_project(

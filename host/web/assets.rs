@@ -14,7 +14,7 @@ pub const STYLE: &str = concat!(asset!("base.css"), asset!("pages.css"), asset!(
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const ASSETS: [(&str, &str, &str); 9] = [
+const ASSETS: [(&str, &str, &str); 10] = [
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("icon.svg", "image/svg+xml", asset!("icon.svg")),
     ("theme.js", SCRIPT, asset!("theme.js")),
@@ -22,6 +22,7 @@ const ASSETS: [(&str, &str, &str); 9] = [
     ("controls.js", SCRIPT, asset!("controls.js")),
     ("live.js", SCRIPT, asset!("live.js")),
     ("page.js", SCRIPT, asset!("page.js")),
+    ("present.js", SCRIPT, asset!("present.js")),
     ("search.js", SCRIPT, asset!("search.js")),
     ("transcript.js", SCRIPT, asset!("transcript.js")),
 ];

@@ -1,6 +1,5 @@
 //! A transcript as one file, which has no script and loads nothing.
 
-use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{DOCTYPE, PreEscaped, html};
@@ -8,12 +7,13 @@ use sha2::{Digest, Sha256};
 
 use super::assets::STYLE;
 use super::transcript::{Medium, Renderer};
+use crate::model::session::Session;
 use crate::model::transcript::{Role, Transcript};
 use crate::query::History;
 use crate::render::words;
 
 /// Injected text is left out unless `injected`.
-pub fn export(history: &History, transcript: &Transcript, injected: bool) -> Result<String> {
+pub fn export(history: &History, transcript: &Transcript, relatives: &[Session], injected: bool) -> String {
     let Transcript { session, turns } = transcript;
     let resume = history.resume_line(session);
     let renderer = Renderer::new(session, Medium::File, history.env);
@@ -34,7 +34,7 @@ pub fn export(history: &History, transcript: &Transcript, injected: bool) -> Res
             }
             body {
                 main.transcript {
-                    (renderer.heading(resume.as_deref(), &history.relatives(session)?, &transcript.changed_files()))
+                    (renderer.heading(resume.as_deref(), relatives, &transcript.changed_files()))
                     div #turns {
                         @for (place, turn) in turns.iter().enumerate() {
                             @if injected || turn.role != Role::Injected { (renderer.turn(turn, &turns[..place], false)) }
@@ -44,5 +44,5 @@ pub fn export(history: &History, transcript: &Transcript, injected: bool) -> Res
             }
         }
     };
-    Ok(page.into_string() + "\n")
+    page.into_string() + "\n"
 }

@@ -27,11 +27,13 @@ mod fixtures;
 mod follow;
 mod frozen;
 mod growth;
+mod handoff;
 mod hostile;
 mod layers;
 mod list;
 #[cfg(target_os = "linux")]
 mod live;
+mod mcp;
 #[cfg(target_os = "linux")]
 mod observe;
 mod prices;
@@ -40,6 +42,7 @@ mod reference;
 mod relatives;
 mod resume;
 mod search;
+mod secrets;
 mod sieve;
 mod spellings;
 #[cfg(target_os = "linux")]

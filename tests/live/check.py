@@ -1,4 +1,4 @@
-"""Checks what lies outside the tour of `run.py`: sub-commands, resuming, restoring, daemons, one-shots and default models."""
+"""Checks what lies outside the tour of `run.py`: see the table of cases in README.md."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cases.commands import commands, menu
 from cases.default_model import default_model
+from cases.memory import handed_off, recalled
 from cases.one_shot import one_shot
 from cases.restoring import restored
 from cases.resuming import daemon, resumed
@@ -22,6 +23,8 @@ CASES: dict[Callable[[Subject], None], set[str]] = {
     menu: {cli.id for cli in CLIS.values() if cli.menu_command},
     resumed: set(CLIS) - {"aider"},  # which begins a new session
     restored: {"claude", "codex", "pi"},
+    recalled: {"claude", "codex"},
+    handed_off: {"claude"},
     daemon: {"codex"},
     one_shot: set(CLIS),
     default_model: set(CLIS) - {"copilot"},  # which has none without a login
@@ -42,7 +45,7 @@ def main() -> int:
             try:
                 with Rig(CLIS[agent], programs) as rig:
                     rig.share_compiled(options.clis / "compiled")
-                    case(Subject(rig, options.binary.resolve()))
+                    case(Subject(rig, options.binary.resolve(), options.clis))
             except (AssertionError, ValueError, TimeoutError, ChildProcessError, subprocess.TimeoutExpired):
                 traceback.print_exc()
                 failures.append(f"{agent}, {case.__name__}")

@@ -64,6 +64,14 @@ class Cli(ABC):
         """A reply that wants to run `command`, which needs approval wherever the CLI asks for any."""
         return Reply(tools=[self.shell(command)])
 
+    def use_mcp(self, tool: str, arguments: Json) -> list[Reply]:
+        """The replies that call a tool of an MCP server."""
+        return [Reply(tools=[(tool, arguments)])]
+
+    def allow_mcp(self, server: str) -> tuple[str, ...]:
+        """The flags without which it would ask before it calls a read-only tool of this server."""
+        return ()
+
 
 class Claude(Cli):
     id = "claude"
@@ -96,6 +104,12 @@ class Claude(Cli):
         if "<summary> block" in json.dumps(request.body["messages"][-2:]):
             return Reply("<summary>The user asked about the cart.</summary>")
         return None
+
+    def use_mcp(self, tool: str, arguments: Json) -> list[Reply]:
+        return [Reply(tools=[("ToolSearch", {"query": f"select:{tool}"})]), *super().use_mcp(tool, arguments)]
+
+    def allow_mcp(self, server: str) -> tuple[str, ...]:
+        return "--allowedTools", f"mcp__{server}"
 
 
 class Codex(Cli):
@@ -151,6 +165,9 @@ stream_max_retries = 0
     def propose(self, command: str) -> Reply:
         escalated = {"sandbox_permissions": "require_escalated", "justification": "Run it?"}
         return Reply(tools=[self.script(exec_command={"cmd": command, "yield_time_ms": 30_000, **escalated})])
+
+    def use_mcp(self, tool: str, arguments: Json) -> list[Reply]:
+        return [Reply(tools=[self.script(**{tool: arguments})])]
 
     @staticmethod
     def script(**calls: Json | str) -> Tool:

@@ -59,6 +59,7 @@ class Served:
     usage: Usage
     sent: Literal["nothing", "content", "all"] = "nothing"
     model: str = ""
+    body: str = ""  # the request, as JSON
 
 
 class Model(ThreadingHTTPServer):
@@ -84,7 +85,12 @@ class Model(ThreadingHTTPServer):
             prompt = self._prompt_of(request)
             reply = self.aside(request) or self._next(prompt)
             self.ledger.append(Served(request.headers, prompt, reply, self._usage(request.api)))
+            self.ledger[-1].body = json.dumps(request.body)
             return self.ledger[-1]
+
+    def has_seen(self, text: str) -> bool:
+        """Whether any request has had this text."""
+        return any(json.dumps(text)[1:-1] in served.body for served in self.ledger)
 
     def _prompt_of(self, request: Request) -> str | None:
         for text in reversed(request.said()):

@@ -43,6 +43,12 @@ fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
     if let Some(resume) = &manifest.resume {
         wishes.push(format!("run, outside the sandbox, when you resume a session: {}", words(&resume.command)));
     }
+    if let Some(start) = &manifest.start {
+        wishes.push(format!("run, outside the sandbox, when you hand a session to it: {}", words(&start.command)));
+    }
+    if manifest.mcp.is_some() {
+        wishes.push("tell you what to run or set to give its agent `agents mcp`".to_owned());
+    }
     if let Some(acp) = &manifest.acp {
         wishes.push(format!("run, outside the sandbox, when you observe its agent: {}", words(&acp.command)));
         for (name, mode) in &acp.modes {

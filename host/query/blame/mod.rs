@@ -17,6 +17,7 @@ use crate::fulltext::{Part, StretchId, TextIndex};
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::transcript::FileChange;
+use crate::redact::Redact;
 use crate::refresh::{Progress, Silent};
 use trail::{Step, Trail};
 
@@ -109,6 +110,7 @@ impl BlameRequest {
                 QueryError::Usage(format!("{} is a folder; name a file in it", history.env.abbreviate(path))).into()
             );
         }
+        history.check_within_confines(&path)?;
         let line = self.line.map(|number| line::Line::read(&path, number, history.env)).transpose()?;
         let criteria = self.filter.criteria(history, true)?;
         history.with_text(&self.filter.agents, progress, |text| {
@@ -160,4 +162,16 @@ fn prompt(step: &Step, text: &TextIndex, view: &View) -> Result<Option<String>> 
     }
     let passages = found.or(last(Part::Prompt)).or(last(Part::Task)).map(|id| text.passages(id)).transpose()?;
     Ok(passages.map(|passages| Vec::from_iter(passages.into_iter().map(|passage| passage.text)).join("\n")))
+}
+
+impl Redact for Blamed {
+    fn redact(&mut self) -> bool {
+        self.session.redact() | self.edits.redact()
+    }
+}
+
+impl Redact for BlamedEdit {
+    fn redact(&mut self) -> bool {
+        self.prompt.redact() | self.patch.redact()
+    }
 }

@@ -15,6 +15,7 @@ use crate::query::History;
 use crate::query::reader::Reader;
 use crate::query::search::{Match, excerpt, merged};
 use crate::query::text::View;
+use crate::redact::{self, Redact};
 
 /// How many of a session's stretches are looked at, and how many of their passages are given.
 const STRETCHES: usize = 3;
@@ -77,7 +78,8 @@ impl Examiner<'_> {
         let matches = Vec::from_iter(found.iter().take(MATCHES).map(describe));
         match self.view.members[head].number.filter(|_| matches.is_empty() && self.ranking.spans[head].len() > 1) {
             Some(session) => {
-                let opening = self.text.passages(StretchId { session, place: 1 })?;
+                let mut opening = self.text.passages(StretchId { session, place: 1 })?;
+                opening.redact();
                 Ok(Vec::from_iter(opening.first().map(|passage| self.describe(head, passage, 0))))
             }
             None => Ok(matches),
@@ -121,7 +123,10 @@ impl Examiner<'_> {
     fn read_whole(&mut self, member: usize, stretches: impl Iterator<Item = usize>) -> Result<()> {
         let location = self.history.location(&self.view.members[member].row)?;
         let mut all = match self.reader.turns(&location) {
-            Ok(turns) => passages(turns),
+            Ok(mut turns) => {
+                turns.iter_mut().for_each(|turn| _ = redact::screen(turn));
+                passages(turns)
+            }
             Err(failure) => {
                 self.history.warn(location.warning("its tool output is not shown", &failure));
                 return Ok(());
@@ -136,7 +141,8 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn see(&self, passages: Vec<Passage>) -> Rc<Vec<Seen>> {
+    fn see(&self, mut passages: Vec<Passage>) -> Rc<Vec<Seen>> {
+        passages.redact();
         let seen = passages.into_iter().map(|passage| Seen { sightings: self.sight(&passage.text), passage });
         Rc::new(seen.filter(|seen| !seen.sightings.is_empty()).collect())
     }

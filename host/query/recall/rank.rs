@@ -172,7 +172,7 @@ fn presence(
         let _ = text.each_posting(form, |posting| {
             let at =
                 view.find(posting.stretch.session).and_then(|member| spans[member].clone().nth(posting.stretch.place));
-            if let Some(at) = at.filter(|&at| stretches[at].is_some()) {
+            if let Some(at) = at.filter(|&at| stretches[at].is_some() && !posting.is_screened) {
                 let said = share * f32::from(posting.weight) / f32::from(SAID);
                 found[at] = found[at].and(&Presence { said, share });
             }

@@ -16,6 +16,7 @@ use crate::model::passage::{Passage, passages};
 use crate::model::warning::Warning;
 use crate::query::History;
 use crate::query::reader::{Location, Reader, THREAD_LIMIT};
+use crate::redact;
 
 /// A session, with all that is needed to examine it away from the index.
 pub struct Candidate<'a> {
@@ -98,24 +99,26 @@ impl Examiner {
         let (row, mut finding) = (candidate.row, Finding::default());
         let kept =
             candidate.kept.as_ref().and_then(|(_, text)| postcard::from_bytes::<Vec<Passage>>(text.as_ref()?).ok());
-        let passages = match kept {
-            Some(passages) => passages,
-            None if candidate.kept.is_none() && !self.may_match(candidate) => return finding,
-            None => match self.reader.turns(&candidate.location) {
-                Ok(turns) => {
-                    let passages = passages(turns);
-                    finding.warning = self.reader.warnings.pop();
-                    finding.decoded = candidate
-                        .kept
-                        .as_ref()
-                        .and_then(|(version, _)| Some((*version, postcard::to_stdvec(&passages).ok()?)));
-                    passages
-                }
-                Err(failure) => {
-                    return Finding { warning: Some(candidate.location.warning("not searched", &failure)), ..finding };
-                }
-            },
+        let may_match = match &kept {
+            Some(passages) if !self.pattern.is_screened => {
+                return Finding { matches: matches(&self.pattern, &row.full_id(), passages), ..finding };
+            }
+            Some(passages) => !matches(&self.pattern, "", passages).is_empty(),
+            None => candidate.kept.is_some() || self.may_match(candidate),
         };
+        let mut turns = match may_match.then(|| self.reader.turns(&candidate.location)) {
+            None => return finding,
+            Some(Ok(turns)) => turns,
+            Some(Err(failure)) => {
+                return Finding { warning: Some(candidate.location.warning("not searched", &failure)), ..finding };
+            }
+        };
+        finding.warning = self.reader.warnings.pop();
+        if let Some((version, _)) = candidate.kept.as_ref().filter(|_| kept.is_none()) {
+            finding.decoded = postcard::to_stdvec(&passages(turns.clone())).ok().map(|text| (*version, text));
+        }
+        turns.iter_mut().filter(|_| self.pattern.is_screened).for_each(|turn| _ = redact::screen(turn));
+        let passages = passages(turns);
         Finding { matches: matches(&self.pattern, &row.full_id(), &passages), ..finding }
     }
 

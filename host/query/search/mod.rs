@@ -24,6 +24,7 @@ use crate::config::Environment;
 use crate::index::Row;
 use crate::model::passage::Kind;
 use crate::model::session::Session;
+use crate::redact::Redact;
 use examine::{Candidate, Examiners, Finding};
 
 /// The most sessions that are examined between two looks at the limit, and at whether to stop.
@@ -57,6 +58,10 @@ pub struct SearchRequest {
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',')]
     #[serde(rename = "in", deserialize_with = "request::list")]
     pub kinds: Vec<Kind>,
+    /// Secrets and our own results are not searched, so that no series of searches can spell a secret out.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_screened: bool,
     #[command(flatten)]
     #[serde(flatten)]
     pub filter: Filter,
@@ -77,7 +82,11 @@ impl Request for SearchRequest {
 impl SearchRequest {
     /// Gives what it has so far once `is_wanted` says no.
     pub fn answer_while(&self, history: &History, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Found> {
-        let pattern = Pattern { kinds: self.kinds.clone(), ..Pattern::new(&self.text, self.regex)? };
+        let pattern = Pattern {
+            kinds: self.kinds.clone(),
+            is_screened: self.is_screened,
+            ..Pattern::new(&self.text, self.regex)?
+        };
         let mut search =
             Search { examiners: Examiners::new(&pattern, is_wanted), hits: Vec::new(), findings: Vec::new() };
         let criteria = self.filter.criteria(history, true)?;
@@ -142,5 +151,12 @@ impl Search<'_> {
             self.hits.extend((!matches.is_empty()).then(|| (family.head.clone(), matches)));
         }
         Ok(())
+    }
+}
+
+impl Redact for Hit {
+    /// Its matches must be those of a screened search.
+    fn redact(&mut self) -> bool {
+        self.session.redact()
     }
 }

@@ -16,6 +16,8 @@ pub struct Pattern {
     pub(super) terms: Vec<Term>,
     /// Where they must occur; anywhere, if empty.
     pub(super) kinds: Vec<Kind>,
+    /// They must occur in the turns as a model may see them.
+    pub(super) is_screened: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +44,11 @@ impl Pattern {
             let regex = regex.map_err(|error| QueryError::Usage(explain(&error)))?;
             Ok(Term { regex, starts: if is_regex { starts(word) } else { Some(vec![word.to_owned()]) } })
         };
-        Ok(Self { terms: words.into_iter().map(term).collect::<Result<_, _>>()?, kinds: Vec::new() })
+        Ok(Self {
+            terms: words.into_iter().map(term).collect::<Result<_, _>>()?,
+            kinds: Vec::new(),
+            is_screened: false,
+        })
     }
 
     /// The byte ranges of `text` that match, in order and apart.

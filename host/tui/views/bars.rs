@@ -10,6 +10,7 @@ use crate::model::project;
 use crate::model::text::{counted, one_line};
 use crate::render::live;
 use crate::render::styled::{BOLD, CYAN, DIM, Line, PLAIN, RED, YELLOW, state_style};
+use crate::tui::picker::Facet;
 use crate::tui::query::Query;
 use crate::tui::state::{Dashboard, Overlay};
 
@@ -90,6 +91,7 @@ fn hints(dashboard: &Dashboard) -> Vec<(&'static str, &'static str)> {
     let jump = ("←→", if dashboard.preview.document.hits.is_empty() { "prompts" } else { "hits" });
     let escape = ("esc", if is_blank && dashboard.list.filters == Default::default() { "quit" } else { "clear" });
     match &dashboard.overlay {
+        Some(Overlay::Picker(picker)) if picker.facet == Facet::Successor => vec![("enter", "start"), ("esc", "close")],
         Some(Overlay::Picker(picker)) => {
             vec![("enter", "keep"), ("tab", picker.facet.other().name()), ("esc", "close")]
         }

@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn every_view_can_be_drawn_at_any_size() {
-        let mut dashboard = Dashboard::new(Environment::new("/h".into(), "/h".into(), []));
+        let mut dashboard = Dashboard::new(Environment::new("/h".into(), "/h".into(), []), Vec::new());
         let live =
             Live { question: Some("続けますか?".into()), choices: vec!["Yes".into(); 9], ..Live::default() };
         let title = Some("日本語の長い題名 ".repeat(9));

@@ -66,6 +66,7 @@ fn choices(frame: &mut Frame, area: Rect, picker: &Picker) {
         Facet::File => {
             open(frame, area, "Files changed: who else changed one?", area.width.min(WARNINGS_WIDTH), PICKER_HEIGHT)
         }
+        Facet::Successor => open(frame, area, "Hand this session to", WIDTH, PICKER_HEIGHT),
         facet => open(frame, area, &format!("Keep one {}", facet.name()), WIDTH, PICKER_HEIGHT),
     };
     let width = usize::from(inside.width);
@@ -73,7 +74,15 @@ fn choices(frame: &mut Frame, area: Rect, picker: &Picker) {
     let top = picker.selected.saturating_sub(usize::from(inside.height).saturating_sub(2));
     let rows = picker.matching().into_iter().enumerate().skip(top).map(|(place, choice)| {
         let label = highlighted(format!("   {}", choice.label).into(), &picker.query);
-        let row = spread(label, " ", Line::new(DIM, format!(" {} ", choice.count)), width);
+        let row = spread(
+            label,
+            " ",
+            Line::new(
+                DIM,
+                if picker.facet == Facet::Successor { String::new() } else { format!(" {} ", choice.count) },
+            ),
+            width,
+        );
         if place == picker.selected { paint::selected(row) } else { row }
     });
     paint::lines(frame, inside, std::iter::once(field).chain(rows));

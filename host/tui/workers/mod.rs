@@ -19,7 +19,8 @@ use super::document::{Document, Reading};
 use super::list::{Entry, Hits};
 use crate::config::{Environment, Settings};
 use crate::model::warning::Warning;
-use crate::query::{Host, Needs, ResumeTarget};
+use crate::query::{History, Host, Needs, ResumeTarget};
+use crate::render::brief::brief;
 use crate::render::words;
 use slot::Slot;
 
@@ -85,6 +86,21 @@ impl Workers {
         self.spawn(move |settings, outbox| match target_outside(Host::open(settings), &id) {
             Ok(Some(target)) => drop(outbox.0.send(Event::Leave(target))),
             outcome => outbox.send(News::Stayed(outcome.err().map(|error| format!("Cannot resume: {error:#}")))),
+        });
+    }
+
+    pub fn hand_off(&self, id: String, agent: String) {
+        let start = move |history: &History, id: &str| {
+            let handoff = history.handoff(id)?;
+            let command =
+                history.start_command(&agent, &handoff.transcript.session, &brief(&handoff, &history.env.zone()))?;
+            command.check_program(history.env).map(|()| command)
+        };
+        self.spawn(move |settings, outbox| {
+            match Host::open(settings).read(&Needs::session(&id), |it| start(it, &id)).result {
+                Ok(command) => drop(outbox.0.send(Event::Leave(ResumeTarget::Successor(command)))),
+                Err(error) => outbox.send(News::Stayed(Some(format!("Cannot hand it over: {error:#}")))),
+            }
         });
     }
 

@@ -11,11 +11,13 @@ const KEYS = {
   p: () => move(".by-user", -1),
   e: unfoldAll,
   c: copyResumeCommand,
+  h: copyHandoff,
+  s: presentFromHere,
   t: switchTheme,
 };
 
 /** @type {Record<string, () => void>} */
-const BUTTONS = { theme: switchTheme, unfold: unfoldAll, copy: copyResumeCommand };
+const BUTTONS = { theme: switchTheme, unfold: unfoldAll, copy: copyResumeCommand, handoff: copyHandoff };
 
 export function bindControls() {
   document.addEventListener("click", ({ target }) => {
@@ -82,6 +84,23 @@ async function copyResumeCommand() {
     button.textContent = "Selected";
   }
   setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+async function copyHandoff() {
+  const [id, button] = [document.getElementById("turns")?.dataset.session, document.getElementById("handoff")];
+  if (!id || !button) return;
+  const brief = fetch(`/api/sessions/${encodeURIComponent(id)}/handoff`)
+    .then((response) => (response.ok ? response.json() : Promise.reject(new Error(response.statusText))))
+    .then((answer) => new Blob([answer.brief], { type: "text/plain" }));
+  // Safari lets a page copy only while the click is handled, so it is given the promise.
+  const copied = navigator.clipboard.write([new ClipboardItem({ "text/plain": brief })]);
+  button.textContent = await copied.then(() => "Copied", () => "Cannot copy; run agents handoff");
+  setTimeout(() => (button.textContent = "Copy handoff"), 3000);
+}
+
+function presentFromHere() {
+  const [link, turn] = [document.getElementById("present"), document.activeElement?.closest(".turn")];
+  if (link) location.href = `${link.getAttribute("href")}?turn=${turn?.getAttribute("data-number") ?? 1}`;
 }
 
 /** Going back to the system's own theme follows the system again. */

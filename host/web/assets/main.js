@@ -3,6 +3,7 @@
 import { bindControls } from "./controls.js";
 import { listen } from "./live.js";
 import { fetchPage, oneAtATime, renew } from "./page.js";
+import { present } from "./present.js";
 import { bindSearch } from "./search.js";
 import { openTranscript } from "./transcript.js";
 
@@ -16,11 +17,13 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
-bindControls();
+const [turns, steps] = [document.getElementById("turns"), document.getElementById("steps")];
+if (!steps) bindControls();
 bindSearch();
 
-const turns = document.getElementById("turns");
-if (turns) {
+if (steps) {
+  present(steps);
+} else if (turns) {
   listen(openTranscript(turns));
 } else if (document.querySelector("main[data-renews]")) {
   const update = oneAtATime(async () => renew("main", await fetchPage(location.href)));

@@ -23,6 +23,8 @@ pub enum Kind {
     Transcript,
     Search,
     Blame,
+    /// It has nothing around it, since that is not redacted.
+    Presentation,
     Usage,
     Failure,
 }
@@ -53,13 +55,17 @@ impl Page {
                     script type="module" src="/assets/main.js" {}
                 }
                 body {
-                    a.skip href="#main" { "Skip to the content" }
-                    (self.bar())
-                    main #main .transcript[self.kind == Kind::Transcript] data-renews[renews] {
-                        (self.content)
-                        (warning_list(warnings))
+                    @if self.kind == Kind::Presentation {
+                        main #main .presentation { (self.content) }
+                    } @else {
+                        a.skip href="#main" { "Skip to the content" }
+                        (self.bar())
+                        main #main .transcript[self.kind == Kind::Transcript] data-renews[renews] {
+                            (self.content)
+                            (warning_list(warnings))
+                        }
+                        (self.keys())
                     }
-                    (self.keys())
                 }
             }
         };
@@ -102,6 +108,8 @@ impl Page {
                     span { kbd { "n" } kbd { "p" } " prompts" }
                     span { kbd { "e" } " unfold" }
                     span { kbd { "c" } " copy the resume command" }
+                    span { kbd { "h" } " copy a handoff" }
+                    span { kbd { "s" } " present" }
                 }
                 span { kbd { "t" } " theme" }
             }

@@ -5,6 +5,7 @@ mod chart;
 mod layout;
 mod listing;
 mod live;
+mod present;
 mod projects;
 mod search;
 mod session;
@@ -34,6 +35,7 @@ pub fn routes() -> Router<Arc<Pool>> {
         .route("/projects/{project}", page_of(timeline::of_project, in_project))
         .route("/sessions", page(timeline::of_all))
         .route("/sessions/{id}", page_of(session::page, Needs::session))
+        .route("/sessions/{id}/present", page_of(present::page, Needs::session))
         .route("/search", page(search::exact))
         .route("/recall", page(search::ranked))
         .route("/blame", page(blame::page))

@@ -43,6 +43,12 @@ impl Renderer<'_> {
                 }
                 (self.relatives(others))
                 (self.files(files))
+                @if self.medium == Medium::Viewer {
+                    p.actions {
+                        button #handoff type="button" title="A brief for another agent, with secrets masked" { "Copy handoff" }
+                        a #present .button href={ (address::session(&session.id)) "/present" } title="Step by step, with secrets masked" { "Present" }
+                    }
+                }
                 @if let Some(command) = resume {
                     div.command {
                         code #resume { (command) }

@@ -63,6 +63,15 @@ impl<'a> Renderer<'a> {
         }
     }
 
+    /// Some blocks of a turn by themselves, with nothing folded.
+    pub fn slide(&self, turn: &Turn, blocks: &[Block]) -> Markup {
+        html! {
+            article.turn.(class(turn.role)) {
+                div.content { (self.speaker(turn)) @for block in blocks { (self.block(block, turn.role, true)) } }
+            }
+        }
+    }
+
     fn speaker(&self, turn: &Turn) -> Markup {
         let name = turn.role.label(&self.session.agent_name);
         html! {

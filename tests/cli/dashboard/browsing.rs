@@ -53,6 +53,16 @@ fn a_changed_file_leads_to_its_blame() {
 }
 
 #[test]
+fn a_session_is_handed_to_another_agent() {
+    let stage = stage();
+    let screen = Screen::dashboard(&stage);
+    screen.shows(&["History", "Fix the feed"]);
+    screen.press(&["C-t"]).shows(&["Hand this session to", "Claude Code", "Codex"]);
+    screen.press(&["codex", "Enter"]).shows(&["Cannot hand it over: `codex` is not installed"]);
+    screen.press(&["C-t", "claude", "Enter"]).shows(&["> Fix the feed", "> it validates", "restored after 7"]);
+}
+
+#[test]
 fn the_transcript_scrolls_and_survives_a_resize() {
     let stage = stage();
     let screen = Screen::dashboard(&stage);

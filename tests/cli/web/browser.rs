@@ -21,6 +21,7 @@ const FLAGS: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
+pub const END: &str = "\u{e010}";
 pub const ENTER: &str = "\u{e007}";
 
 pub struct Browser {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::browser::{ENTER, browser};
+use super::browser::{END, ENTER, browser};
 use super::viewer::Viewer;
 use crate::chat::Chat;
 use crate::world::World;
@@ -107,6 +107,41 @@ fn results_come_as_one_types_and_a_changed_file_leads_to_its_blame() {
     browser.click("#files a");
     lists("Add tax,Round the totals");
     assert_eq!((browser.text("h1"), browser.text(".diff ins")), ("Who changed cart.py".into(), "+<c>".into()));
+    assert_eq!(browser.complaints(), NO_COMPLAINTS);
+}
+
+#[test]
+fn a_presentation_steps_by_keyboard_and_has_no_secret() {
+    let (world, ids) = crate::secrets::planted();
+    (0..40).fold(Chat::new("long"), |chat, _| chat.talk()).run("ls", "the end").save(&world);
+    let viewer = Viewer::start(&world);
+    for id in &ids {
+        crate::secrets::assert_masked(
+            &viewer.get(&format!("/sessions/{id}/present")).body_mut().read_to_string().unwrap(),
+        );
+    }
+    let Some(browser) = browser() else { return };
+    let shows = |position: &str, text: &str| {
+        browser.wait_until(&format!(
+            "$('#position')?.textContent == '{position}' && $('#steps').innerText.includes('{text}')"
+        ));
+        assert_eq!(browser.value("$$('.step').filter((step) => step.checkVisibility()).length"), 1);
+    };
+    browser.open(&viewer, "/sessions/long");
+    browser.value("(navigator.clipboard.write = async ([item]) => (window.copied = await (await item.getType('text/plain')).text()), 0)");
+    browser.press("h");
+    browser.wait_until("window.copied");
+    assert_eq!(browser.value("window.copied"), world.stdout(&["handoff", "long"]));
+    browser.press("s");
+    browser.wait_until("$('#steps') && document.readyState == 'complete'");
+    browser.press(" jjk");
+    shows("3 / 161", "second question");
+    browser.press(END);
+    shows("161 / 161", "the end");
+    browser.press("f");
+    browser.wait_until("document.fullscreenElement");
+    browser.press("q");
+    browser.wait_until_seen("#turn-161.chosen");
     assert_eq!(browser.complaints(), NO_COMPLAINTS);
 }
 

@@ -13,8 +13,8 @@ from wire import Json
 
 
 class Subject:
-    def __init__(self, rig: Rig, binary: Path) -> None:
-        self.rig, self.cli, self.binary = rig, rig.cli, str(binary)
+    def __init__(self, rig: Rig, binary: Path, clis: Path) -> None:
+        self.rig, self.cli, self.binary, self.clis = rig, rig.cli, str(binary), clis
 
     def say(self, text: str) -> None:
         print(f"{self.cli.id}, {text}", flush=True)
