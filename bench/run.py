@@ -68,6 +68,11 @@ def check(home: Home, ccusage: list[str], needles: int) -> None:
     ours = sum(row["cost_usd"] for row in reports[0])
     theirs = json.loads(home.run([*ccusage, "--json"]).stdout)["totals"]["totalCost"]
     require(abs(ours / theirs - 1) < 0.001, f"cost ${ours:,.2f}, and ccusage's ${theirs:,.2f}")
+    blocks = home.rows("usage", "--by", "block", "--agent", "claude")
+    peers = json.loads(home.run([ccusage[0], "claude", "blocks", "--offline", "--json"]).stdout)["blocks"]
+    mine = [(row["key"], sum(row[key] for key in COUNTS), round(row["cost_usd"], 2)) for row in blocks]
+    wanted = [(it["startTime"].replace(".000", ""), it["totalTokens"], round(it["costUSD"], 2)) for it in peers if not it["isGap"]]
+    require(mine == wanted, f"{len(set(mine) & set(wanted))} of {len(wanted)} five-hour blocks are ccusage's")
     sample = random.Random(1).sample(truth, min(needles, len(truth)))
     found = sum(
         [hit["session_id"] for hit in home.rows("search", want["needle"])] == [want["session_id"]] for want in sample

@@ -27,11 +27,17 @@ pub struct Args {
     /// Print the settings that make the agent call this command, as is done on a terminal
     #[arg(long)]
     print: bool,
+    /// Record what the agent gives its status line, which has its quotas, and print a line for it
+    #[arg(long)]
+    status_line: bool,
+    /// Your own status-line command, which gets the same input and prints the line instead
+    #[arg(last = true, requires = "status_line", value_name = "COMMAND")]
+    own: Vec<String>,
 }
 
 impl Args {
     pub fn is_recording(&self) -> bool {
-        !self.print && !std::io::stdin().is_terminal()
+        !self.print && !self.status_line && !std::io::stdin().is_terminal()
     }
 }
 
@@ -66,7 +72,10 @@ pub fn excuse(error: clap::Error) -> ExitCode {
 }
 
 /// Prints the settings to add. They are the user's to merge, since we never write to an agent's files.
-pub fn run(Args { agent, .. }: Args, context: &mut Context) -> Result<()> {
+pub fn run(Args { agent, print, status_line, own }: Args, context: &mut Context) -> Result<()> {
+    if status_line {
+        return super::status_line::run(&agent, print, &own, context);
+    }
     let adapter = context.host()?.adapter(&agent)?.clone();
     let live = adapter.manifest.live.as_ref().filter(|live| !live.hook_events.is_empty());
     let live = live.ok_or_else(|| QueryError::Usage(format!("{} has no hooks to set up", adapter.manifest.name)))?;

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, holding its arguments and one function.
 
 mod adapter;
+mod answer;
 mod archive;
 mod background;
 mod blame;
@@ -14,6 +15,7 @@ mod forget;
 mod handoff;
 mod hits;
 mod hook;
+mod limits;
 mod list;
 mod mcp;
 mod missing;
@@ -31,6 +33,7 @@ mod search;
 mod serve;
 mod show;
 mod status;
+mod status_line;
 mod usage;
 mod warnings;
 mod watch;
@@ -43,7 +46,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::config::Environment;
 use crate::query::usage::UsageRequest;
-use crate::query::{ProjectsRequest, QueryError};
+use crate::query::{LimitsRequest, ProjectsRequest, QueryError};
 use context::Context;
 
 /// See which AI coding agent needs you, find and resume any conversation, and know what it cost
@@ -80,6 +83,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Add up tokens and cost
     Usage(UsageRequest),
+    /// Show how much of each subscription's quota is used
+    Limits(LimitsRequest),
     /// Show the prices of models, or import a newer list
     Prices(prices::Args),
     /// Keep every session for good, whatever its agent deletes
@@ -90,6 +95,10 @@ enum Command {
     Forget(forget::Args),
     /// List the running sessions, the waiting ones first
     Ps(ps::Args),
+    /// Answer an agent that waits in tmux
+    Answer(answer::AnswerArgs),
+    /// Type a prompt into an agent that runs in tmux
+    Send(answer::SendArgs),
     /// Print a project's primary running session on one line, for prompts and status bars
     Status(status::Args),
     /// Print changes of state as they happen
@@ -171,6 +180,9 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Handoff(args)) => handoff::run(args, context),
         Some(Command::Mcp(args)) => mcp::run(args, context),
         Some(Command::Usage(args)) => usage::run(args, context),
+        Some(Command::Limits(args)) => limits::run(args, context),
+        Some(Command::Answer(args)) => answer::answer(args, context),
+        Some(Command::Send(args)) => answer::send(args, context),
         Some(Command::Prices(args)) => prices::run(args, context),
         Some(Command::Archive(args)) => archive::run(args, context),
         Some(Command::Restore(args)) => restore::run(args, context),

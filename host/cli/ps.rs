@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::Context;
 use super::console::say;
+use crate::live::shown;
 use crate::model::live::State;
 use crate::model::session::Session;
-use crate::query::{History, RunningRequest};
+use crate::query::{History, LimitsRequest, Request, RunningRequest};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
-use crate::render::{live, words};
+use crate::render::{gauges, live, words};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,7 +44,10 @@ impl Scope {
 
 pub fn run(Args { scope, state }: Args, context: &mut Context) -> Result<()> {
     let request = scope.request(state);
-    let (sessions, console) = (context.ask(&request)?, context.console);
+    let (needs, console) = (request.needs(&context.env), context.console);
+    let (sessions, mut limits) =
+        context.read(&needs, |it| Ok((request.answer(it)?, LimitsRequest::default().answer(it)?)))?;
+    shown::note(&context.env, sessions.iter().filter_map(|session| session.live.as_ref()));
     if context.json {
         console.json(&sessions)?;
     } else if sessions.is_empty() {
@@ -51,6 +55,10 @@ pub fn run(Args { scope, state }: Args, context: &mut Context) -> Result<()> {
         say(if is_narrowed { "No running session matches." } else { "No agent is running." });
     } else {
         console.table(context.describe(|history| table(&sessions, history))?)?;
+        limits.retain(|row| sessions.iter().any(|session| session.agent == row.agent));
+        if let Some(summary) = Some(gauges::summary(&limits)).filter(|summary| summary.width() > 0) {
+            say(&format!("Limits: {}", summary.paint(false)));
+        }
         if sessions.iter().any(live::is_guess) {
             say("? marks a guess: the evidence also fits another state or session");
         }
@@ -64,6 +72,7 @@ fn table(sessions: &[Session], history: &History) -> Table {
         Column::text("AGENT"),
         Column::text("STATE"),
         Column::number("FOR"),
+        Column::number("CTX"),
         Column::text("PROJECT").cut_to(10),
         Column::text("DOING").cut_to(36),
         Column::text("PANE").optional(),
@@ -79,6 +88,7 @@ fn table(sessions: &[Session], history: &History) -> Table {
             Line::new(agent_style(&session.agent), &session.agent),
             live::state(session),
             facts.since.map(|since| words::age(since, now)).unwrap_or_default().into(),
+            session.context.map(|it| Line::new(gauges::style(it.percent()), gauges::context(it))).unwrap_or_default(),
             Line::from(words::project_name(session)).cut(24),
             summary(session).cut(80),
             Line::new(DIM, facts.pane.clone().unwrap_or_default()),

@@ -42,14 +42,14 @@ pub fn run(Args { words, background, mut request }: Args, context: &mut Context)
 /// Keeps a question such as `--force fails` or `->` from being taken for a flag, by putting a space before it.
 pub fn shield(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut is_question = false;
-    let shield = |argument: OsString| {
+    let shield = |(place, argument): (usize, OsString)| {
         let text = argument.to_str().unwrap_or_default();
         let name = text.split('=').next().unwrap_or_default();
         let is_no_flag = name.starts_with('-') && !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        is_question |= text == "recall";
+        is_question |= place <= 2 && text == "recall";
         if is_question && is_no_flag { format!(" {text}").into() } else { argument }
     };
-    arguments.map(shield).collect()
+    arguments.enumerate().map(shield).collect()
 }
 
 fn fill_index(context: &mut Context) -> Result<()> {

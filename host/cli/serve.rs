@@ -1,5 +1,7 @@
 //! `agents serve`
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -15,10 +17,14 @@ pub struct Args {
     /// Do not open the browser
     #[arg(long)]
     no_open: bool,
+    /// Let the viewer answer waiting agents and send them prompts, with a second secret in its address
+    #[arg(long)]
+    allow_answers: bool,
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
-    let (host, server) = (context.open_host()?, Server::bind(args.port)?);
+    let (mut host, server) = (context.open_host()?, Server::bind(args.port, args.allow_answers)?);
+    Arc::make_mut(&mut host.settings).allows_answers = args.allow_answers;
     let address = server.address();
     if context.json {
         context.console.json(&json!({ "url": address }))?;
@@ -26,7 +32,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         context.console.lines([address.as_str().into()])?;
     }
     if context.console.is_terminal {
-        say("Anyone on this machine who has that address can read your sessions. Ctrl-C stops the viewer.");
+        let more = if args.allow_answers { ", and run commands as you through your agents" } else { "" };
+        say(&format!(
+            "Anyone on this machine who has that address can read your sessions{more}. Ctrl-C stops the viewer."
+        ));
     }
     if !args.no_open {
         // An opener may not return until the browser is closed.

@@ -8,8 +8,8 @@ use super::Context;
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
-use crate::query::{Request, RunningRequest};
-use crate::render::{live, words};
+use crate::query::{LimitRow, LimitsRequest, Request, RunningRequest};
+use crate::render::{gauges, live, words};
 
 /// What a template can name besides the session's facts.
 const COUNTED: [State; 3] = [State::Waiting, State::Working, State::Ready];
@@ -49,8 +49,9 @@ enum Piece {
 pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> Result<()> {
     context.gives_notices = false;
     let (folder, everywhere, now) = (path.unwrap_or_default(), RunningRequest::default(), context.env.now());
-    let sessions = context.read(&everywhere.needs(&context.env), |history| {
-        if all { everywhere.answer(history) } else { Ok(history.running_in_project(&folder)) }
+    let (sessions, limits) = context.read(&everywhere.needs(&context.env), |history| {
+        let sessions = if all { everywhere.answer(history)? } else { history.running_in_project(&folder) };
+        Ok((sessions, LimitsRequest::default().answer(history)?))
     })?;
     let order = &context.host()?.settings.config.agent_order;
     let rank = |session: &Session| order.iter().position(|agent| *agent == session.agent).unwrap_or(order.len());
@@ -60,9 +61,9 @@ pub fn run(Args { path, all, format, escape }: Args, context: &mut Context) -> R
     if context.json {
         return Ok(context.console.json(&primary)?);
     }
-    Ok(context
-        .console
-        .lines(primary.map(|primary| format.fill(|name| value(name, primary, &sessions, now), escape).into()))?)
+    Ok(context.console.lines(
+        primary.map(|primary| format.fill(|name| value(name, primary, &sessions, &limits, now), escape).into()),
+    )?)
 }
 
 impl Template {
@@ -77,12 +78,17 @@ impl Template {
     }
 }
 
-fn value(name: &str, primary: &Session, all: &[Session], now: Time) -> String {
+fn value(name: &str, primary: &Session, all: &[Session], limits: &[LimitRow], now: Time) -> String {
     if let Some(&state) = COUNTED.iter().find(|state| state.name() == name) {
         return all.iter().filter(|session| session.state == state).count().to_string();
     }
     let since = primary.live.as_ref().and_then(|live| live.since);
+    let limits = limits.iter().filter(|row| row.agent == primary.agent).map(|row| &row.limit);
     match name {
+        "limit" => {
+            limits.filter_map(|limit| limit.used_percent).reduce(f64::max).map(gauges::percent).unwrap_or_default()
+        }
+        "limits" => Vec::from_iter(limits.filter_map(gauges::reading)).join(" "),
         "for" => since.map(|since| words::age(since, now)).unwrap_or_default(),
         "status" => live::state_word(primary).to_owned(),
         _ => live::fact(primary, name),
@@ -90,12 +96,12 @@ fn value(name: &str, primary: &Session, all: &[Session], now: Time) -> String {
 }
 
 fn names() -> Vec<&'static str> {
-    live::FACTS.into_iter().chain(["status", "for"]).chain(COUNTED.map(State::name)).collect()
+    live::FACTS.into_iter().chain(["limit", "limits", "status", "for"]).chain(COUNTED.map(State::name)).collect()
 }
 
 fn help() -> String {
     format!(
-        "The line to print, with names in braces: {}. `guess` is `?` or nothing, `status` is `failed` after a failed \
+        "The line to print, with names in braces: {}. `guess` is `?` or nothing, `limit` is the fullest of its agent's `limits`, `status` is `failed` after a failed \
          turn and otherwise the state, `for` is the time in this state, and the last three count the sessions in each state. Write {{{{ and }}}} for a brace",
         names().join(", ")
     )

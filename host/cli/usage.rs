@@ -8,7 +8,7 @@ use crate::query::usage::{By, Report, UsageRequest, UsageRow, leading};
 use crate::query::{History, prices};
 use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
 use crate::render::table::{Column, Table};
-use crate::render::words;
+use crate::render::{gauges, words};
 
 /// The length of the longest bar.
 const BAR: usize = 12;
@@ -25,6 +25,13 @@ pub fn run(request: UsageRequest, context: &mut Context) -> Result<()> {
             if by.is_period() { report.rows[count - shown..].to_vec() } else { leading(report.rows.clone(), shown).0 };
         console.table(context.describe(|history| table(by, &rows, &report.total, history))?)?;
         missing::say_how_many_more(count, shown);
+        console.lines(
+            report
+                .rows
+                .iter()
+                .filter_map(|row| gauges::active_block(row, &context.env))
+                .map(|text| Line::new(BOLD, text)),
+        )?;
         say_what_is_unpriced(&report);
     }
     if report.rows.is_empty() {
@@ -39,6 +46,7 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, history: &History) -> Tabl
         By::Day => "DAY",
         By::Week => "WEEK OF",
         By::Month => "MONTH",
+        By::Block => "BLOCK FROM",
         By::Project => "PROJECT",
         By::Model => "MODEL",
         By::Agent => "AGENT",
@@ -75,6 +83,9 @@ fn table(by: By, rows: &[UsageRow], total: &UsageRow, history: &History) -> Tabl
 fn label(by: By, key: &str, history: &History) -> Line {
     match (by, history.indexed(key)) {
         (By::Project, _) => history.env.abbreviate(key).into(),
+        (By::Block, _) if let Ok(start) = key.parse::<jiff::Timestamp>() => {
+            words::moment(start.into(), &history.env.zone()).into()
+        }
         (By::Session, Some(session)) => {
             Line::new(DIM, history.short_id(&session) + " ").add(PLAIN, words::title(&session)).cut(70)
         }

@@ -8,11 +8,15 @@ use anyhow::Result;
 use super::console::{say, say_warning};
 use super::{Context, ps, warnings};
 use crate::config::Clock;
+use crate::live::alarms::Alarms;
+use crate::live::shown;
 use crate::live::transitions::{Event, Transition, Transitions};
+use crate::model::session::Session;
+use crate::model::time::Time;
 use crate::model::warning::Given;
-use crate::query::Request;
+use crate::query::{LimitRow, LimitsRequest, Request};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
-use crate::render::{live, words};
+use crate::render::{gauges, live, words};
 
 /// How soon to look again while a change is kept back.
 const NEXT_LOOK: Duration = Duration::from_millis(150);
@@ -21,7 +25,7 @@ const NEXT_LOOK: Duration = Duration::from_millis(150);
 pub struct Args {
     #[command(flatten)]
     scope: ps::Scope,
-    /// Run this shell command when a session starts waiting or finishes; $AGENTS_EVENT says which, $AGENTS_OUTCOME
+    /// Run this shell command when a session starts waiting or finishes, or a context or a limit passes 90%; $AGENTS_EVENT says which, $AGENTS_OUTCOME
     /// how the turn ended, and $AGENTS_TITLE, $AGENTS_PROJECT and others describe the session
     #[arg(long, value_name = "COMMAND")]
     notify: Option<String>,
@@ -31,15 +35,23 @@ pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
     let request = scope.request(Vec::new());
     let mut watcher = context.host()?.watcher();
     let (mut transitions, mut warned, mut is_first) = (Transitions::default(), Given::default(), true);
+    let (mut alarms, quotas) = (Alarms::default(), LimitsRequest { agents: request.agents.clone() });
     loop {
-        let (is_quiet, seen) = context.read(&request.needs(&context.env), |history| {
+        let (running, limits, seen) = context.read(&request.needs(&context.env), |history| {
             // What may fail comes first, since the rest must not be done twice.
-            let running = request.answer(history)?;
-            Ok((running.is_empty(), transitions.see(running, Clock::SYSTEM.now(), |it| history.last_word(it))))
+            let (running, limits) = (request.answer(history)?, quotas.answer(history)?);
+            Ok((running.clone(), limits, transitions.see(running, Clock::SYSTEM.now(), |it| history.last_word(it))))
         })?;
-        if std::mem::take(&mut is_first) && is_quiet && !context.json {
+        if is_first && running.is_empty() && !context.json {
             say("No agent is running yet.");
         }
+        // What is full already when the watch begins has not passed the mark under it.
+        for facts in nearly_full(&mut alarms, &running, &limits, context.env.now()).into_iter().filter(|_| !is_first) {
+            facts.iter().filter(|(name, _)| *name == "detail").for_each(|(_, detail)| say(detail));
+            notify.iter().for_each(|command| crate::live::notify::run(command, facts.clone(), say_warning));
+        }
+        is_first = false;
+        shown::note(&context.env, seen.iter().filter_map(|transition| transition.session.live.as_ref()));
         for transition in seen {
             print(&transition, context)?;
             if let (Some(command), Some(event)) = (&notify, transition.event) {
@@ -88,4 +100,47 @@ fn run_command(line: &str, event: Event, Transition { session, instance_id, .. }
     let own = [("event", event.name()), ("outcome", event.outcome()), ("instance_id", instance_id)];
     let own = own.map(|(name, value)| (name, value.to_owned()));
     crate::live::notify::run(line, facts.into_iter().chain(own), say_warning);
+}
+
+/// The facts of each context and limit that has just passed the mark.
+fn nearly_full(
+    alarms: &mut Alarms,
+    running: &[Session],
+    limits: &[LimitRow],
+    now: Time,
+) -> Vec<Vec<(&'static str, String)>> {
+    let mut events = Vec::new();
+    for (session, percent) in running.iter().map(|it| (it, it.context.and_then(|context| context.percent()))) {
+        if alarms.rings(session.id.clone(), percent) {
+            let detail = format!(
+                "The context of {} is {} full: {}",
+                session.agent_name,
+                live::fact(session, "context"),
+                words::title(session)
+            );
+            let facts =
+                live::FACTS.into_iter().filter(|name| *name != "detail").map(|name| (name, live::fact(session, name)));
+            events.push(facts.chain([("event", "context".to_owned()), ("detail", detail)]).collect());
+        }
+    }
+    for LimitRow { agent, limit } in limits {
+        if alarms.rings(format!("{agent} {}", gauges::window(limit)), limit.used_percent) {
+            let (reading, reset) = (gauges::reading(limit).unwrap_or_default(), gauges::reset(limit, now));
+            let detail = format!(
+                "{agent} has used {reading}{}",
+                reset.map(|it| format!(", which resets {it}")).unwrap_or_default()
+            );
+            let name =
+                running.iter().find(|it| it.agent == *agent).map_or(agent, |session| &session.agent_name).clone();
+            let facts = [
+                ("agent", agent.clone()),
+                ("agent_name", name),
+                ("title", detail.clone()),
+                ("detail", detail),
+                ("limit", reading),
+            ];
+            events.push(facts.into_iter().chain([("event", "limit".to_owned())]).collect());
+        }
+    }
+    events
 }

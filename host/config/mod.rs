@@ -23,10 +23,12 @@ pub struct Settings {
     pub dirs: BTreeMap<String, Vec<PathBuf>>,
     /// The files given by `--adapter`.
     pub extra_adapters: Vec<PathBuf>,
+    /// The viewer may type into agents.
+    pub allows_answers: bool,
 }
 
 impl Settings {
     pub fn new(env: Environment, config: Config) -> Self {
-        Self { config, env, dirs: BTreeMap::new(), extra_adapters: Vec::new() }
+        Self { config, env, dirs: BTreeMap::new(), extra_adapters: Vec::new(), allows_answers: false }
     }
 }

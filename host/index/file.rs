@@ -13,7 +13,7 @@ use crate::disk;
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// Raise this when a stored type, or the way that sessions are merged, changes. The schema's text counts by itself.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 /// How long to wait for another `agents`. Each holds the lock only to write a batch, unless it is suspended.
 const PATIENCE: Duration = Duration::from_millis(if cfg!(test) { 50 } else { 5000 });

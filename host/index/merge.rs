@@ -77,6 +77,7 @@ impl<'a> Merger<'a> {
             db.prepare_cached("INSERT OR REPLACE INTO link_keys VALUES (?, ?, ?, ?)")?
                 .execute((scope, session, key, role))?;
         }
+        super::limits::add(db, scope, &whole.gauges.limits)?;
         self.log(session, Some(version))
     }
 

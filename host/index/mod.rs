@@ -8,6 +8,7 @@ mod changes;
 mod file;
 mod folders;
 mod forks;
+mod limits;
 mod merge;
 mod read;
 mod records;

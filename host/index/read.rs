@@ -8,6 +8,7 @@ use rusqlite::{OptionalExtension, Params};
 
 use super::{Fault, Index, Result, Scope, decode};
 use crate::model::fragment::Calls;
+use crate::model::gauges::Context;
 use crate::model::merge::Summary;
 use crate::model::project::is_same;
 use crate::model::session::{Link, Relation, Session, Stored, full_id};
@@ -214,6 +215,7 @@ impl Index {
             prompts: summary.prompts,
             tool_calls: summary.tool_calls,
             usage: summary.usage,
+            context: summary.context.0.map(|used| Context { used, size: summary.context.1 }),
             stored: if row.is_archived { Stored::Archive } else { Stored::Agent },
             ..Session::default()
         };

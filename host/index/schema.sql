@@ -110,5 +110,8 @@ CREATE INDEX link_keys_by_key ON link_keys (scope, key, role);
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, scope INTEGER NOT NULL, session TEXT NOT NULL, version INTEGER);
 CREATE UNIQUE INDEX changes_by_session ON changes (scope, session);
 
+-- The newest readings of an agent's quotas that any of its sessions has had.
+CREATE TABLE limits (scope INTEGER PRIMARY KEY, limits BLOB NOT NULL);
+
 -- The searchable text of sessions whose sources are opaque.
 CREATE TABLE texts (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, version INTEGER NOT NULL, text BLOB NOT NULL);

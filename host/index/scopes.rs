@@ -11,8 +11,19 @@ use super::{Index, Result};
 /// are counted apart, and so never push out the everyday one.
 const SCOPES_KEPT: i64 = 3;
 
-const TABLES: [&str; 10] =
-    ["sources", "fragments", "records", "archived", "sessions", "calls", "call_ids", "link_keys", "changes", "texts"];
+const TABLES: [&str; 11] = [
+    "sources",
+    "fragments",
+    "records",
+    "archived",
+    "sessions",
+    "calls",
+    "call_ids",
+    "link_keys",
+    "changes",
+    "limits",
+    "texts",
+];
 
 /// One agent's sessions, as one adapter reads them under one set of grants.
 #[derive(Debug, Default)]

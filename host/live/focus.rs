@@ -12,7 +12,7 @@ use crate::model::live::Live;
 /// A pane, and the server that it is on.
 #[derive(Clone, Debug)]
 pub struct PaneAddress {
-    socket: PathBuf,
+    pub(super) socket: PathBuf,
     pub id: String,
 }
 

@@ -1,8 +1,10 @@
 //! Who is running: what the host sees of processes, locks, panes and hooks, and what adapters make of it.
 
+pub mod alarms;
 mod focus;
 pub mod hooks;
 mod instances;
+mod keyboard;
 mod last_seen;
 pub mod launches;
 mod monitor;
@@ -11,6 +13,8 @@ pub mod observers;
 mod panes;
 mod processes;
 mod programs;
+pub mod shown;
+pub mod status_line;
 mod survey;
 pub mod system;
 mod tmux;
@@ -21,6 +25,7 @@ use std::sync::Arc;
 
 pub use focus::PaneAddress;
 pub use instances::instance_id;
+pub use keyboard::Keyboard;
 pub use monitor::Monitor;
 pub use processes::Processes;
 pub use survey::Survey;

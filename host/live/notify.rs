@@ -16,7 +16,7 @@ pub fn run(line: &str, facts: impl IntoIterator<Item = (&'static str, String)>, 
 }
 
 #[cfg(not(windows))]
-fn shell(line: &str) -> Command {
+pub fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", line]);
     command
@@ -24,7 +24,7 @@ fn shell(line: &str) -> Command {
 
 /// `/V:ON` allows `!NAME!`, which cmd fills in after it has parsed the line. It fills in `%NAME%` before.
 #[cfg(windows)]
-fn shell(line: &str) -> Command {
+pub fn shell(line: &str) -> Command {
     let mut command = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(command.args(["/V:ON", "/S", "/C"]), format!("\"{line}\""));
     command

@@ -13,7 +13,7 @@ use crate::adapters::{Adapter, Instance};
 use crate::config::{Clock, Environment};
 use crate::disk::Projects;
 use crate::index::Index;
-use crate::model::live::{KnownSession, LiveSession, Observation, Pane, Process};
+use crate::model::live::{KnownSession, Live, LiveSession, Observation, Pane, Process, State};
 use crate::model::source::portable;
 use crate::model::warning::Warning;
 
@@ -88,7 +88,16 @@ impl<'a> Survey<'a> {
             live_session.live.pane = Some(place.pane.id.clone());
             live_session.live.tmux_socket = Some(portable(&place.socket));
             live_session.live.guess |= place.stranger == Some(entry.pid);
+            live_session.live.controls.is_in_front =
+                entry.is_foreground && place.owner.as_ref().is_some_and(|owner| owner.id() == agent);
         }
+        let live = &mut live_session.live;
+        if !adapter.is_some_and(|it| it.is_trusted && it.manifest.live.as_ref().is_some_and(|live| live.answers)) {
+            live.controls.keys.clear();
+        }
+        let has_keys = live.controls.keys.iter().any(|keys| !keys.is_empty());
+        let can_answer = has_keys && live.controls.is_in_front && !live.guess && live_session.state == State::Waiting;
+        live.question_id = can_answer.then(|| question_id(live));
         Some(Running {
             agent: agent.to_owned(),
             adapter: adapter.cloned(),
@@ -155,6 +164,18 @@ pub fn last_word(
     let answer = Instance::new(adapter.clone()).live(&observation, &projects(env, &observation));
     let live_sessions = answer.map_err(|failure| adapter.warning(failure.to_string()))?;
     Ok(live_sessions.into_iter().find(|live_session| live_session.session_id.as_deref() == Some(session_id)))
+}
+
+/// The same for as long as a process asks one question, however its pane wraps it.
+fn question_id(live: &Live) -> String {
+    let shown = live.dialog.as_ref().or(live.screen.as_ref()).or(live.question.as_ref());
+    let text: String = shown
+        .into_iter()
+        .chain(&live.choices)
+        .flat_map(|text| text.chars())
+        .filter(|&c| !c.is_whitespace() && !('─'..='╿').contains(&c))
+        .collect();
+    format!("{:x}-{:016x}", live.pid, xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
 fn projects(env: &Environment, observation: &Observation) -> Vec<PathBuf> {

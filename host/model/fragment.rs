@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::gauges::Gauges;
 use super::session::Relation;
 use super::time::Time;
 use super::tokens::{Tokens, Usage};
@@ -35,6 +36,7 @@ pub struct Fragment {
     pub is_subagent: bool,
     /// Keys and their roles.
     pub link_keys: Vec<(String, String)>,
+    pub gauges: Gauges,
     pub activity: Activity,
 }
 
@@ -155,6 +157,7 @@ impl Fragment {
             }
         }
         self.link_keys.truncate(LIST_LIMIT);
+        self.gauges.extend(later.gauges);
         self.activity.extend(later.activity);
     }
 }

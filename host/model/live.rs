@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::gauges::Gauges;
 use super::source::Source;
 use super::time::Time;
 
@@ -76,6 +77,30 @@ pub struct Live {
     /// Its outcome or its question is about to be written.
     #[serde(skip)]
     pub is_unsettled: bool,
+    /// All that the screen shows of its question, the command included.
+    pub dialog: Option<String>,
+    /// Changes with the question. None unless that can be answered by `agents answer`.
+    pub question_id: Option<String>,
+    #[serde(skip)]
+    pub controls: Controls,
+}
+
+/// What typing into a session's pane would do.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Controls {
+    /// For each choice, the keys that make it, by tmux's names; none if no keys do.
+    pub keys: Vec<Vec<String>>,
+    pub input: Input,
+    /// The pane's keys go to its process.
+    pub is_in_front: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Input {
+    #[default]
+    Unknown,
+    Text,
+    Menu,
 }
 
 /// One running session, as its adapter or its observer tells it. An observer's record holds it as JSON.
@@ -90,6 +115,8 @@ pub struct LiveSession {
     pub detail: Option<String>,
     pub working_on: Option<String>,
     pub outcome: Option<Outcome>,
+    #[serde(skip)]
+    pub gauges: Gauges,
     /// An adapter leaves `instance_id`, `pane`, `tmux_socket` and `port` for the host to fill.
     pub live: Live,
 }

@@ -32,6 +32,7 @@ pub struct Manifest {
     pub resume: Option<Resume>,
     pub start: Option<Start>,
     pub mcp: Option<Mcp>,
+    pub status_line: Option<StatusLine>,
     #[serde(default)]
     pub restore: Restore,
     pub acp: Option<Acp>,
@@ -133,6 +134,34 @@ pub struct Live {
     pub hook_events: Vec<String>,
     /// The agent's file, relative to the first root, in which hooks are set up.
     pub hook_file: Option<String>,
+    /// The host may type into the agent's pane: a prompt, or the keys that the adapter gives for a choice.
+    #[serde(default)]
+    pub answers: bool,
+}
+
+/// Where facts lie in the JSON that the agent gives its status line, as JSON pointers.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StatusLine {
+    /// The agent's file, relative to the first root, in which the status line is set.
+    pub file: String,
+    /// What to merge into it, in which `{command}` stands for a line of shell as a JSON string.
+    pub settings: String,
+    pub session_id: Option<String>,
+    pub model: Option<String>,
+    pub model_name: Option<String>,
+    pub context_percent: Option<String>,
+    pub context_window: Option<String>,
+    pub limits: Vec<StatusLimit>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StatusLimit {
+    pub minutes: u32,
+    pub used_percent: String,
+    /// In seconds since 1970.
+    pub resets_at: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

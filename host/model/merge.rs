@@ -38,6 +38,8 @@ pub struct Summary {
     pub prompts: u64,
     pub tool_calls: u64,
     pub usage: Usage,
+    /// The tokens that its last call sent, and its model's window.
+    pub context: (Option<u64>, Option<u64>),
 }
 
 /// The piece that counts of each part, in order of the parts' names.
@@ -108,6 +110,7 @@ impl Summary {
             prompts: activity.prompts.len() as u64,
             tool_calls: activity.tool_calls.len() as u64,
             usage: activity.calls.usage(),
+            context: (whole.gauges.used, whole.gauges.window),
         }
     }
 

@@ -6,6 +6,7 @@ pub mod copies;
 pub mod edit;
 pub mod forks;
 pub mod fragment;
+pub mod gauges;
 pub mod glob;
 pub mod json;
 pub mod live;

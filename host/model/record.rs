@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::fragment::{self, Activity, Calls, Fragment, Tariff};
+use super::gauges::Gauges;
 use super::session::Relation;
 use super::text::{one_line, printable};
 use super::time::Time;
@@ -43,6 +44,8 @@ pub struct Record {
     /// Each a model and its tiers.
     tariffs: Vec<(Option<String>, Vec<String>)>,
     calls: Vec<Call>,
+    context_used: Option<u64>,
+    context_window: Option<u64>,
 }
 
 type Key = Option<u64>;
@@ -105,6 +108,8 @@ impl Record {
             parent: whole.parent,
             is_subagent: whole.is_subagent,
             link_keys: whole.link_keys,
+            context_used: whole.gauges.used,
+            context_window: whole.gauges.window,
             task: activity.task,
             started_at: activity.started_at.map(Time::millis),
             updated_at: activity.updated_at.map(Time::millis),
@@ -150,6 +155,11 @@ impl Record {
             parent: self.parent.as_ref().map(|(id, relation)| (text(id), *relation)),
             is_subagent: self.is_subagent,
             link_keys: self.link_keys.iter().map(|(key, role)| (text(key), text(role))).collect(),
+            gauges: Gauges {
+                used: self.context_used,
+                window: self.context_window.filter(|&it| it > 0),
+                limits: Vec::new(),
+            },
             activity: Activity {
                 task: optional(&self.task),
                 started_at: self.started_at.and_then(Time::from_millis),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::gauges::Context;
 use super::live::{Live, Outcome, State};
 use super::project;
 use super::time::Time;
@@ -35,6 +36,7 @@ pub struct Session {
     pub prompts: u64,
     pub tool_calls: u64,
     pub usage: Usage,
+    pub context: Option<Context>,
     pub stored: Stored,
     /// The name of the machine that it ran on; none for this one.
     pub machine: Option<String>,

@@ -37,6 +37,17 @@ pub fn first_chars(mut text: String, limit: usize) -> String {
     text
 }
 
+/// Text in which each control character but newline and tab is a picture of itself, such as ␛, and so acts on nothing.
+pub fn pictured(text: &str) -> String {
+    let picture = |c: char| match c {
+        '\r' => '\n',
+        '\0'..='\x1f' if is_control(c) => char::from_u32(0x2400 + u32::from(c)).unwrap_or(c),
+        _ if is_control(c) => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.replace("\r\n", "\n").chars().map(picture).collect()
+}
+
 /// At most `limit` characters: the start and the end, around a mark where the middle was.
 pub fn abridged(text: &str, limit: usize) -> Cow<'_, str> {
     const MARK: &str = " […] ";

@@ -1,16 +1,18 @@
 //! Sessions as they stand after a refresh. Every question is a function of this, and none looks at the disk for more.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::LimitRow;
 use super::confines::Confines;
 use crate::adapters::{Adapter, Catalog, walk};
 use crate::config::{Environment, Settings};
 use crate::disk::Projects;
 use crate::index::{Changes, Index, Position, Row};
+use crate::live::status_line::Readings;
 use crate::live::{Monitor, Processes};
 use crate::model::session::Session;
 use crate::model::warning::Warning;
@@ -25,6 +27,10 @@ pub struct History<'a> {
     pub(super) monitor: &'a Monitor,
     /// The most urgent first. Two processes can have the same session.
     pub(super) running: Vec<Session>,
+    /// What running agents say of their quotas.
+    pub(super) live_limits: Vec<LimitRow>,
+    /// What status lines have recorded, by agent, once it has been read.
+    pub(super) readings: RefCell<HashMap<String, Readings>>,
     pub(super) confines: Confines,
     projects: RefCell<Option<Projects>>,
     warnings: RefCell<BTreeSet<Warning>>,
@@ -46,6 +52,8 @@ impl<'a> History<'a> {
             index,
             monitor,
             running,
+            live_limits: Vec::new(),
+            readings: RefCell::default(),
             confines: Confines::default(),
             projects,
             warnings,
@@ -85,7 +93,11 @@ impl<'a> History<'a> {
     /// An indexed session with its project, but without its live state.
     pub(super) fn at_rest(&self, row: &Row) -> Result<Session> {
         let project = row.cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
-        Ok(Session { project, ..self.index.session(row)? })
+        let mut session = Session { project, ..self.index.session(row)? };
+        if let Some(context) = &mut session.context {
+            context.size = context.size.or_else(|| self.noted_window(row, context.used));
+        }
+        Ok(session)
     }
 
     /// The same, with its live state if it runs.

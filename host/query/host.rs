@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{History, Needs, QueryError, Request, lookup};
+use super::{History, Needs, QueryError, lookup};
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use crate::index::{Fault, Index};
@@ -60,10 +60,6 @@ impl Host {
     /// The adapter with this id.
     pub fn adapter(&self, id: &str) -> Result<&Arc<Adapter>, QueryError> {
         adapter(&self.catalog, id)
-    }
-
-    pub fn ask<R: Request>(&mut self, request: &R) -> Answer<R::Answer> {
-        self.read(&request.needs(&self.settings.env), |history| request.answer(history))
     }
 
     /// Refreshes once, for any number of questions. After a fault of the index they are asked again, so they must

@@ -3,6 +3,7 @@
 //! A [`Host`] refreshes what a question [needs](Needs), and hands it a [`History`], which only reads. Each question that
 //! takes arguments has a [`Request`] type, which the command line and the web API both fill.
 
+mod answering;
 mod archive;
 pub mod blame;
 mod confines;
@@ -11,6 +12,7 @@ mod filter;
 mod handoff;
 mod history;
 mod host;
+mod limits;
 mod lookup;
 pub mod pool;
 pub mod prices;
@@ -28,11 +30,13 @@ mod transcript;
 pub mod usage;
 mod when;
 
+pub use answering::{AnswerRequest, TEXT_LIMIT, Typed};
 pub use archive::Forgettable;
 pub use filter::Filter;
 pub use handoff::Handoff;
 pub use history::History;
 pub use host::{Answer, Host};
+pub use limits::{LimitRow, LimitsRequest};
 pub use projects::{Project, ProjectsRequest};
 pub use request::{Needs, Request};
 pub use resume::ResumeCommand;

@@ -40,12 +40,19 @@ impl Pool {
         needs: Needs,
         questions: impl FnMut(&History) -> Result<T> + Send + 'static,
     ) -> Result<Answer<T>> {
+        self.with_host(move |host| host.read(&needs, questions)).await
+    }
+
+    pub async fn with_host<T: Send + 'static>(
+        self: Arc<Self>,
+        task: impl FnOnce(&mut Host) -> T + Send + 'static,
+    ) -> Result<T> {
         let place = self.places.clone().acquire_owned().await?;
         let work = move || {
             let idle = lock(&self.idle).pop();
             let mut host = idle.unwrap_or_else(|| Host::open(self.settings.clone()));
             host.reload();
-            let answer = host.read(&needs, questions);
+            let answer = task(&mut host);
             lock(&self.idle).push(host);
             drop(place);
             answer

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{Filter, History, Needs, Request, filter, request};
+use super::{Filter, History, LimitRow, Needs, Request, filter, request};
 use crate::config::Environment;
 use crate::live::Running;
+use crate::model::gauges::Context;
 use crate::model::live::{LiveSession, State};
 use crate::model::session::{Session, full_id};
 
@@ -62,7 +63,11 @@ impl History<'_> {
             let id = running.live_session.session_id.as_ref();
             let row = id.map_or(Ok(None), |id| self.index.row(&running.agent, id))?;
             let session = row.map_or_else(|| Ok(unindexed(&running)), |row| self.at_rest(&row))?;
-            let LiveSession { cwd, state, detail, working_on, outcome, live, .. } = running.live_session;
+            let LiveSession { cwd, state, detail, working_on, outcome, gauges, live, .. } = running.live_session;
+            self.live_limits
+                .extend(gauges.limits.into_iter().map(|limit| LimitRow { agent: running.agent.clone(), limit }));
+            let (used, size) = session.context.map(|context| (context.used, context.size)).unzip();
+            let context = gauges.used.or(used).map(|used| Context { used, size: gauges.window.or(size.flatten()) });
             let cwd = session.cwd.or(cwd);
             let project = cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
             self.running.push(Session {
@@ -72,6 +77,7 @@ impl History<'_> {
                 detail,
                 working_on,
                 outcome,
+                context,
                 live: Some(live),
                 ..session
             });

@@ -77,6 +77,8 @@ fn after_name(text: &str, head: Range<usize>) -> Option<Range<usize>> {
         Sort::Token if is_prose => said.len() >= 20 && has_digit && has(u8::is_ascii_uppercase),
         Sort::Password if is_prose => said.len() >= 6 && (has_digit && has_letter || is_quoted && joint.len() > 1),
         _ if has_digit && has_letter && !said.contains(' ') => said.len() >= 6 || rest.starts_with('…'),
+        // Base64 with its padding.
+        _ if said.len() >= 8 && said.ends_with('=') && !said.contains(' ') => true,
         Sort::Token if is_quoted => said.len() >= 12 && !said.contains(' '),
         Sort::Token => said.len() >= 12 && is_variable && joint == "=" || said.len() >= 24 && !said.contains('_'),
         Sort::Password if is_quoted || joint == ">" => {
@@ -206,8 +208,9 @@ fn after_lead(text: &str, lead: &str, start: usize) -> Option<Range<usize>> {
             .split(['/', '?', '#', ',', ')', '.'])
             .next()
             .is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_digit()));
-        let first = whole.find('@').filter(|_| !is_port);
-        let end = first.map(|at| whole[at..].split('/').next().and_then(|host| host.rfind('@')).unwrap_or(0) + at);
+        let signs = || whole.match_indices('@').map(|(at, _)| at).filter(|&at| !is_port && !whole[..at].ends_with('/'));
+        let is_host = |host: &str| !host.contains('@') && host.contains(['.', ':']);
+        let end = signs().find(|at| whole[at + 1..].split('/').next().is_some_and(is_host)).or(signs().next_back());
         let is_stump = !is_port && !whole.contains('/') && is_cut(&rest[whole.len()..]);
         (0, &whole[..end.or(is_stump.then_some(whole.len()))?])
     } else {

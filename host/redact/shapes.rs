@@ -61,8 +61,7 @@ const LONGEST: usize = 4096;
 const STUMP: usize = 4;
 
 /// Those that a prefix does not describe: web tokens, Telegram's bots, Twilio's and Mailgun's keys, and Azure's clients.
-const OTHERS: &str =
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}(\.[\w-]*)?|\d{8,10}:AA([\w-]{30,}|[\w-]{4,}(…|$))|\b(SK|key-)[0-9a-f]{32}\b|[\w~.]{3}\dQ~[\w~.-]{31,}";
+const OTHERS: &str = r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}(\.[\w-]*)?|\d{8,10}:AA([\w-]{30,}|[\w-]{4,}(…|$))|\b(SK|key-)[0-9a-f]{32}\b|[\w~.]{3}\dQ~[\w~.-]{31,}";
 
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     type Shape = (&'static str, usize);

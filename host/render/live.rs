@@ -1,13 +1,13 @@
 //! Live sessions in a few words.
 
 use super::styled::{Line, RED, state_style};
-use super::words;
+use super::{gauges, words};
 use crate::model::live::{Outcome, State};
 use crate::model::session::Session;
 use crate::model::text::one_line;
 
 /// What can be asked of a live session by name, in templates and by commands that are notified.
-pub const FACTS: [&str; 20] = [
+pub const FACTS: [&str; 22] = [
     "id",
     "session_id",
     "instance_id",
@@ -26,6 +26,8 @@ pub const FACTS: [&str; 20] = [
     "cwd",
     "git_branch",
     "model",
+    "context",
+    "question_id",
     "pid",
     "pane",
 ];
@@ -52,6 +54,8 @@ pub fn fact(session: &Session, name: &str) -> String {
         "cwd" => session.cwd.clone(),
         "git_branch" => session.git_branch.clone(),
         "model" => session.model.clone(),
+        "context" => session.context.map(gauges::context),
+        "question_id" => live.and_then(|live| live.question_id.clone()),
         "pid" => live.map(|live| live.pid.to_string()),
         "pane" => live.and_then(|live| live.pane.clone()),
         _ => None,

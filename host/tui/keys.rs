@@ -4,6 +4,7 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::picker::{Facet, Picker};
 use super::query::Query;
+use super::reply::Reply;
 use super::state::{Dashboard, Intent, Overlay, Page};
 
 /// The page that `?` shows.
@@ -11,6 +12,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("type", "Search titles and all that was said, best first"),
     ("Ctrl E", "Search for the exact words, newest first, and back"),
     ("Enter", "Resume the session, or go to its tmux pane"),
+    ("Ctrl R", "Answer a waiting agent, or send one a prompt"),
     ("↑ ↓", "Select; also PgUp, PgDn, Home and End"),
     ("Tab", "Give the transcript the whole screen, and back"),
     ("Shift ↑ ↓", "Scroll the transcript"),
@@ -39,6 +41,17 @@ pub fn handle(dashboard: &mut Dashboard, event: Event) -> Option<Intent> {
     match key.and_then(control) {
         Some('c' | 'd' | 'q') => return Some(Intent::Quit),
         Some('l') => return Some(Intent::Redraw),
+        _ if let Some(Overlay::Reply(reply)) = &mut dashboard.overlay => {
+            let typing = reply.handle(&event);
+            if typing.is_some() || key.is_some_and(|key| key.code == KeyCode::Esc) {
+                dashboard.overlay = None;
+            }
+            return typing.map(Intent::Type);
+        }
+        Some('r') => match Reply::to(dashboard.list.selected_session()?) {
+            Ok(reply) => dashboard.overlay = Some(Overlay::Reply(reply.into())),
+            Err(obstacle) => dashboard.message = Some(obstacle.to_owned()),
+        },
         Some('p') => pick(dashboard, Facet::Project),
         Some('a') => pick(dashboard, Facet::Agent),
         Some('f') => pick(dashboard, Facet::File),
@@ -55,7 +68,7 @@ pub fn handle(dashboard: &mut Dashboard, event: Event) -> Option<Intent> {
                 let lines = key.and_then(|key| motion(key, dashboard.list_height));
                 dashboard.overlay = lines.map(|lines| Overlay::Page(page, top.saturating_add_signed(lines)));
             }
-            None => return in_main(dashboard, &event),
+            Some(Overlay::Reply(_)) | None => return in_main(dashboard, &event),
         },
     }
     None

@@ -8,6 +8,7 @@ mod list;
 mod picker;
 mod preview;
 mod query;
+mod reply;
 mod state;
 mod terminal;
 mod views;
@@ -54,6 +55,7 @@ pub fn run(host: Host, color: bool) -> Result<Option<ResumeTarget>> {
                     Some(Intent::Quit) => return Ok(None),
                     Some(Intent::Resume(id)) => workers.resume(id),
                     Some(Intent::HandOff(id, agent)) => workers.hand_off(id, agent),
+                    Some(Intent::Type(typing)) => workers.type_in(typing),
                     Some(Intent::Redraw) => terminal.forget()?,
                     None => {}
                 },

@@ -7,9 +7,11 @@ use super::list::{List, is_fresh};
 use super::picker::Picker;
 use super::preview::Preview;
 use super::query::Query;
+use super::reply::{Reply, Typing};
 use super::workers::{News, Search, Worker};
 use crate::config::Environment;
 use crate::model::session::full_id;
+use crate::query::LimitRow;
 
 /// How many sessions a search finds at first. More are looked for as the selection nears the last.
 const FIRST_HITS: usize = 40;
@@ -35,6 +37,7 @@ pub struct Dashboard {
     warnings: BTreeMap<Worker, Vec<String>>,
     /// Said in place of the keys, until the next is pressed.
     pub message: Option<String>,
+    pub limits: Vec<LimitRow>,
     /// Said above the keys.
     pub notice: Option<String>,
     /// A worker is finding the way back into a session.
@@ -47,6 +50,7 @@ pub struct Dashboard {
 
 pub enum Overlay {
     Picker(Picker),
+    Reply(Box<Reply>),
     /// With how far it is scrolled.
     Page(Page, usize),
 }
@@ -63,6 +67,7 @@ pub enum Intent {
     Resume(String),
     /// A session, and the agent that takes it over.
     HandOff(String, String),
+    Type(Typing),
     Redraw,
 }
 
@@ -83,6 +88,7 @@ impl Dashboard {
             search_limit: FIRST_HITS,
             warnings: BTreeMap::new(),
             message: None,
+            limits: Vec::new(),
             notice: None,
             is_resuming: false,
             successors,
@@ -103,6 +109,8 @@ impl Dashboard {
                 self.loading = None;
                 self.list.update(|list| list.history = history);
             }
+            News::Limits(limits) => self.limits = limits,
+            News::Typed(message) => self.message = Some(message),
             News::Notice(notice) => self.notice = notice,
             News::Warnings(worker, warnings) => drop(self.warnings.insert(worker, warnings)),
             News::Found(search, hits) if Some(&search) == self.wanted_search().as_ref() => {

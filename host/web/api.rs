@@ -21,7 +21,8 @@ use crate::query::recall::{self, RecallRequest};
 use crate::query::search::SearchRequest;
 use crate::query::usage::UsageRequest;
 use crate::query::{
-    History, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest, ShowRequest,
+    History, LimitsRequest, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest,
+    ShowRequest,
 };
 
 const PAGING: &[&str] = &["offset", "limit"];
@@ -44,6 +45,7 @@ pub fn routes() -> Router<Arc<Pool>> {
         .route("/api/recall", get(recall))
         .route("/api/blame", get(blame))
         .route("/api/usage", get(usage))
+        .route("/api/limits", get(limits))
         .route("/api/live", get(live))
 }
 
@@ -118,6 +120,11 @@ async fn usage(hosts: Hosts, parameters: Parameters) -> Answer {
     request.filter.limit = parameters.number("limit")?;
     let needs = request.needs(&hosts.settings.env);
     answer(hosts, needs, move |history| Ok(request.answer(history)?.rows)).await
+}
+
+async fn limits(hosts: Hosts, parameters: Parameters) -> Answer {
+    parameters.allow(&[&["agent"], PAGING])?;
+    rows(hosts, parameters.request::<LimitsRequest>()?, &parameters).await
 }
 
 async fn live(hosts: Hosts, parameters: Parameters) -> Answer {

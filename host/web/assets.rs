@@ -14,11 +14,12 @@ pub const STYLE: &str = concat!(asset!("base.css"), asset!("pages.css"), asset!(
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const ASSETS: [(&str, &str, &str); 10] = [
+const ASSETS: [(&str, &str, &str); 11] = [
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("icon.svg", "image/svg+xml", asset!("icon.svg")),
     ("theme.js", SCRIPT, asset!("theme.js")),
     ("main.js", SCRIPT, asset!("main.js")),
+    ("answers.js", SCRIPT, asset!("answers.js")),
     ("controls.js", SCRIPT, asset!("controls.js")),
     ("live.js", SCRIPT, asset!("live.js")),
     ("page.js", SCRIPT, asset!("page.js")),

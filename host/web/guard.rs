@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use axum::extract::{Query, Request, State};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
@@ -27,20 +27,24 @@ const HEADERS: [(&str, &str); 7] = [
     ("cross-origin-opener-policy", "same-origin"),
 ];
 
+const ANSWERS: HeaderName = HeaderName::from_static("agents-answers");
+
 pub struct Guard {
     port: u16,
     token: String,
+    /// What must come in a header for anything to be typed, if that is allowed. A cookie would reach every port.
+    answer_secret: Option<String>,
 }
 
 impl Guard {
-    pub fn new(port: u16) -> Result<Self> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a random token: {error}"))?;
-        Ok(Self { port, token: URL_SAFE_NO_PAD.encode(secret) })
+    pub fn new(port: u16, allows_answers: bool) -> Result<Self> {
+        Ok(Self { port, token: secret()?, answer_secret: allows_answers.then(secret).transpose()? })
     }
 
+    /// A browser sends no server what follows the `#`.
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.port, self.token)
+        let fragment = self.answer_secret.as_ref().map(|secret| format!("#answers={secret}")).unwrap_or_default();
+        format!("http://127.0.0.1:{}/?token={}{fragment}", self.port, self.token)
     }
 
     fn admit(&self, request: &Request) -> Result<(), Failure> {
@@ -56,6 +60,12 @@ impl Guard {
         } else if !self.is_in_address(request) && !self.is_in_headers(headers) {
             let message = "the token is missing or wrong; open the address that `agents serve` printed";
             Err(Failure::new(StatusCode::UNAUTHORIZED, message))
+        } else if let Some(secret) = self.answer_secret.as_ref().filter(|_| request.method() == Method::POST) {
+            let has_secret = values(headers, ANSWERS).any(|given| given.as_bytes().ct_eq(secret.as_bytes()).into());
+            let message = "answering needs the viewer's own Origin, and the secret at the end of the address that `agents serve` printed";
+            (has_secret && headers.contains_key(header::ORIGIN))
+                .then_some(())
+                .ok_or(Failure::new(StatusCode::FORBIDDEN, message))
         } else {
             Ok(())
         }
@@ -96,6 +106,12 @@ impl Guard {
         let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name(), self.token);
         cookie.try_into().expect("a token is URL-safe")
     }
+}
+
+fn secret() -> Result<String> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a random token: {error}"))?;
+    Ok(URL_SAFE_NO_PAD.encode(secret))
 }
 
 pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {

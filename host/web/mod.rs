@@ -1,6 +1,7 @@
 //! The web viewer: pages rendered on the server, a JSON API, and a transcript as one file. See docs/web.md.
 
 mod address;
+mod answers;
 mod api;
 mod assets;
 mod events;
@@ -34,7 +35,7 @@ pub struct Server {
 
 impl Server {
     /// Takes a port on loopback; any free one if `port` is 0.
-    pub fn bind(port: u16) -> Result<Self> {
+    pub fn bind(port: u16, allows_answers: bool) -> Result<Self> {
         let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
             Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
                 "port {port} is already in use, perhaps by another `agents serve`; \
@@ -43,7 +44,7 @@ impl Server {
             listener => listener.with_context(|| format!("cannot listen on port {port}"))?,
         };
         listener.set_nonblocking(true)?;
-        Ok(Self { guard: Guard::new(listener.local_addr()?.port())?, listener })
+        Ok(Self { guard: Guard::new(listener.local_addr()?.port(), allows_answers)?, listener })
     }
 
     /// The address to open, with the token in it.
@@ -59,6 +60,7 @@ impl Server {
             .merge(pages::routes())
             .merge(assets::routes())
             .merge(api::routes())
+            .merge(if pool.settings.allows_answers { answers::routes() } else { Router::new() })
             .merge(events::routes(pool.clone()))
             .fallback(failure::no_such_address)
             .method_not_allowed_fallback(failure::no_such_method)

@@ -4,11 +4,12 @@ use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
 use crate::config::Environment;
+use crate::model::gauges::NEARLY_FULL;
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
-use crate::render::{live, words};
+use crate::render::{gauges, live, words};
 
 /// A colour that follows from an agent's id, so that every adapter has one.
 pub fn agent_colour(id: &str) -> String {
@@ -61,6 +62,17 @@ pub fn tokens(usage: &Usage) -> Markup {
         @if usage.total() > 0 {
             span.tokens title={ (input) " input, " (output) " output, " (cache_read) " cache read, " (cache_write) " cache write" } {
                 (words::tokens(usage)) " tokens"
+            }
+        }
+    }
+}
+
+/// How full its context window is.
+pub fn context(session: &Session) -> Markup {
+    html! {
+        @if let Some(context) = session.context {
+            span.context.full[context.percent() >= Some(NEARLY_FULL)] title={ "Its last call sent " (context.used) " tokens" } {
+                "context " (gauges::context(context))
             }
         }
     }

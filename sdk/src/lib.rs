@@ -78,7 +78,7 @@ pub use call::Call;
 pub use content::{Blocks, ContentBlock};
 pub use diff::FileChange;
 pub use error::{Error, Result};
-pub use recorder::Recorder;
+pub use recorder::{Limit, Recorder};
 pub use usage::{RunningTotal, Usage};
 
 /// Support for one agent.

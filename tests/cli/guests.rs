@@ -49,6 +49,11 @@ pub fn build(folder: &Path, arguments: &[&str], name: &str) -> PathBuf {
     recipe::component(target_dir, name)
 }
 
+/// A built-in adapter as its own file.
+pub fn built_in(id: &str) -> Component {
+    Component::read(&recipe::component(Path::new(env!("AGENTS_GUESTS_DIR")), &format!("adapter_{id}"))).unwrap()
+}
+
 /// The hostile guest, which has no manifest.
 pub fn hostile() -> &'static Component {
     // Naming the SDK too gives the macros the features that they were built with for the built-ins.

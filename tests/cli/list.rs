@@ -22,6 +22,7 @@ fn a_session_has_every_key() {
         "started_at": "2026-12-24T10:00:00Z", "updated_at": "2026-12-24T10:00:03Z",
         "parent_id": null, "relation": null, "links": [], "badges": [], "prompts": 2, "tool_calls": 0,
         "usage": {"input": 2000, "output": 200, "cache_read": 0, "cache_write": 0, "approximate": false},
+        "context": {"used": 1000, "size": null},
     });
     assert_eq!(world.json(&[]), json!([expected]));
 }

@@ -81,7 +81,10 @@ fn none_gets_out_through_mcp_nor_can_be_spelt_out() {
 
     let guesses = ["Z9Q", "Z9Q7K2", "ghp_Z", "app:Z", "Z9Q7marker"];
     let calls = guesses.iter().flat_map(|guess| {
-        [json!(["search", {"text": guess}]), json!(["recall", {"question": guess.replace(['_', ':'], "").to_lowercase()}])]
+        [
+            json!(["search", {"text": guess}]),
+            json!(["recall", {"question": guess.replace(['_', ':'], "").to_lowercase()}]),
+        ]
     });
     for answer in ask(&world, "shop", &[], calls.collect()) {
         assert!(answer.contains("<history>\n</history>"), "{answer}");

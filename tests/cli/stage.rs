@@ -58,6 +58,14 @@ impl Stage {
         })
     }
 
+    /// A stand-in in tmux that acts out a scene, and keeps what is typed.
+    pub fn listening(&self, scene: &str) -> StandIn<'_> {
+        let stand_in = self.start_in_tmux(scene.split('/').next().unwrap(), "work/shop");
+        stand_in.replay(scene);
+        stand_in.listen();
+        stand_in
+    }
+
     /// Starts the world's tmux server, unless it runs.
     pub fn start_tmux(&self) {
         if !self.world.tmux_socket().exists() {
@@ -146,6 +154,29 @@ impl StandIn<'_> {
         self.tell(&format!("stty -icanon < /dev/tty; cat '{}'", path.display()));
         let shown = || self.stage.tmux(&["display-message", "-p", "-t", self.pane.as_ref().unwrap(), "#{pane_title}"]);
         eventually(|| (shown() == title).then_some(()));
+    }
+
+    /// From now on its terminal keeps every key as it comes, for [`typed`](Self::typed).
+    pub fn listen(&self) {
+        self.tell(r"stty -icanon -echo -icrnl -isig min 0 time 1 < /dev/tty; printf '\033[?2004h'");
+    }
+
+    /// All that its pane has received since this was last asked.
+    pub fn typed(&self) -> String {
+        let (pane, file) = (self.pane.as_ref().unwrap(), self.answer.with_file_name("typed"));
+        self.stage.tmux(&["copy-mode", "-q", "-t", pane, ";", "send-keys", "-t", pane, "-l", "<end>"]);
+        fs::write(&file, "").unwrap();
+        eventually(|| {
+            self.tell(&format!("cat /dev/tty >> '{}'", file.display()));
+            Some(fs::read_to_string(&file).unwrap().strip_suffix("<end>")?.to_owned())
+        })
+    }
+
+    /// Leaves its pane and its orders to a plain shell, which `how` starts: `exec`, or `set -m;` to stay behind it.
+    pub fn hand_over(&self, how: &str) {
+        writeln!(&self.orders, "{how} /bin/sh -c \"echo \\$\\$ > '{}'; exec /bin/sh\"", self.answer.display()).unwrap();
+        eventually(|| fs::read_to_string(&self.answer).ok().filter(|pid| pid.ends_with('\n')));
+        fs::remove_file(&self.answer).unwrap();
     }
 
     /// Kills it, as a crash would: its files and its screen stay.

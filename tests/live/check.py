@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
+from cases.answering import answered, tapped
 from cases.commands import commands, menu
 from cases.default_model import default_model
 from cases.memory import handed_off, recalled
@@ -25,6 +26,8 @@ CASES: dict[Callable[[Subject], None], set[str]] = {
     restored: {"claude", "codex", "pi"},
     recalled: {"claude", "codex"},
     handed_off: {"claude"},
+    answered: {"claude", "codex", "gemini", "opencode"},
+    tapped: {"claude"},
     daemon: {"codex"},
     one_shot: set(CLIS),
     default_model: set(CLIS) - {"copilot"},  # which has none without a login

@@ -1,13 +1,22 @@
 //! What `live` takes and returns, as the model's types.
 
 use super::exports::live as wit;
+use super::gauges::gauges;
 use super::{fact, is_session_id, path, printable};
-use crate::model::live::{Evidence, KnownSession, Live, LiveSession, Observation, Outcome, Pane, Process, State};
+use crate::config::Clock;
+use crate::model::live::{
+    Controls, Evidence, Input, KnownSession, Live, LiveSession, Observation, Outcome, Pane, Process, State,
+};
 use crate::model::text::first_chars;
 use crate::model::time::Time;
 
 /// The most choices, and the most sources, that one live session keeps.
 const LIST_LIMIT: usize = 64;
+
+const KEYS: [&str; 8] = ["Enter", "Escape", "Tab", "Space", "Up", "Down", "Left", "Right"];
+
+/// The most keys that make one choice.
+const KEY_LIMIT: usize = 10;
 
 /// More characters than the largest terminal holds.
 const SCREEN_LIMIT: usize = 100_000;
@@ -32,7 +41,18 @@ pub fn observation(seen: &Observation, roots: Vec<String>) -> wit::Observation {
 pub fn live_session(session: wit::LiveSession) -> LiveSession {
     let attribute = |name: &str| session.attributes.iter().find(|(other, _)| other == name).map(|(_, it)| it.as_str());
     let outcome = attribute("outcome").map(|name| Outcome::ALL.into_iter().find(|outcome| outcome.name() == name));
+    // An empty label is left out, and must take its keys along.
+    let choices = session.choices.into_iter().enumerate().filter_map(|(place, label)| Some((place, fact(label)?)));
+    let (places, choices): (Vec<_>, _) = choices.take(LIST_LIMIT).unzip();
+    let keys = places.iter().map(|place| attribute(&format!("choice.{place}.keys")).and_then(keys).unwrap_or_default());
+    let input = match attribute("input") {
+        Some("text") => Input::Text,
+        Some("menu") => Input::Menu,
+        _ => Input::Unknown,
+    };
     let live = Live {
+        controls: Controls { keys: keys.collect(), input, is_in_front: false },
+        dialog: attribute("dialog").map(|dialog| printable(first_chars(dialog.to_owned(), SCREEN_LIMIT))),
         shared: attribute("shared").is_some(),
         attachable: attribute("shared") == Some("attachable"),
         is_unsettled: attribute("unsettled").is_some(),
@@ -49,7 +69,7 @@ pub fn live_session(session: wit::LiveSession) -> LiveSession {
         },
         guess: session.guess,
         question: fact(session.question),
-        choices: session.choices.into_iter().filter_map(fact).take(LIST_LIMIT).collect(),
+        choices,
         error: fact(session.error),
         activity: fact(session.activity),
         input_mode: fact(session.input_mode),
@@ -68,10 +88,18 @@ pub fn live_session(session: wit::LiveSession) -> LiveSession {
         detail: fact(session.detail),
         working_on: fact(session.working_on),
         outcome: None,
+        gauges: gauges(&session.attributes, Clock::SYSTEM.now()),
         live,
     };
     let outcome = outcome.unwrap_or(live_session.implied_outcome()).filter(|_| live_session.state == State::Ready);
     LiveSession { outcome, ..live_session }
+}
+
+/// None unless each is a digit, a small letter or one of [`KEYS`].
+fn keys(names: &str) -> Option<Vec<String>> {
+    let is_known = |name: &&str| matches!(name.as_bytes(), [b'0'..=b'9' | b'a'..=b'z']) || KEYS.contains(name);
+    let keys = Vec::from_iter(names.split(' ').take(KEY_LIMIT + 1));
+    (keys.len() <= KEY_LIMIT && keys.iter().all(is_known)).then(|| keys.into_iter().map(str::to_owned).collect())
 }
 
 fn process_attributes(pid: u32, seen: &Observation) -> Vec<(String, String)> {

@@ -2,6 +2,7 @@
 //!
 //! Whatever an adapter returns is untrusted. It is bounded and made printable here, on its way in.
 
+mod gauges;
 mod imports;
 pub mod live;
 pub mod scan;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::exports::scanner;
+use super::gauges::gauges;
 use super::{fact, is_session_id, path, printable};
 use crate::model::fragment::{Activity, Call, Calls, Change, Fragment, LIST_LIMIT, Merge, Tariff, key};
 use crate::model::session::Relation;
@@ -32,6 +33,7 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
         return None;
     }
     let attribute = |name: &str| fragment.attributes.iter().find(|(it, _)| it == name).map(|(_, value)| value.clone());
+    let mut gauges = gauges(&fragment.attributes, fragment.updated_at.and_then(Time::from_millis).unwrap_or_default());
     let activity = Activity {
         task: fragment.task.map(prompt),
         started_at: fragment.started_at.and_then(Time::from_millis),
@@ -41,6 +43,9 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
         tool_calls: fragment.tool_calls.iter().map(|each| key(each.as_deref())).collect(),
         calls: calls(fragment.calls, &fragment.attributes),
     };
+    if fragment.primary {
+        gauges.used = gauges.used.or_else(|| last_request(&activity.calls, fragment.model.as_ref()));
+    }
     let parent =
         fragment.parent.filter(|parent| is_session_id(&parent.session_id) && parent.session_id != fragment.session_id);
     let link_keys = fragment.link_keys.into_iter().filter_map(|link| Some((fact(link.key)?, label(link.role)?)));
@@ -68,10 +73,18 @@ pub fn change(fragment: scanner::Fragment) -> Option<Change> {
                 scanner::Relation::Subagent => (parent.session_id, Relation::Subagent),
             }),
             link_keys: link_keys.take(LIST_LIMIT).collect(),
+            gauges,
             activity,
         },
         session_id: fragment.session_id,
     })
+}
+
+/// How many tokens the last single request sent. One to another model, such as an advisor, counts only failing any other.
+fn last_request(calls: &Calls, model: Option<&String>) -> Option<u64> {
+    let sent = |call: &Call| Some(call.largest_request.map_or(call.tokens.sent(), u64::from)).filter(|&sent| sent > 0);
+    let own = calls.list.iter().filter(|call| calls.tariffs[usize::from(call.tariff)].model.as_ref() == model);
+    own.rev().find_map(sent).or_else(|| calls.list.iter().rev().find_map(sent))
 }
 
 /// Roughly how much memory a change takes.

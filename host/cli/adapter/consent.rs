@@ -36,6 +36,9 @@ fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
         if !live.programs.is_empty() {
             wishes.push(format!("see the command lines and tmux screens of programs named {}", words(&live.programs)));
         }
+        if live.answers {
+            wishes.push("choose the keys that are typed into those screens when you answer its agent".to_owned());
+        }
         if !live.screens.is_empty() {
             wishes.push(format!("see any tmux screen that shows {}", words(&live.screens)));
         }
@@ -46,8 +49,8 @@ fn wishes(adapter: &Adapter, env: &Environment) -> Vec<String> {
     if let Some(start) = &manifest.start {
         wishes.push(format!("run, outside the sandbox, when you hand a session to it: {}", words(&start.command)));
     }
-    if manifest.mcp.is_some() {
-        wishes.push("tell you what to run or set to give its agent `agents mcp`".to_owned());
+    if manifest.mcp.is_some() || manifest.status_line.is_some() {
+        wishes.push("tell you what to run or set for its agent to use `agents`".to_owned());
     }
     if let Some(acp) = &manifest.acp {
         wishes.push(format!("run, outside the sandbox, when you observe its agent: {}", words(&acp.command)));

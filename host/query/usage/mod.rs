@@ -1,5 +1,6 @@
 //! Adding up tokens and cost.
 
+mod blocks;
 mod periods;
 mod ranking;
 
@@ -20,6 +21,7 @@ use crate::index::{Row, Selection};
 use crate::model::fragment::Calls;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
+use blocks::{Block, Blocks};
 use periods::Periods;
 
 /// The key of calls whose model, or project, is not recorded.
@@ -32,6 +34,8 @@ pub enum By {
     Day,
     Week,
     Month,
+    /// Five-hour billing blocks
+    Block,
     Project,
     Model,
     Agent,
@@ -46,6 +50,9 @@ pub struct UsageRow {
     /// The cost of what could be priced; none if nothing could.
     pub cost_usd: Option<f64>,
     pub unpriced_models: BTreeSet<String>,
+    /// Only under `--by block`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<Block>,
     /// How many of the tokens the cost leaves out.
     #[serde(skip)]
     pub unpriced_tokens: u64,
@@ -63,7 +70,7 @@ pub struct Report {
 
 impl By {
     pub fn is_period(self) -> bool {
-        matches!(self, Self::Day | Self::Week | Self::Month)
+        matches!(self, Self::Day | Self::Week | Self::Month | Self::Block)
     }
 }
 
@@ -96,7 +103,8 @@ impl Request for UsageRequest {
     fn answer(&self, history: &History) -> Result<Report> {
         let (by, prices, criteria) = (self.by, history.prices(), self.filter.criteria(history, true)?);
         let periods = Periods::new(by, history.env.zone());
-        let mut tally = Tally { prices: &prices, by, criteria: &criteria, periods, rows: BTreeMap::new() };
+        let blocks = &if by == By::Block { Blocks::of(history.index, &self.filter.agents)? } else { Blocks::default() };
+        let mut tally = Tally { prices: &prices, by, criteria: &criteria, periods, blocks, rows: BTreeMap::new() };
         let (mut projects, mut agents) = (history.projects(), BTreeSet::new());
         history.index.each_with_calls(
             &Selection { since: None, until: None, ..criteria.selection },
@@ -119,7 +127,9 @@ impl Request for UsageRequest {
         let adapters = agents.iter().filter_map(|id| history.catalog.get(id));
         let adapters = adapters.filter(|_| !Archive::of(history.env).is_started());
         let notes = adapters.filter_map(|it| retention_note(it, criteria.selection.since, history.env.now()));
-        Ok(tally.report(notes.collect()))
+        let mut report = tally.report(notes.collect());
+        report.rows.iter_mut().for_each(|row| row.block = blocks.describe(row, history.env.now()));
+        Ok(report)
     }
 }
 
@@ -128,6 +138,7 @@ struct Tally<'a> {
     by: By,
     criteria: &'a Criteria<'a>,
     periods: Periods,
+    blocks: &'a Blocks,
     rows: BTreeMap<String, UsageRow>,
 }
 
@@ -142,7 +153,11 @@ impl Tally<'_> {
                 continue;
             }
             let model = calls.tariffs[usize::from(call.tariff)].model.as_deref().unwrap_or(UNKNOWN);
-            let key = key.unwrap_or_else(|| if self.by == By::Model { model } else { self.periods.key(time) });
+            let key = key.unwrap_or_else(|| match self.by {
+                By::Model => model,
+                By::Block => self.blocks.key(time),
+                _ => self.periods.key(time),
+            });
             let row = match current {
                 Some(row) if row.key == key => row,
                 _ => self

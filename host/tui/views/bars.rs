@@ -8,8 +8,8 @@ use super::paint::{self, join, spread};
 use crate::model::live::State;
 use crate::model::project;
 use crate::model::text::{counted, one_line};
-use crate::render::live;
 use crate::render::styled::{BOLD, CYAN, DIM, Line, PLAIN, RED, YELLOW, state_style};
+use crate::render::{gauges, live};
 use crate::tui::picker::Facet;
 use crate::tui::query::Query;
 use crate::tui::state::{Dashboard, Overlay};
@@ -31,7 +31,10 @@ pub fn prompt(frame: &mut Frame, area: Rect, dashboard: &Dashboard) {
     });
     let failed = list.live.iter().filter(|entry| live::has_failed(&entry.session)).count();
     let failed = (failed > 0).then(|| Line::new(RED.bold(), format!("  {failed} failed")));
-    let right = fitting(filters.chain(states).chain(failed), width.saturating_sub(FIELD_WIDTH)).add(PLAIN, " ");
+    let limits =
+        Some(gauges::summary(&dashboard.limits)).filter(|line| line.width() > 0).map(|line| join(["  ".into(), line]));
+    let right =
+        fitting(filters.chain(states).chain(failed).chain(limits), width.saturating_sub(FIELD_WIDTH)).add(PLAIN, " ");
     let (left, cursor) = field(&list.query, "Type to search", width.saturating_sub(right.width()));
     paint::lines(frame, area, [spread(left, " ", right, width)]);
     if dashboard.overlay.is_none() {
@@ -95,6 +98,10 @@ fn hints(dashboard: &Dashboard) -> Vec<(&'static str, &'static str)> {
         Some(Overlay::Picker(picker)) => {
             vec![("enter", "keep"), ("tab", picker.facet.other().name()), ("esc", "close")]
         }
+        Some(Overlay::Reply(reply)) if reply.text.is_some() => {
+            vec![("enter", "send"), ("^J", "new line"), ("esc", "close")]
+        }
+        Some(Overlay::Reply(_)) => vec![("1-9", "answer"), ("↑↓", "scroll"), ("esc", "close")],
         Some(Overlay::Page(..)) => vec![("esc", "close"), ("↑↓", "scroll")],
         None => {
             let files = (!dashboard.preview.document.files.is_empty()).then_some(("^F", "files"));
@@ -105,7 +112,10 @@ fn hints(dashboard: &Dashboard) -> Vec<(&'static str, &'static str)> {
                 (false, true) => (&[read, project, agent], &[escape]),
                 (false, false) => (&[read, exact, jump, escape], &[project, agent]),
             };
-            [&[enter, help], first, files.as_slice(), last].concat()
+            let reply = live
+                .filter(|live| live.controls.is_in_front)
+                .map(|live| ("^R", if live.question_id.is_some() { "answer" } else { "send" }));
+            [&[enter, help], reply.as_slice(), first, files.as_slice(), last].concat()
         }
     }
 }

@@ -10,9 +10,10 @@ use ratatui::widgets::{Block, BorderType, Clear};
 
 use super::bars;
 use super::paint::{self, highlighted, spread, wrapped};
-use crate::render::styled::{BOLD, DIM, Line, PLAIN, YELLOW};
+use crate::render::styled::{BOLD, DIM, Line, PLAIN, YELLOW, wrapping};
 use crate::tui::keys::HELP;
 use crate::tui::picker::{Facet, Picker};
+use crate::tui::reply::Reply;
 use crate::tui::state::{Dashboard, Overlay, Page};
 
 const WIDTH: u16 = 64;
@@ -20,10 +21,11 @@ const WARNINGS_WIDTH: u16 = 110;
 const PICKER_HEIGHT: usize = 14;
 
 pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
-    let (page, top) = match &dashboard.overlay {
+    let (page, top) = match &mut dashboard.overlay {
         None => return,
+        Some(Overlay::Reply(reply)) => return asked(frame, area, reply),
         Some(Overlay::Picker(picker)) => return choices(frame, area, picker),
-        &Some(Overlay::Page(page, top)) => (page, top),
+        &mut Some(Overlay::Page(page, top)) => (page, top),
     };
     let wide = area.width.min(WARNINGS_WIDTH);
     let (title, width, lines) = match page {
@@ -44,6 +46,32 @@ fn open(frame: &mut Frame, area: Rect, title: &str, width: u16, lines: usize) ->
     frame.render_widget(Clear, area);
     frame.render_widget(&block, area);
     block.inner(area)
+}
+
+/// The whole question with its command, or the prompt so far.
+fn asked(frame: &mut Frame, area: Rect, reply: &mut Reply) {
+    let (width, live) = (area.width.min(WARNINGS_WIDTH), &reply.live);
+    let room = usize::from(width).saturating_sub(4).max(1);
+    let rows = |style, text: &str| {
+        let lines = text
+            .split('\n')
+            .flat_map(|line| textwrap::wrap(line, wrapping(room)).into_iter().map(String::from).collect::<Vec<_>>());
+        Vec::from_iter(lines.map(|line| Line::new(style, format!(" {}", line.replace('\t', " ")))))
+    };
+    let (title, lines) = match &reply.text {
+        Some(text) => ("Send to", rows(PLAIN, &format!("{text}▏"))),
+        None => {
+            let dialog = live.dialog.as_deref().or(live.screen.as_deref()).unwrap_or_default();
+            let choices = (1..).zip(&live.choices).map(|(number, choice)| format!("{number}. {choice}"));
+            let unlisted = choices.filter(|choice| !dialog.contains(choice)).flat_map(|choice| rows(YELLOW, &choice));
+            ("Answer", rows(PLAIN, dialog).into_iter().chain(unlisted).collect())
+        }
+    };
+    let hidden = lines.len().saturating_sub(area.height.saturating_sub(2).into());
+    reply.top = if reply.text.is_some() { hidden } else { reply.top.min(hidden) };
+    let more = if reply.top < hidden { "↓ more · " } else { "" };
+    let inside = open(frame, area, &format!("{more}{title}: {}", reply.title), width, lines.len());
+    paint::lines(frame, inside, lines.into_iter().skip(reply.top));
 }
 
 fn keys() -> Vec<Line> {

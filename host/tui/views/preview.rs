@@ -9,7 +9,7 @@ use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::text::{counted, one_line};
 use crate::render::styled::{CYAN, DIM, Line, PLAIN, RED, YELLOW, agent_style};
-use crate::render::words;
+use crate::render::{gauges, words};
 use crate::tui::list::is_fresh;
 use crate::tui::preview::Preview;
 use crate::tui::state::Dashboard;
@@ -49,6 +49,7 @@ fn facts(session: &Session, dashboard: &Dashboard, has_room: bool) -> Vec<Line> 
     let listed = |facts: &[Option<String>]| facts.iter().flatten().map(|fact| format!(" · {fact}")).collect::<String>();
     let place = [session.cwd.as_ref().map(|cwd| dashboard.env.abbreviate(cwd)), session.git_branch.clone()];
     let size = format!("{} · {} tokens", counted(session.prompts as usize, "prompt"), words::tokens(&session.usage));
+    let size = size + &listed(&[session.context.map(|context| format!("context {}", gauges::context(context)))]);
     let agent = Line::new(agent_style(&session.agent), format!(" {}", session.agent_name)).add(DIM, listed(&place));
     if !has_room {
         return vec![agent.add(DIM, listed(&[Some(size)]))];

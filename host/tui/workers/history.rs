@@ -10,7 +10,7 @@ use super::{News, Outbox, Worker};
 use crate::config::Settings;
 use crate::live::Change;
 use crate::model::session::Session;
-use crate::query::{Answer, Host, ListRequest, Request};
+use crate::query::{Answer, Host, LimitsRequest, ListRequest, Request};
 use crate::refresh::Progress;
 use crate::tui::list::Entry;
 
@@ -30,6 +30,7 @@ pub fn run(settings: Arc<Settings>, changes: &Receiver<Change>, outbox: &Outbox)
         let request = ListRequest { subagents: true, ..ListRequest::default() };
         let Answer { result: sessions, warnings } = host.read(&request.needs(&host.settings.env), |history| {
             outbox.send(News::Notice(history.expiry_notice()?));
+            outbox.send(News::Limits(LimitsRequest::default().answer(history)?));
             request.answer(history)
         });
         outbox.warn(Worker::History, &warnings, sessions.as_ref().err(), &host.settings.env);

@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 
 use super::{News, Outbox, Worker};
 use crate::live::Change;
-use crate::query::{Answer, Host, RunningRequest};
+use crate::query::{Answer, Host, LimitsRequest, Request, RunningRequest};
 use crate::tui::list::Entry;
 
 /// Passes on to `history` the changes that concern it, the first of which is the start.
@@ -13,7 +13,11 @@ pub fn run(mut host: Host, history: &Sender<Change>, outbox: &Outbox) {
     let (mut watcher, mut ids) = (host.watcher(), HashSet::new());
     history.send(Change { history: true, adapters: true }).ok();
     loop {
-        let Answer { result: live, warnings } = host.ask(&RunningRequest::default());
+        let request = RunningRequest::default();
+        let Answer { result: live, warnings } = host.read(&request.needs(&host.settings.env), |history| {
+            outbox.send(News::Limits(LimitsRequest::default().answer(history)?));
+            request.answer(history)
+        });
         outbox.warn(Worker::Live, &warnings, live.as_ref().err(), &host.settings.env);
         if let Ok(live) = live {
             let before = std::mem::replace(&mut ids, live.iter().map(|session| session.id.clone()).collect());

@@ -17,9 +17,10 @@ pub use searcher::Search;
 use super::Event;
 use super::document::{Document, Reading};
 use super::list::{Entry, Hits};
+use super::reply::{Input, Typing};
 use crate::config::{Environment, Settings};
 use crate::model::warning::Warning;
-use crate::query::{History, Host, Needs, ResumeTarget};
+use crate::query::{History, Host, LimitRow, Needs, ResumeTarget};
 use crate::render::brief::brief;
 use crate::render::words;
 use slot::Slot;
@@ -31,6 +32,9 @@ pub enum News {
     Indexing(u64),
     Live(Vec<Entry>),
     History(Vec<Entry>),
+    Limits(Vec<LimitRow>),
+    /// What came of an answer or a prompt.
+    Typed(String),
     /// What to say, for as long as it holds, of sessions that their agents will soon delete.
     Notice(Option<String>),
     /// They replace that worker's last.
@@ -101,6 +105,18 @@ impl Workers {
                 Ok(command) => drop(outbox.0.send(Event::Leave(ResumeTarget::Successor(command)))),
                 Err(error) => outbox.send(News::Stayed(Some(format!("Cannot hand it over: {error:#}")))),
             }
+        });
+    }
+
+    pub fn type_in(&self, Typing(id, input): Typing) {
+        self.spawn(move |settings, outbox| {
+            let typed = match input {
+                Input::Choice(request) => Host::open(settings).answer(&id, &request),
+                Input::Prompt(text) => Host::open(settings).send(&id, &text),
+            };
+            let said =
+                typed.map(|typed| typed.choice.map_or("Sent".to_owned(), |choice| format!("Answered: {choice}")));
+            outbox.send(News::Typed(said.unwrap_or_else(|error| format!("{error:#}"))));
         });
     }
 

@@ -26,7 +26,7 @@ export function bindControls() {
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
-    if (target.matches("input, select")) {
+    if (target.matches("input, select, textarea")) {
       if (key === "Escape") target.blur();
     } else if (key === "Enter" && target.matches(".turn")) {
       setFolds(target, target.querySelector("details:not([open])") !== null);

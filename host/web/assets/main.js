@@ -1,5 +1,6 @@
 // Starts what the page needs.
 
+import { bindAnswers } from "./answers.js";
 import { bindControls } from "./controls.js";
 import { listen } from "./live.js";
 import { fetchPage, oneAtATime, renew } from "./page.js";
@@ -20,6 +21,7 @@ if (address.searchParams.has("token")) {
 const [turns, steps] = [document.getElementById("turns"), document.getElementById("steps")];
 if (!steps) bindControls();
 bindSearch();
+bindAnswers();
 
 if (steps) {
   present(steps);

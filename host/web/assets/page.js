@@ -20,9 +20,21 @@ export function renew(id, page) {
   old.querySelectorAll("details").forEach((fold, place) => folds[place]?.toggleAttribute("open", fold.open));
   if (old.classList.contains("chosen")) fresh.classList.add("chosen");
   if (old.isEqualNode(fresh)) return;
+  // A phone would put its keyboard away. The next change, or the clock, renews it once the reader has done.
+  if (document.activeElement?.matches("textarea") && old.contains(document.activeElement) && isStillThere(fresh)) return;
   const focused = successorOfFocus(old, fresh);
+  const drafts = [...old.querySelectorAll("textarea")];
   old.replaceWith(fresh);
+  drafts.forEach((draft) => document.getElementById(draft.id)?.replaceWith(draft));
   if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
+}
+
+/**
+ * Whether `fresh` has the element that has the focus.
+ * @param {Element} fresh
+ */
+function isStillThere(fresh) {
+  return fresh.querySelector(`#${CSS.escape(document.activeElement?.id ?? "")}`) !== null;
 }
 
 /**

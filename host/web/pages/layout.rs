@@ -94,6 +94,7 @@ impl Page {
                 }
                 button #theme type="button" title="Switch between light and dark" aria-label="Switch between light and dark" {}
             }
+            p #said role="alert" hidden {}
             p #offline role="status" hidden { "Not up to date: " code { "agents serve" } " has stopped. If you started it again, open its new address." }
         }
     }

@@ -3,13 +3,15 @@
 use anyhow::Result;
 use maud::{Markup, html};
 
+use super::controls::controls;
 use super::layout::{Kind, Page};
 use super::listing;
 use crate::config::Environment;
+use crate::model::gauges::NEARLY_FULL;
 use crate::model::live::State;
 use crate::model::session::Session;
-use crate::query::{Filter, History, ListRequest, Request, RunningRequest};
-use crate::render::{live, words};
+use crate::query::{Filter, History, LimitRow, LimitsRequest, ListRequest, Request, RunningRequest};
+use crate::render::{gauges, live, words};
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
@@ -38,7 +40,12 @@ pub fn page(history: &History, _: &Parameters) -> Result<Page> {
                 "."
             }
         }
-        div.cards { @for session in &running { (card(session, history.env)) } }
+        div.cards {
+            @for session in &running {
+                div.running { (card(session, history.env)) (controls(session, history).unwrap_or_default()) }
+            }
+        }
+        (limits(history)?)
         @if !recent.is_empty() {
             h2.section { "Recent" a href="/sessions" { "All sessions →" } }
             div.rows { @for session in &recent { (listing::row(session, true, parts::age, history.env)) } }
@@ -62,10 +69,33 @@ fn card(session: &Session, env: &Environment) -> Markup {
                 @if session.project.is_some() { span { (words::project_name(session)) } }
                 @if let Some(detail) = &session.detail { span { (detail) } }
                 @if let Some(since) = live.since { (parts::time(since, &format!("for {}", words::age(since, env.now())), &env.zone())) }
+                (parts::context(session))
                 span.minor { @if let Some(pane) = &live.pane { "pane " (pane) } @else { "pid " (live.pid) } }
                 @if live.guess { span.badge title="The evidence also fits another state or session" { "a guess" } }
             }
             (parts::activity(session))
         }
     }
+}
+
+fn limits(history: &History) -> Result<Markup> {
+    let (rows, now) = (LimitsRequest::default().answer(history)?, history.env.now());
+    Ok(html! {
+        @if !rows.is_empty() {
+            h2.section { "Limits" }
+            div #limits .rows {
+                @for LimitRow { agent, limit } in &rows {
+                    div.row {
+                        span.title { (listing::agent(history, agent)) (gauges::window(limit)) }
+                        span.context.full[limit.used_percent >= Some(NEARLY_FULL)] { (limit.used_percent.map_or("unknown".to_owned(), gauges::percent)) }
+                        meter max="100" high=(NEARLY_FULL) optimum="0" value=(limit.used_percent.unwrap_or(0.0)) {}
+                        span.facts {
+                            @if let Some(reset) = gauges::reset(limit, now) { span { "resets " (reset) } }
+                            span { "seen " (parts::age(limit.seen_at, history.env)) }
+                        }
+                    }
+                }
+            }
+        }
+    })
 }

@@ -2,6 +2,7 @@
 
 mod blame;
 mod chart;
+mod controls;
 mod layout;
 mod listing;
 mod live;

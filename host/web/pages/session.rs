@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use maud::{Markup, html};
 
+use super::controls::controls;
 use super::layout::{Kind, Page};
 use crate::model::session::Session;
 use crate::model::text::counted;
@@ -49,7 +50,7 @@ pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page
                 a.button rel="next" href={ "?offset=" (shown.end) } { (counted(turns.len() - shown.end, "later turn")) }
             }
         }
-        (ending(&session, turns.len()))
+        (ending(&session, turns.len(), history))
     };
     Ok(Page::new(Kind::Transcript, words::title(&session), content))
 }
@@ -64,7 +65,7 @@ fn stretch(parameters: &Parameters, usual: usize, total: usize) -> Result<Range<
     Ok(start..start.saturating_add(length).min(total))
 }
 
-fn ending(session: &Session, total: usize) -> Markup {
+fn ending(session: &Session, total: usize, history: &History) -> Markup {
     html! {
         div #ending {
             @if session.live.is_some() {
@@ -72,6 +73,7 @@ fn ending(session: &Session, total: usize) -> Markup {
                     div.facts { (parts::status(session)) @if let Some(detail) = &session.detail { span { (detail) } } }
                     (parts::activity(session))
                 }
+                (controls(session, history).unwrap_or_default())
             } @else if total == 0 {
                 p.empty { "Nothing was said in this session." }
             }

@@ -40,6 +40,7 @@ impl Renderer<'_> {
                     span { (counted(session.prompts as usize, "prompt")) }
                     span { (counted(session.tool_calls as usize, "tool call")) }
                     (parts::tokens(&session.usage))
+                    (parts::context(session))
                 }
                 (self.relatives(others))
                 (self.files(files))

@@ -152,7 +152,11 @@ fn screen_status(screen: &mut Screen, may_work: bool) -> Option<Status> {
         && answer.trim().len() <= 1
     {
         let choices = format!("Yes{choices}").replace(['(', ')'], "");
-        return Some(Status::needs_permission().question(question, choices.split('/')));
+        let status = Status::needs_permission().question(question, choices.split('/'));
+        // A letter that is there already would become part of the answer.
+        let keys = choices.split('/').filter(|_| answer.trim().is_empty()).filter_map(|choice| choice.get(..1));
+        let dialog = &screen.lines()[screen.lines().len().saturating_sub(2)..];
+        return Some(status.answered_by(dialog, keys.map(|letter| format!("{} Enter", letter.to_lowercase()))));
     }
     // Such as `>`, `diff>` or `ask multi>`.
     let is_prompt = |line: &str| {

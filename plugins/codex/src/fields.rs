@@ -26,7 +26,12 @@ pub const BILL: &[&str; 4] = &[
 ];
 
 const COPIES: &[&str] = &["ordinal", "payload.turn_id"];
-const TOTALS: &[&str] = &["payload.info.total_token_usage", "payload.info.last_token_usage"];
+const TOTALS: &[&str] = &[
+    "payload.info.total_token_usage",
+    "payload.info.last_token_usage",
+    "payload.info.model_context_window",
+    "payload.rate_limits",
+];
 
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[

@@ -6,6 +6,7 @@ mod dialogue;
 mod fields;
 mod file_name;
 mod javascript;
+mod limits;
 mod lineage;
 mod live;
 mod markup;

@@ -83,6 +83,7 @@ pub struct Payload<'a> {
     pub response_id: Text<'a>,
     pub usage: Option<Usage>,
     pub info: Option<Box<Totals>>,
+    pub rate_limits: Lazy,
     pub thread_settings: Lazy,
     pub item: Option<Box<Item<'a>>>,
     #[serde(alias = "text", alias = "thread_name")]

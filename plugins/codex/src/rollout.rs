@@ -14,7 +14,7 @@ use crate::lineage::Lineage;
 use crate::records::{Kind, Payload, PayloadKind, Record, error_text};
 use crate::tools::Tools;
 use crate::usage::Meter;
-use crate::{fields, routine, zstd};
+use crate::{fields, limits, routine, zstd};
 
 pub fn read(source: &Source, name: FileName, base_end: Option<u64>, out: &mut Recorder) -> Result<()> {
     Rollout { source, name, base_end, tools: Tools::default() }.read(out)
@@ -51,7 +51,8 @@ impl Rollout<'_> {
             let is_settled = matches!(state.copied, Copied::Nothing) && !state.lineage.is_in_doubt;
             if is_settled && state.meter.has_records && self.base_end.is_none() {
                 let mut record = Record::default();
-                if routine::read(line, &mut record).is_some() && !has_texts(&record, state, out) {
+                if routine::read(line, &mut record, state.meter.has_window).is_some() && !has_texts(&record, state, out)
+                {
                     return self.record(state, &record, line, out);
                 }
             }
@@ -92,6 +93,10 @@ impl Rollout<'_> {
             }
             Kind::TokenUsageRecord => state.meter.record(payload, out),
             Kind::Compacted => out.notice("Conversation compacted"),
+            Kind::EventMsg if payload.kind == PayloadKind::TokenCount => {
+                payload.info.iter().for_each(|totals| state.meter.count(totals, out));
+                limits::record(&payload.rate_limits.value(), time, out);
+            }
             Kind::EventMsg => self.event(state, payload, out),
             Kind::ResponseItem => self.response_item(state, payload, stands_alone, out),
             _ => {}
@@ -110,7 +115,6 @@ impl Rollout<'_> {
             PayloadKind::UserMessage => dialogue.prompt(Channel::Event, &event.message, out),
             PayloadKind::AgentMessage => dialogue.reply(Channel::Event, &event.message, out),
             PayloadKind::AgentReasoning => dialogue.thought(Channel::Event, &event.message, out),
-            PayloadKind::TokenCount => event.info.iter().for_each(|totals| meter.count(totals, out)),
             PayloadKind::ThreadSettingsApplied => {
                 meter.set_tier(event.thread_settings.value()["service_tier"].as_str())
             }

@@ -9,19 +9,25 @@ use crate::records::{Kind, PayloadKind, Record};
 use crate::usage::Usage;
 
 #[rustfmt::skip]
-static LABELS: Labels<11, 4> = Labels::new(
+const COUNTS: &[&str; 6] = &[
+    fields::BILL[0], fields::BILL[1], fields::BILL[2], fields::BILL[3],
+    "payload.rate_limits.primary.window_minutes", "payload.rate_limits.secondary.window_minutes",
+];
+
+#[rustfmt::skip]
+static LABELS: Labels<11, 6> = Labels::new(
     &[
         "timestamp", "type", "payload.type", "payload.item.type", "payload.cwd", "payload.model", "payload.role",
         "payload.call_id", "payload.name", "payload.namespace", "payload.response_id",
     ],
-    fields::BILL,
+    COUNTS,
 );
 
 /// Fills in an empty `record`, without its texts, unless the line needs a closer look.
 ///
 /// It is for a file that has usage records, once any copied history is past.
-pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
-    let (labels, counts) = LABELS.of(line)?;
+pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>, has_window: bool) -> Option<()> {
+    let (labels, [counts @ .., primary, secondary]) = LABELS.of(line)?;
     let [time, kind, payload_kind, item, cwd, model, role, call_id, name, namespace, response_id] = labels;
     let payload = &mut record.payload;
     record.kind = Kind::deserialize(StrDeserializer::<Error>::new(kind)).ok()?;
@@ -29,6 +35,7 @@ pub fn read<'a>(line: Line<'a>, record: &mut Record<'a>) -> Option<()> {
     match (record.kind, payload.kind) {
         (Kind::Unknown, _) | (Kind::ResponseItem, PayloadKind::AgentMessage) => return None,
         (Kind::EventMsg, PayloadKind::UserMessage | PayloadKind::ThreadNameUpdated) => return None,
+        (Kind::EventMsg, PayloadKind::TokenCount) if !has_window || primary.or(secondary).is_some() => return None,
         (Kind::EventMsg, PayloadKind::ThreadSettingsApplied) => return None,
         (Kind::EventMsg, _) if matches!(item, "UserMessage" | "McpToolCall") => return None,
         (Kind::TurnContext, _) => (payload.cwd, payload.model) = (cwd.into(), model.into()),

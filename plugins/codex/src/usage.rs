@@ -18,6 +18,7 @@ pub struct Usage {
 pub struct Totals {
     total_token_usage: Option<Usage>,
     last_token_usage: Option<Usage>,
+    model_context_window: Option<u64>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub struct Meter {
     pub origin: String,
     /// The service tier of the requests from here on, unless it is the usual one.
     tier: Option<String>,
+    /// The context window has been told since the model last changed.
+    pub has_window: bool,
+    model: String,
     total: Usage,
     calls: u64,
 }
@@ -66,11 +70,16 @@ impl Meter {
         let Some(usage) = payload.usage else { return };
         self.has_records = true;
         out.model(&payload.model);
+        if self.model != *payload.model {
+            (self.model, self.has_window) = (payload.model.to_string(), false);
+        }
         out.call(Call::new(usage.tokens()).tier(self.tier.as_deref()).shared_key(payload.response_id.given()));
     }
 
     /// Totals are repeated, and restart on resume, so only a change in them shows a request.
     pub fn count(&mut self, totals: &Totals, out: &mut Recorder) {
+        totals.model_context_window.into_iter().for_each(|tokens| out.context_window(tokens));
+        self.has_window = true;
         let Some(total) = totals.total_token_usage.filter(|&total| !self.has_records && total != self.total) else {
             return;
         };

@@ -116,6 +116,7 @@ impl State {
                 self.has_records = true;
                 out.drop_estimates();
                 out.model(usage.others["model"].as_str().unwrap_or_default());
+                usage.others["maxPromptTokens"].as_u64().into_iter().for_each(|tokens| out.context_window(tokens));
                 out.reply(reply.as_deref());
                 out.call(call(&usage, &usage.others["copilotUsage"]).shared_key(id));
             }

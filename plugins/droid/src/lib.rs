@@ -79,6 +79,7 @@ fn read_settings(session_id: &str, source: &Source, out: &mut Recorder) -> Resul
     out.selected_model(&settings.text("model"));
     // The session's own total, with its thinking. `inclusiveTokenUsage` would count its sub-agents again.
     settings.parse::<Option<Usage>>("tokenUsage")?.iter().for_each(|usage| out.call(Call::new(usage.tokens).total()));
+    settings.parse::<Option<Usage>>("lastCallTokenUsage")?.iter().for_each(|last| out.context_used(last.tokens.sent()));
     Ok(())
 }
 

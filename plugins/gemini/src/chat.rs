@@ -166,6 +166,9 @@ impl Chat {
         }
         if let Some(counts) = &message.tokens {
             out.call(Call::new(counts.tokens()).key(id));
+            // No file has it. These are the figures that Gemini CLI itself goes by.
+            let is_gemma = message.model.as_ref().is_some_and(|model| model.starts_with("gemma-4"));
+            out.context_window(if is_gemma { 256_000 } else { 1_048_576 });
         }
     }
 

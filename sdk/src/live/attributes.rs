@@ -1,6 +1,7 @@
 //! The facts of live state that the contract has no field for.
 
 use super::{LiveSession, Process};
+use crate::Limit;
 
 const OUTCOME: &str = "outcome";
 const UNSETTLED: &str = "unsettled";
@@ -50,6 +51,18 @@ impl LiveSession {
         self.with(SHARED, "attachable")
     }
 
+    /// Adds a reading of a quota that only the running agent shows, as of now.
+    pub fn with_limit(self, limit: &Limit) -> Self {
+        limit.attributes(None).fold(self, |session, (name, value)| session.with(&name, &value))
+    }
+
+    /// Adds how many tokens its latest request sent, and how many its model can be sent.
+    pub fn with_context(self, used: Option<u64>, window: Option<u64>) -> Self {
+        let facts =
+            [("context.used", used), ("context.window", window)].into_iter().filter_map(|(name, it)| Some((name, it?)));
+        facts.fold(self, |session, (name, tokens)| session.with(name, &tokens.to_string()))
+    }
+
     pub(super) fn with_outcome(self, outcome: Option<Outcome>) -> Self {
         self.with(OUTCOME, outcome.map_or("unknown", Outcome::name))
     }
@@ -58,7 +71,7 @@ impl LiveSession {
         self.with(UNSETTLED, "true")
     }
 
-    fn with(mut self, name: &str, value: &str) -> Self {
+    pub(super) fn with(mut self, name: &str, value: &str) -> Self {
         self.attributes.retain(|(other, _)| other != name);
         self.attributes.push((name.to_owned(), value.to_owned()));
         self

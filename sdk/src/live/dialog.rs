@@ -42,7 +42,24 @@ pub(super) fn find(lines: &[&str]) -> Option<Status> {
     }
     let is_approval = ["Yes", "Allow"].iter().any(|start| choices[0].label.starts_with(start));
     let status = if is_approval { Status::needs_permission() } else { Status::needs_input() };
-    Some(status.question(&question, choices.iter().map(|choice| choice.label)))
+    let without_cursors = lines[first..=last].iter().map(|line| line.trim_start_matches(CURSORS).trim_start());
+    let shown = Vec::from_iter(lines[top(&lines[..first], &question)..first].iter().copied().chain(without_cursors));
+    // Where several can be chosen, a digit only ticks a box.
+    let is_single = !lines[first..=last].iter().any(|line| CHECK_BOXES.iter().any(|mark| line.contains(mark)));
+    let key = |choice: &Choice| if is_single && choice.number < 10 { choice.number.to_string() } else { String::new() };
+    Some(
+        status
+            .question(&question, choices.iter().map(|choice| choice.label))
+            .answered_by(&shown, choices.iter().map(key)),
+    )
+}
+
+/// Where a dialog starts: below its edge if it has one, since a command may stand above the question, and else at that.
+fn top(above: &[&str], question: &str) -> usize {
+    let edge = above.iter().rposition(|line| is_top_edge(line)).map(|edge| edge + 1);
+    let edge =
+        edge.filter(|&start| above.get(start).is_some_and(|line| !starts_message(line) && !line.starts_with(">_")));
+    edge.or_else(|| above.iter().rposition(|line| line.len() > 3 && question.starts_with(line))).unwrap_or(0)
 }
 
 /// A line that says which keys do what.

@@ -159,6 +159,7 @@ impl<'a> Report<'a> {
             session_id: self.session_id.take(),
             sources: std::mem::take(&mut self.sources),
         };
+        let session = self.add_controls(session, &statuses);
         let is_new = session.since.is_none_or(|since| self.observation.now - since < SETTLING_TIME);
         let lacks_detail = match session.state {
             State::Ready => ending.is_none() && open_turn(&statuses).is_some(),
@@ -172,6 +173,24 @@ impl<'a> Report<'a> {
         };
         let session = if is_new && lacks_detail { session.unsettled() } else { session };
         if session.state == State::Ready { session.with_outcome(ending.and_then(|it| it.outcome)) } else { session }
+    }
+
+    /// Adds what typing would do. Only the screen can tell that, whatever the best evidence is.
+    fn add_controls(&self, mut session: LiveSession, statuses: &[(Evidence, Status)]) -> LiveSession {
+        let Some(screen) = &self.screen else { return session };
+        let shown = statuses.iter().find(|(evidence, _)| *evidence == Evidence::Screen).map(|(_, status)| status);
+        let state = shown.map(|status| status.state);
+        if screen.has_dialog() || state == Some(State::Waiting) {
+            session = session.with("input", "menu");
+        } else if screen.has_input_box() || state == Some(State::Ready) {
+            session = session.with("input", "text");
+        }
+        let Some(shown) = shown.filter(|it| session.state == State::Waiting && it.choices == session.choices) else {
+            return session;
+        };
+        let keys = shown.keys.iter().enumerate().filter(|(_, keys)| !keys.is_empty());
+        let session = keys.fold(session, |session, (place, keys)| session.with(&format!("choice.{place}.keys"), keys));
+        shown.dialog.iter().fold(session, |session, dialog| session.with("dialog", dialog))
     }
 
     /// The evidence that tells how the last turn ended, if the agent is ready.

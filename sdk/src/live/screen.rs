@@ -108,6 +108,14 @@ impl<'a> Screen<'a> {
         text.starts_with(is_spinner).then_some(text)
     }
 
+    pub(super) fn has_dialog(&self) -> bool {
+        self.dialog.is_some()
+    }
+
+    pub(super) fn has_input_box(&self) -> bool {
+        self.bar.is_some()
+    }
+
     pub(super) fn input_mode(&self) -> Option<String> {
         let bar = &self.lines[self.bar?..];
         let shows = |mode: &&str| {

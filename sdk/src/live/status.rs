@@ -23,6 +23,10 @@ pub struct Status {
     pub(super) working_on: Option<String>,
     pub(super) question: Option<String>,
     pub(super) choices: Vec<String>,
+    /// For each choice, the keys that make it.
+    pub(super) keys: Vec<String>,
+    /// All that the screen shows of the question.
+    pub(super) dialog: Option<String>,
     /// All that a tool asks, one after the other.
     pub(super) questions: Vec<String>,
     pub(super) outcome: Option<Outcome>,
@@ -41,6 +45,8 @@ impl Status {
             working_on: None,
             question: None,
             choices: Vec::new(),
+            keys: Vec::new(),
+            dialog: None,
             questions: Vec::new(),
             outcome: None,
             error: None,
@@ -106,6 +112,20 @@ impl Status {
     /// Gives what the user is asked, and the answers on offer.
     pub fn question<Choice: Into<String>>(self, question: &str, choices: impl IntoIterator<Item = Choice>) -> Self {
         Self { question: one_line(question), choices: choices.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Lets `agents answer` answer a [question](Self::question) on the screen, if the manifest has `live.answers`.
+    ///
+    /// `dialog` is the lines that show it, with what it is about and nothing that moves. `keys` has for each choice the
+    /// keys that make it wherever the cursor is, such as `y Enter`, or nothing if there are no such.
+    pub fn answered_by<Keys: Into<String>>(self, dialog: &[&str], keys: impl IntoIterator<Item = Keys>) -> Self {
+        // A rule is as wide as the pane, and would wrap anywhere else.
+        let lines = dialog.iter().map(|&line| if line.chars().all(|c| ('─'..='╿').contains(&c)) { "" } else { line });
+        Self {
+            dialog: Some(Vec::from_iter(lines).join("\n")),
+            keys: keys.into_iter().map(Into::into).collect(),
+            ..self
+        }
     }
 
     /// Gives the tool call in hand. A tool that exists to ask the user turns any state into waiting.

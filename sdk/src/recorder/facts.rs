@@ -92,7 +92,7 @@ impl Recorder {
     }
 
     /// Sets an attribute of the session, ahead of those of its calls.
-    fn attribute(&mut self, name: &str, value: &str) {
+    pub(super) fn attribute(&mut self, name: &str, value: &str) {
         let attributes = &mut self.fragment().attributes;
         match attributes.iter_mut().find(|(known, _)| known == name) {
             Some((_, known)) => value.clone_into(known),

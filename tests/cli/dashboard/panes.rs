@@ -105,3 +105,14 @@ fn a_failed_turn_is_marked() {
     turns.fail();
     Screen::dashboard(&stage).shows(&["1 failed", "✕ claude", "└ API Error: 529 <Overloaded>"]);
 }
+
+#[test]
+fn a_question_is_answered_with_its_command_in_view() {
+    let stage = stage();
+    let claude = stage.listening("claude/waiting-permission");
+    let screen = Screen::dashboard(&stage);
+    screen.shows(&["Live", "waiting"]);
+    screen.press(&["C-r"]).shows(&["Answer:", "Bash command", "Do you want to proceed?", "4. No"]);
+    screen.press(&["4"]).shows(&["Answered: No"]);
+    assert_eq!(claude.typed(), "4");
+}

@@ -1,6 +1,8 @@
 //! Live state, with stand-ins that act out `fixtures/live`.
 
+mod answering;
 mod hook;
+mod limits;
 pub mod outcome;
 mod panes;
 mod portable;

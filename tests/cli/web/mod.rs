@@ -1,5 +1,7 @@
 //! `agents serve` and `agents show --format html`, over HTTP and in Chromium.
 
+#[cfg(target_os = "linux")]
+mod answers;
 mod api;
 mod browser;
 mod guard;

@@ -18,6 +18,8 @@ pub struct Viewer {
     /// As in `http://127.0.0.1:7433`.
     pub origin: String,
     pub token: String,
+    /// What answering takes besides; empty unless that is allowed.
+    pub secret: String,
 }
 
 /// A client that uses no proxy, and takes any status for an answer.
@@ -35,11 +37,17 @@ impl Viewer {
     }
 
     /// `agents` is the program, with any options for all commands.
-    pub fn start_with(mut agents: Command) -> Self {
-        let mut process = agents.args(["serve", "--port", "0", "--no-open"]).stdout(Stdio::piped()).spawn().unwrap();
+    pub fn start_with(agents: Command) -> Self {
+        Self::serve(agents, &[])
+    }
+
+    pub fn serve(mut agents: Command, flags: &[&str]) -> Self {
+        agents.args(["serve", "--port", "0", "--no-open"]).args(flags);
+        let mut process = agents.stdout(Stdio::piped()).spawn().unwrap();
         let address = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (origin, token) = address.split_once("/?token=").unwrap();
-        Self { process, origin: origin.to_owned(), token: token.to_owned() }
+        let (token, secret) = token.split_once("#answers=").unwrap_or((token, ""));
+        Self { process, origin: origin.to_owned(), token: token.to_owned(), secret: secret.to_owned() }
     }
 
     /// A request with just these headers.

@@ -50,6 +50,13 @@ pub fn status(screen: &mut Screen) -> Option<Status> {
     let subject = body.iter().find(|line| !line.starts_with('#')).or(body.first());
     let subject = subject.map(|line| line.trim_start_matches(['→', '←', '#', ' ']));
     let question = subject.map_or(PERMISSION.into(), |subject| format!("{PERMISSION}: {subject}"));
+    // The cursor is told only by its colour. Wherever it is, Enter allows no more than once, and Escape rejects.
+    let keys = choices.iter().map(|&choice| {
+        [("Allow once", "Enter"), ("Reject", "Escape")].iter().find(|it| it.0 == choice).map_or("", |it| it.1)
+    });
+    let status = Status::needs_permission()
+        .answered_by(&lines[heading.unwrap_or(0)..buttons], keys)
+        .question(&question, choices);
     screen.rule_out_status_bar();
-    Some(Status::needs_permission().question(&question, choices))
+    Some(status)
 }
