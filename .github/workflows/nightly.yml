@@ -68,3 +68,25 @@ jobs:
           path: fresh
           include-hidden-files: true
           if-no-files-found: ignore
+
+  more:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: agents
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: mamba-org/setup-micromamba@v2
+      - run: chmod +x agents && sudo apt-get update && sudo apt-get install -y ripgrep tmux
+      - name: Resume a session in each of the further CLIs
+        run: python tests/live/more.py --binary agents

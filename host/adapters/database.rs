@@ -1,7 +1,8 @@
 //! Reading another program's SQLite database: only the granted tables, blocking no writer and leaving no file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::sandbox::Budget;
 use crate::disk::{database_stamp, sidecar};
+use crate::model::manifest::SourceGlob;
 use crate::model::source::{Stamp, portable};
 
 /// The most that one query may give, and the longest single value.
@@ -43,13 +45,21 @@ pub struct Database {
     closed_pages: HashSet<i64>,
     /// The queries that are known to open none of those.
     cleared: HashSet<String>,
+    /// The key-value tables that were granted in part, and whether each exists.
+    keyed: BTreeMap<String, (Vec<String>, bool)>,
+    /// The statement in hand is our own, and not the adapter's.
+    is_own: Arc<AtomicBool>,
 }
 
 impl Database {
     /// No one way of opening serves. With a writer, or the `-shm` of one, that file is shared but never written.
     /// Without, SQLite is kept from making one by locking nothing, and [`was_disturbed`](Self::was_disturbed) tells
     /// whether a writer came meanwhile.
-    pub fn open(path: &Path, tables: &[String], budget: Budget) -> rusqlite::Result<Self> {
+    pub fn open(
+        path: &Path,
+        SourceGlob { tables, key_prefixes, .. }: &SourceGlob,
+        budget: Budget,
+    ) -> rusqlite::Result<Self> {
         let before = state(path);
         let is_shared = before.1 && sidecar(path, "-wal").exists();
         let connect = |mode| connect(path, mode);
@@ -68,13 +78,28 @@ impl Database {
             .collect::<rusqlite::Result<Vec<(String, i64)>>>()?;
         let closed_pages = schema.iter().filter(|(table, _)| !is_in(tables, table)).map(|(_, page)| *page).collect();
         let existing: Vec<_> = schema.into_iter().map(|(table, _)| table).collect();
-        let tables = tables.to_vec();
-        connection.authorizer(Some(move |context: AuthContext| authorize(&context.action, &tables, &existing)))?;
+        let keyed =
+            key_prefixes.iter().map(|(table, it)| (table.clone(), (it.clone(), is_in(&existing, table)))).collect();
+        let (tables, is_own) = (tables.to_vec(), Arc::new(AtomicBool::new(false)));
+        let is_exempt = is_own.clone();
+        connection.authorizer(Some(move |context: AuthContext| match is_exempt.load(Ordering::Relaxed) {
+            true => Authorization::Allow,
+            false => authorize(&context.action, &tables, &existing),
+        }))?;
         let budget = Arc::new(Mutex::new(budget));
         let shared = budget.clone();
         connection
             .progress_handler(2000, Some(move || shared.lock().is_ok_and(|mut budget| budget.check().is_err())))?;
-        Ok(Self { connection, path: path.to_owned(), unlocked, budget, closed_pages, cleared: HashSet::new() })
+        Ok(Self {
+            connection,
+            path: path.to_owned(),
+            unlocked,
+            budget,
+            closed_pages,
+            cleared: HashSet::new(),
+            keyed,
+            is_own,
+        })
     }
 
     /// The rows of a SELECT. The query runs on the caller's `budget`.
@@ -90,6 +115,29 @@ impl Database {
             }
             _ => error,
         })
+    }
+
+    /// The rows of `SELECT columns FROM table WHERE filter`, whose parameters start with `key`, if that is granted.
+    ///
+    /// SQLite's authorizer cannot filter rows, so the SQL must be our own, and keep to the keys that start with `key`.
+    pub fn query_keys(
+        &mut self,
+        table: &str,
+        key: &str,
+        [columns, filter]: [&str; 2],
+        more: Vec<Value>,
+        budget: &mut Budget,
+    ) -> Result<Vec<Vec<Value>>> {
+        let granted =
+            self.keyed.get(table).filter(|(prefixes, _)| prefixes.iter().any(|prefix| key.starts_with(prefix)));
+        if !granted.ok_or_else(|| anyhow!("refused: only the granted keys may be read"))?.1 {
+            return Ok(Vec::new());
+        }
+        let sql = format!("SELECT {columns} FROM \"{}\" WHERE {filter}", table.replace('"', "\"\""));
+        self.is_own.store(true, Ordering::Relaxed);
+        let rows = self.query(&sql, [key.to_owned().into()].into_iter().chain(more).collect(), budget);
+        self.is_own.store(false, Ordering::Relaxed);
+        rows
     }
 
     /// Whether what was read may be wrong, because the files changed under a read that held no lock.
@@ -115,7 +163,10 @@ impl Database {
     }
 
     fn rows(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Vec<Vec<Value>>> {
-        ensure!(self.is_cleared(sql)?, "refused: only the granted tables may be read");
+        ensure!(
+            self.is_own.load(Ordering::Relaxed) || self.is_cleared(sql)?,
+            "refused: only the granted tables may be read"
+        );
         let mut statement = self.connection.prepare(sql)?;
         ensure!(statement.readonly() && statement.column_count() > 0, "refused: only a SELECT may be run");
         let columns = statement.column_count();

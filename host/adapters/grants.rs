@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::policy::Judge;
-use super::roots::{DataRoot, locate};
+use super::roots::{DataRoot, listed, locate};
 use crate::config::Settings;
 use crate::model::glob::Glob;
 use crate::model::manifest::{Manifest, Root, SourceGlob};
@@ -23,6 +23,8 @@ pub struct Grants {
     pub project_trees: Vec<PathBuf>,
     /// `--dir` was given, so no other project is looked in.
     pub only_project_trees: bool,
+    /// The files that list some of its roots.
+    pub lists: Vec<PathBuf>,
     link_targets: Vec<PathBuf>,
 }
 
@@ -81,7 +83,21 @@ impl Grants {
             if root.in_projects {
                 grants.add_in_projects(root, id, settings, judge.is_none());
             }
-            for data_root in locate(root, index, id, settings) {
+            let mut data_roots = locate(root, index, id, settings);
+            match &root.listed_in {
+                Some(list) if judge.is_some() => {
+                    grants.refused.push((format!("the folders in {}", list.file), "they can be anywhere"))
+                }
+                Some(list) => {
+                    let files = Vec::from_iter(
+                        grants.roots.iter().filter(|it| it.index == 0).map(|it| it.path.join(&list.file)),
+                    );
+                    data_roots = listed(list, &files, index);
+                    grants.lists.extend(files);
+                }
+                None => {}
+            }
+            for data_root in data_roots {
                 let named_root = data_root.is_named.then_some(&*data_root.path);
                 requests(root, &data_root.path).for_each(|grant| grants.add(grant, named_root, judge));
                 if !settings.dirs.contains_key(id) {
@@ -182,20 +198,21 @@ impl Grant {
         Some(Self { root: root.to_owned(), base, real_base, glob, kind, request: request.to_owned() })
     }
 
-    /// The tables that may be queried; none unless it is a database.
-    pub fn tables(&self) -> &[String] {
-        match &self.kind {
-            Kind::Source(source) => &source.tables,
-            _ => &[],
-        }
+    /// What may be read of it, if it is a database.
+    pub fn database(&self) -> Option<&SourceGlob> {
+        let Kind::Source(source) = &self.kind else { return None };
+        (!source.tables.is_empty() || !source.key_prefixes.is_empty()).then_some(source)
     }
 
     pub fn describe(&self) -> String {
         let path = self.root.join(&self.request);
         let slash = if matches!(self.kind, Kind::Folder) { "/" } else { "" };
         let place = if self.root.is_absolute() { "" } else { " in each project" };
-        let tables =
-            if self.tables().is_empty() { String::new() } else { format!(" (tables {})", self.tables().join(", ")) };
+        let tables = self.database().map_or(String::new(), |source| {
+            let keyed =
+                source.key_prefixes.iter().map(|(table, prefixes)| format!("{table} at keys {}*", prefixes.join("* ")));
+            format!(" (tables {})", Vec::from_iter(source.tables.iter().cloned().chain(keyed)).join(", "))
+        });
         crate::model::text::one_line(&format!("{}{slash}{place}{tables}", path.display()))
     }
 
@@ -207,8 +224,8 @@ impl Grant {
 
     fn covers(&self, base: &Path, path: &Path, usage: Use) -> bool {
         path.strip_prefix(base).is_ok_and(|rest| match usage {
-            Use::Read => self.tables().is_empty() && self.glob.matches(rest),
-            Use::Query => !self.tables().is_empty() && self.glob.matches(rest),
+            Use::Read => self.database().is_none() && self.glob.matches(rest),
+            Use::Query => self.database().is_some() && self.glob.matches(rest),
             Use::See => self.glob.matches(rest) || (self.glob.leads_through(rest) && path.is_dir()),
         })
     }

@@ -67,7 +67,7 @@ impl<'a> Policy<'a> {
                 }
             }
             // The other tables of a database hold keys, and so does its log.
-            let databases = adapter.grants.granted.iter().filter(|grant| !grant.tables().is_empty());
+            let databases = adapter.grants.granted.iter().filter(|grant| grant.database().is_some());
             secrets.extend(databases.map(|grant| Secret::new(&grant.root, &format!("{}*", grant.request))));
             data_roots.extend(roots.iter().map(|root| folded(&resolve(root))));
         }

@@ -1,9 +1,14 @@
 //! Where an agent's data is looked for: by `--dir`, `config.toml`, the agent's own variable, or default.
 
+use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::config::Settings;
-use crate::model::manifest::Root;
+use crate::model::manifest::{Root, RootList};
+
+/// Room for some fifty thousand projects.
+const LIST_LIMIT: u64 = 8 << 20;
 
 #[derive(Clone, Debug)]
 pub struct DataRoot {
@@ -37,4 +42,18 @@ pub fn locate(root: &Root, index: usize, id: &str, settings: &Settings) -> Vec<D
         }
     }
     roots
+}
+
+/// The folders in these lists that still exist. The adapter tells of a list that is damaged, by having it as a source.
+pub fn listed(list: &RootList, files: &[PathBuf], index: usize) -> Vec<DataRoot> {
+    let folders_in = |file: &PathBuf| {
+        let mut bytes = Vec::new();
+        std::fs::File::open(file).ok()?.take(LIST_LIMIT).read_to_end(&mut bytes).ok()?;
+        let json: serde_json::Value = crate::model::json::parse(&bytes).ok()?;
+        let items = json.pointer(&list.items)?.as_array()?.iter();
+        Some(Vec::from_iter(items.filter_map(|item| item.pointer(&list.path)?.as_str()).map(PathBuf::from)))
+    };
+    let folders: BTreeSet<_> = files.iter().filter(|file| file.is_file()).filter_map(folders_in).flatten().collect();
+    let existing = folders.into_iter().filter(|folder| folder.is_absolute() && folder.is_dir());
+    existing.map(|path| DataRoot { path, is_named: false, index }).collect()
 }

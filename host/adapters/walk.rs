@@ -210,13 +210,13 @@ fn literal_names<'a>(cursors: &[Cursor<'a>]) -> Option<BTreeSet<&'a str>> {
 
 fn to_source(grant: &Grant, path: &Path, metadata: &Metadata) -> Option<Source> {
     let Kind::Source(glob) = &grant.kind else { return None };
-    let is_database = !glob.tables.is_empty();
+    let is_database = grant.database().is_some();
     let stamp = if is_database { with_log(stamp_of(metadata), path) } else { stamp_of(metadata) };
     Some(Source { path: portable(path), root: portable(&grant.root), text: glob.text, is_database, stamp })
 }
 
 fn usage(grant: &Grant) -> Use {
-    if grant.tables().is_empty() { Use::Read } else { Use::Query }
+    if grant.database().is_none() { Use::Read } else { Use::Query }
 }
 
 fn is_absent(error: &io::Error) -> bool {

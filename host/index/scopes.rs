@@ -64,6 +64,15 @@ impl Index {
         self.scopes.values()
     }
 
+    /// The agents in view that have a session.
+    pub fn agents_with_sessions(&self) -> Vec<&str> {
+        let has_any = |agent: &&str| {
+            let sql = "SELECT EXISTS (SELECT 1 FROM sessions WHERE scope = ?)";
+            self.db.query_row(sql, [self.scope(agent)], |row| row.get(0)).unwrap_or(true)
+        };
+        self.agents().filter(has_any).collect()
+    }
+
     /// The agents that are in view.
     pub fn agents(&self) -> impl Iterator<Item = &str> {
         self.scopes.values().map(|scope| scope.agent.as_str())

@@ -52,6 +52,8 @@ pub struct Root {
     pub env: Option<String>,
     /// The folder that the agent adds to the value of `env`.
     pub env_suffix: Option<String>,
+    /// The roots are the folders that a file of the agent's lists, instead of `paths`.
+    pub listed_in: Option<RootList>,
     /// The root is each known project, instead of `paths`.
     #[serde(default)]
     pub in_projects: bool,
@@ -71,6 +73,16 @@ pub struct Root {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct RootList {
+    /// The name of a JSON file in the first root.
+    pub file: String,
+    /// JSON pointers: to the list, and within each of its items to the folder.
+    pub items: String,
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct SourceGlob {
     pub glob: String,
     #[serde(default)]
@@ -78,6 +90,9 @@ pub struct SourceGlob {
     /// Makes the source a SQLite database, of which only these tables can be read, and only by SQL.
     #[serde(default)]
     pub tables: Vec<String>,
+    /// Also makes it one. Of each of these tables, only the keys that start so can be read, and not by SQL.
+    #[serde(default)]
+    pub key_prefixes: BTreeMap<String, Vec<String>>,
     /// A variable that names one more such file, by an absolute path or one relative to the root.
     pub env: Option<String>,
     /// The folder whose other files the agent needs with this one, so that the archive keeps them.
@@ -282,12 +297,18 @@ impl Root {
 
     fn validate(&self) -> Result<()> {
         let is_located = !self.paths.is_empty() || self.env.is_some();
-        ensure!(is_located != self.in_projects, "a root needs either `paths` and `env`, or `in_projects`");
+        let places = [is_located, self.in_projects, self.listed_in.is_some()].into_iter().filter(|&is_given| is_given);
+        ensure!(places.count() == 1, "a root needs either `paths` and `env`, or `in_projects`, or `listed_in`");
+        for (source, table) in self.sources.iter().flat_map(|it| it.key_prefixes.keys().map(move |table| (it, table))) {
+            let is_open = source.tables.iter().any(|other| other.eq_ignore_ascii_case(table));
+            ensure!(!is_open, "`{table}` cannot be in both `tables` and `key_prefixes`");
+        }
         for path in self.default_paths() {
             let is_anchored = path == "~" || ["~/", "$XDG_", "/"].iter().any(|start| path.starts_with(start));
             ensure!(is_anchored, "the path `{path}` must start with `~/`, `$XDG_…_HOME/` or `/`");
         }
         let globs = self.sources.iter().map(|source| &source.glob).chain(&self.files);
+        let globs = globs.chain(self.listed_in.as_ref().map(|list| &list.file));
         for glob in globs.chain(&self.folders).chain(&self.env_suffix) {
             let is_inside = glob.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']));
             ensure!(is_inside, "`{glob}` must be a relative path inside its root, without `.` or `..`");

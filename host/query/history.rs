@@ -75,6 +75,10 @@ impl<'a> History<'a> {
         self.index.agent_name(id).unwrap_or_else(|_| id.to_owned())
     }
 
+    pub fn agents_with_sessions(&self) -> Vec<&str> {
+        self.index.agents_with_sessions()
+    }
+
     /// Whether an adapter's agent has data here. No adapter is called to find out.
     pub fn has_data(&self, adapter: &Adapter) -> Result<bool> {
         if !adapter.grants.reads_projects() {

@@ -119,7 +119,7 @@ fn command(adapter: &Adapter, row: &Row) -> Result<(String, Vec<String>)> {
 fn pointing_at(path: &Path, root: &Root, env: &Environment) -> Option<Variables> {
     let is_here =
         |other: PathBuf| other == path || other.canonicalize().is_ok_and(|real| Some(real) == path.canonicalize().ok());
-    let is_default = root.paths.iter().any(|default| is_here(env.expand(default)));
+    let is_default = root.listed_in.is_some() || root.paths.iter().any(|default| is_here(env.expand(default)));
     let (name, suffix) = match &root.env {
         Some(name) => (&**name, root.env_suffix.as_deref().unwrap_or_default()),
         None if is_default => return Some(Variables::new()),

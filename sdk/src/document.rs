@@ -120,6 +120,49 @@ impl Object {
     }
 }
 
+/// Reads JSON whose members may be missing or of another kind.
+pub trait Loose {
+    /// The string, or else nothing.
+    fn text(&self) -> &str;
+    /// The string, unless it is empty.
+    fn given(&self) -> Option<&str>;
+    /// The items of the list, or else none.
+    fn items(&self) -> &[Value];
+    /// The JSON that the string holds, as a column or a tool's arguments may.
+    fn unpacked<T: DeserializeOwned>(&self) -> Result<T>;
+    /// The string, or else the `text` of each block in the list, a line apart.
+    fn joined(&self) -> String;
+    /// The number, as an exit code.
+    fn code(&self) -> Option<i32>;
+}
+
+impl Loose for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn given(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn unpacked<T: DeserializeOwned>(&self) -> Result<T> {
+        parse(self.text().as_bytes())
+    }
+
+    fn joined(&self) -> String {
+        let blocks = self.items().iter().filter_map(|block| block["text"].as_str());
+        Vec::from_iter(self.as_str().into_iter().chain(blocks)).join("\n")
+    }
+
+    fn code(&self) -> Option<i32> {
+        self.as_i64()?.try_into().ok()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

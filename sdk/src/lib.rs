@@ -35,6 +35,7 @@
 #![warn(missing_docs)]
 
 mod call;
+pub mod changes;
 pub mod composer;
 mod content;
 mod diff;
@@ -44,11 +45,13 @@ pub mod files;
 #[doc(hidden)]
 pub mod guest;
 pub mod jsonl;
+pub mod keyvalue;
 pub mod lines;
 pub mod live;
 mod recorder;
 mod repair;
 pub mod sqlite;
+mod table;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 pub mod time;

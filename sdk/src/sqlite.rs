@@ -16,6 +16,7 @@
 
 use crate::Result;
 pub use crate::bindings::agents::adapter::sqlite::Value;
+pub use crate::table::Table;
 
 #[cfg(target_family = "wasm")]
 use crate::bindings::agents::adapter::sqlite as host;

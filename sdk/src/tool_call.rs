@@ -9,10 +9,31 @@ use crate::{
 /// The longest summary, in characters.
 const SUMMARY_LIMIT: usize = 120;
 
-const PATH: &[&str] =
-    &["file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path", "directory_path", "folder"];
-const OLD: &[&str] = &["old_string", "oldString", "old_str", "oldText"];
-const NEW: &[&str] = &["new_string", "newString", "new_str", "newText", "content", "file_text", "new_source"];
+const PATH: &[&str] = &[
+    "file_path",
+    "filePath",
+    "filepath",
+    "path",
+    "target_file",
+    "notebook_path",
+    "absolute_path",
+    "dir_path",
+    "directory_path",
+    "folder",
+];
+const OLD: &[&str] = &["old_string", "oldString", "old_str", "oldText", "old_text", "before"];
+const NEW: &[&str] = &[
+    "new_string",
+    "newString",
+    "new_str",
+    "newText",
+    "new_text",
+    "after",
+    "content",
+    "contents",
+    "file_text",
+    "new_source",
+];
 
 impl ToolCall {
     /// A pending call, with the view and summary that its name and arguments suggest.
@@ -131,9 +152,18 @@ fn view(tool: &str, name: &str, input: &Value) -> Option<View> {
         "bash" | "shell" | "execute" | "powershell" | "runshellcommand" | "shellcommand" | "execcommand" => {
             View::Shell(ShellView { command: command(input.get("command").or(input.get("cmd"))?)?, exit_code: None })
         }
+        "runterminalcmd" | "runterminalcommand" => return view("bash", name, input),
+        "runcommands" => {
+            let commands = input["commands"].as_array()?.iter().map(command).collect::<Option<Vec<_>>>()?;
+            View::Shell(ShellView { command: commands.join("\n"), exit_code: None })
+        }
+        "readfiles" => {
+            let paths = input["files"].as_array()?.iter().map(|file| text(file, PATH)).collect::<Option<Vec<_>>>()?;
+            View::Read(paths.join(", "))
+        }
         "read" | "view" | "readfile" | "notebookread" | "viewimage" => View::Read(owned(PATH)?),
         "edit" | "multiedit" | "editfile" | "replace" | "write" | "writefile" | "create" | "createfile"
-        | "notebookedit" => View::Diff(vec![edits(input)?]),
+        | "notebookedit" | "editor" | "strreplace" | "searchreplace" => View::Diff(vec![edits(input)?]),
         "grep" | "glob" | "find" | "rg" | "grepsearch" | "searchfilecontent" => {
             let pattern = owned(&["pattern", "filePattern", "query"]).or_else(|| command(input.get("patterns")?))?;
             View::Search(SearchView { pattern, path: owned(PATH) })
@@ -148,9 +178,10 @@ fn view(tool: &str, name: &str, input: &Value) -> Option<View> {
         "webfetch" | "websearch" | "fetchurl" | "readwebpage" | "googlewebsearch" => {
             View::Web(owned(&["url", "query", "prompt"])?)
         }
-        "task" | "agent" | "subagent" | "invokeagent" | "spawnagent" => {
-            View::Subagent(SubagentView { task: owned(&["prompt", "message", "description"])?, session_id: None })
-        }
+        "task" | "agent" | "subagent" | "invokeagent" | "spawnagent" | "delegate" => View::Subagent(SubagentView {
+            task: owned(&["prompt", "message", "task", "instructions", "description"])?,
+            session_id: None,
+        }),
         "skill" | "activateskill" => View::Skill(owned(&["skill", "name", "command"])?),
         _ => View::Mcp(mcp(name)?),
     })
@@ -167,7 +198,8 @@ fn command(value: &Value) -> Option<String> {
 
 fn edits(input: &Value) -> Option<FileDiff> {
     let path = text(input, PATH)?;
-    let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+    let edits =
+        input["edits"].as_array().or(input["content"].as_array()).map_or(std::slice::from_ref(input), Vec::as_slice);
     let patch = |edit| Some(FileDiff::between(path, text(edit, OLD).unwrap_or_default(), text(edit, NEW)?).patch);
     Some(FileDiff { path: path.to_owned(), patch: edits.iter().map(patch).collect::<Option<Vec<_>>>()?.join("@@\n") })
 }

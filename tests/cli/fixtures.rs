@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::world::{World, checkout};
 
-fn expected() -> Vec<Value> {
-    let files = checkout().join("fixtures/expected").read_dir().unwrap();
+fn expected(folder: &str) -> Vec<Value> {
+    let files = checkout().join(folder).read_dir().unwrap();
     files
         .flat_map(|file| serde_json::from_slice::<Vec<Value>>(&std::fs::read(file.unwrap().path()).unwrap()).unwrap())
         .collect()
@@ -13,11 +13,15 @@ fn expected() -> Vec<Value> {
 
 #[test]
 fn every_session_is_exact() {
-    let world = World::with_fixtures();
+    assert_exact(&World::with_fixtures(), "fixtures/expected");
+    assert_exact(&World::with_more_fixtures(), "fixtures/more/expected");
+}
+
+fn assert_exact(world: &World, answers: &str) {
     let outcome = world.run(&["list", "--json", "--subagents", "--strict"]);
     assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
     let mut listed: Vec<Value> = serde_json::from_str(&world.as_captured(&outcome.stdout)).unwrap();
-    for want in expected() {
+    for want in expected(answers) {
         let keys: &[_] =
             if want["session_id"].is_null() { &["agent", "cwd", "first_prompt"] } else { &["agent", "session_id"] };
         let place = listed.iter().position(|got| keys.iter().all(|key| got[key] == want[key]));

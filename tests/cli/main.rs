@@ -17,6 +17,7 @@ mod build;
 mod cache;
 mod cases;
 mod chat;
+mod cursor;
 #[cfg(target_os = "linux")]
 mod dashboard;
 mod database;
@@ -34,6 +35,7 @@ mod list;
 #[cfg(target_os = "linux")]
 mod live;
 mod mcp;
+mod more_agents;
 #[cfg(target_os = "linux")]
 mod observe;
 mod prices;

@@ -79,6 +79,17 @@ impl World {
         world
     }
 
+    /// With the second captured home, of eight more agents.
+    pub fn with_more_fixtures() -> Self {
+        let (world, list) = (Self::new(), ".local/share/crush/projects.json");
+        world.copy(checkout().join("fixtures/more/home"), "");
+        world.write(
+            list,
+            fs::read_to_string(world.path(list)).unwrap().replace("/home/dev", world.home().to_str().unwrap()),
+        );
+        world
+    }
+
     pub fn home(&self) -> PathBuf {
         let real = self.folder.path().canonicalize().unwrap();
         Path::new(real.to_str().unwrap().trim_start_matches(r"\\?\")).join("home")

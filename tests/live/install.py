@@ -1,4 +1,4 @@
-"""Installs the real CLIs from npm and PyPI, each in a folder of its own."""
+"""Installs the real CLIs from npm, PyPI and conda-forge, each in a folder of its own."""
 
 import argparse
 import os
@@ -14,7 +14,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 
 @dataclass(frozen=True)
 class Package:
-    registry: Literal["npm", "pypi"]
+    registry: Literal["npm", "pypi", "conda"]
     name: str
     pin: str
 
@@ -44,7 +44,7 @@ def install(package: Package, folder: Path, *, newest: bool = False) -> Path:
         print(f"Installing {target.name}", flush=True)
         shutil.rmtree(target, ignore_errors=True)
         target.mkdir(parents=True)
-        (from_npm if package.registry == "npm" else from_pypi)(package, target, newest)
+        {"npm": from_npm, "pypi": from_pypi, "conda": from_conda}[package.registry](package, target, newest)
         complete.touch()
     return target / ("node_modules/.bin" if package.registry == "npm" else "bin")
 
@@ -65,6 +65,12 @@ def from_pypi(package: Package, target: Path, newest: bool) -> None:
     wanted = package.name if newest else f"{package.name}=={package.pin}"
     subprocess.run([target / "bin/pip", "install", "--quiet", "--no-compile", wanted], check=True)
     subprocess.run([target / "bin/pip", "show", package.name], check=True)
+
+
+def from_conda(package: Package, target: Path, newest: bool) -> None:
+    target.rmdir()
+    wanted = package.name if newest else f"{package.name}={package.pin}"
+    subprocess.run(["micromamba", "create", "--yes", "--prefix", target, "--channel", "conda-forge", wanted], check=True)
 
 
 def agent_id(text: str) -> str:

@@ -12,6 +12,7 @@ use super::bindings::agents::adapter::{files, sqlite, types, zone};
 use crate::adapters::database::{self, Database};
 use crate::adapters::files::{Files, PATH_LIMIT};
 use crate::adapters::grants::{Refusal, Use};
+use crate::adapters::sandbox::Budget;
 use crate::disk::{database_stamp, sidecar};
 use crate::model::source::{Dependency, Stamp};
 use crate::model::time::{Time, from_local};
@@ -64,6 +65,11 @@ impl Imports {
     }
 }
 
+type Rows = Vec<Vec<Value>>;
+
+pub(super) trait Ask: FnOnce(&mut Database, &mut Budget) -> anyhow::Result<Rows> {}
+impl<F: FnOnce(&mut Database, &mut Budget) -> anyhow::Result<Rows>> Ask for F {}
+
 impl Guest {
     fn with_files<T>(&mut self, act: impl FnOnce(&mut Files) -> Result<T, Refusal>) -> Result<T, files::FileError> {
         let result = act(&mut self.imports.files);
@@ -77,7 +83,18 @@ impl Guest {
         })
     }
 
-    fn select(&mut self, path: String, sql: &str, parameters: Vec<Value>) -> anyhow::Result<Vec<Vec<Value>>> {
+    /// The rows that `ask` gets from the database at `path`, or why there are none.
+    pub(super) fn select(&mut self, path: String, ask: impl Ask) -> wasmtime::Result<Result<Rows, String>> {
+        let rows = self.rows(path, ask);
+        // A query that was interrupted ends the guest, which could otherwise ignore the error and try again.
+        self.budget.check()?;
+        Ok(rows.map_err(|error| {
+            self.imports.files.is_unsettled |= error.downcast_ref().is_some_and(database::may_pass);
+            error.to_string()
+        }))
+    }
+
+    fn rows(&mut self, path: String, ask: impl Ask) -> anyhow::Result<Rows> {
         let imports = &mut self.imports;
         let index = imports.databases.iter().position(|(open, _)| *open == path).unwrap_or(imports.databases.len());
         if index == imports.databases.len() {
@@ -97,10 +114,11 @@ impl Guest {
             if imports.credited.insert(allowed.real.clone()) {
                 self.budget.credit(database_stamp(&allowed.real).map_or(0, |stamp| stamp.size));
             }
-            let database = Database::open(&allowed.real, allowed.grant.tables(), self.budget)?;
+            let granted = allowed.grant.database().ok_or_else(|| anyhow::anyhow!("it is no database"))?;
+            let database = Database::open(&allowed.real, granted, self.budget)?;
             imports.databases.push((path, database));
         }
-        let rows = imports.databases[index].1.query(sql, parameters, &mut self.budget)?;
+        let rows = ask(&mut imports.databases[index].1, &mut self.budget)?;
         imports.rows_read += rows.len();
         Ok(rows)
     }
@@ -131,16 +149,9 @@ impl sqlite::Host for Guest {
         sql: String,
         parameters: Vec<sqlite::Value>,
     ) -> wasmtime::Result<Result<Vec<Vec<sqlite::Value>>, String>> {
-        let rows = self.select(path, &sql, parameters.into_iter().map(Value::from).collect());
-        // A query that was interrupted ends the guest, which could otherwise ignore the error and try again.
-        self.budget.check()?;
-        Ok(match rows {
-            Ok(rows) => Ok(rows.into_iter().map(|row| row.into_iter().map(sqlite::Value::from).collect()).collect()),
-            Err(error) => {
-                self.imports.files.is_unsettled |= error.downcast_ref().is_some_and(database::may_pass);
-                Err(error.to_string())
-            }
-        })
+        let parameters = parameters.into_iter().map(Value::from).collect();
+        let rows = self.select(path, |database, budget| database.query(&sql, parameters, budget))?;
+        Ok(rows.map(|rows| rows.into_iter().map(|row| row.into_iter().map(sqlite::Value::from).collect()).collect()))
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod gauges;
 mod imports;
+mod keyvalue;
 pub mod live;
 pub mod scan;
 pub mod transcript;
@@ -67,6 +68,7 @@ impl Program {
         static LINKER: LazyLock<Linker<Guest>> = LazyLock::new(|| {
             let mut linker = sandbox::linker().expect("WASI's names are distinct");
             bindings::LiveAdapter::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
+                .and_then(|()| keyvalue::bindings::Keyvalue::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest))
                 .expect("our names are distinct");
             linker
         });

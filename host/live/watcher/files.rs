@@ -67,6 +67,8 @@ impl Files {
         let mut depths = BTreeMap::from_iter(self.own.iter().map(|(folder, _)| (folder.clone(), true)));
         self.grants.iter().for_each(|grant| *depths.entry(grant.base.clone()).or_default() |= is_deep(grant));
         self.wanted = depths;
+        self.own
+            .extend(adapters.iter().flat_map(|adapter| &adapter.grants.lists).map(|list| (list.clone(), EVERYTHING)));
     }
 
     /// Watches those that exist now. That one has come or gone is a change.

@@ -82,10 +82,8 @@ fn form(history: &History, parameters: &Parameters, text: &str, is_exact: bool) 
             div.facts {
                 select name="agent" aria-label="Agent" {
                     option value="" { "All agents" }
-                    @for adapter in &history.catalog.adapters {
-                        option value=(adapter.id()) selected[parameters.text("agent") == Some(adapter.id())] {
-                            (adapter.manifest.name)
-                        }
+                    @for id in history.agents_with_sessions() {
+                        option value=(id) selected[parameters.text("agent") == Some(id)] { (history.agent_name(id)) }
                     }
                 }
                 @if is_exact {

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use agents_sdk::{Error, Recorder, Result, document, sqlite};
+use agents_sdk::changes::Reading;
+use agents_sdk::{Recorder, Result, document, sqlite};
 
 use crate::records::{Generation, Info, Message, Part};
 use crate::rows::{MESSAGE, PART, SESSION_MESSAGE, Stored};
@@ -24,14 +25,6 @@ struct Sessions {
     generation: Generation,
     name: &'static str,
     columns: Vec<String>,
-}
-
-/// What reading a session came to.
-#[derive(Default)]
-pub struct Reading {
-    pub bytes: i64,
-    /// What is wrong with the first row that is damaged.
-    pub damage: Option<String>,
 }
 
 impl<'a> Database<'a> {
@@ -113,20 +106,6 @@ impl<'a> Database<'a> {
         }
         session.finish(out);
         Ok(Reading { bytes: reading.bytes + bytes, ..reading })
-    }
-}
-
-impl Reading {
-    /// The data of a row, or else `None` and a note of its damage.
-    fn sound<T>(&mut self, id: &str, data: Result<T>, out: &mut Recorder) -> Option<T> {
-        let note = |error: Error| {
-            let message = format!("row {id} cannot be read ({error})");
-            if out.wanted().is_some() {
-                out.damaged(&message, "");
-            }
-            self.damage.get_or_insert(message);
-        };
-        data.map_err(note).ok()
     }
 }
 

@@ -1,10 +1,11 @@
 //! OpenCode: the database of versions 1 and 2, and the JSON files of earlier ones.
+//!
+//! Kilo descends from version 1, and its adapter is this code with another manifest.
 
 mod database;
 mod live;
 mod records;
 mod rows;
-mod scan;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,7 @@ mod tree;
 mod usage;
 
 use agents_sdk::live::{LiveSession, Observation};
-use agents_sdk::{Adapter, Recorder, Result, Source};
+use agents_sdk::{Adapter, Recorder, Result, Source, changes};
 
 use database::Database;
 
@@ -25,10 +26,7 @@ impl Adapter for OpenCode {
             return tree::read(source, out);
         }
         let database = Database::open(&source.path)?;
-        match out.wanted().map(str::to_owned) {
-            Some(id) => database.read_session(&id, out).map(drop),
-            None => scan::changes(&database, out),
-        }
+        changes::read(out, || database.revisions(), |id, out| database.read_session(id, out))
     }
 
     fn live(observation: &Observation) -> Result<Vec<LiveSession>> {

@@ -69,6 +69,10 @@ fn finish<'a>(mut report: Report<'a>, stored: &[Stored], server: Option<&'a Proc
 
 /// Whether a pane's title, which cuts a long name, is this session's.
 fn shows(title: &str, session: &KnownSession) -> bool {
-    let (Some(shown), Some(name)) = (title.strip_prefix("OC | "), &session.title) else { return false };
+    let (Some(shown), Some(name)) = (shown_title(title), &session.title) else { return false };
     shown == name || shown.strip_suffix('…').or(shown.strip_suffix("...")).is_some_and(|start| name.starts_with(start))
+}
+
+fn shown_title(pane_title: &str) -> Option<&str> {
+    ["OC | ", "Kilo CLI | "].iter().find_map(|start| pane_title.strip_prefix(start))
 }

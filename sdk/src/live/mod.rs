@@ -24,6 +24,7 @@
 
 mod attributes;
 mod dialog;
+mod finding;
 mod hooks;
 mod pairing;
 mod processes;

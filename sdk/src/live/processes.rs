@@ -5,7 +5,7 @@ use crate::Timestamp;
 
 const INTERPRETERS: &[&str] = &["node", "nodejs", "bun", "deno", "python", "pypy"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"];
-const RESUME_OPTIONS: &[&str] = &["--resume", "-r", "--session", "-s", "--session-id", "resume", "continue"];
+const RESUME_OPTIONS: &[&str] = &["--resume", "-r", "--session", "-s", "--session-id", "--id", "resume", "continue"];
 
 /// Their values are folders, names and prompts, which can be any word.
 #[rustfmt::skip]

@@ -30,6 +30,9 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// For an agent whose sessions lie otherwise, and are found for [`among`](Self::among).
+    pub const ELSEWHERE: Self = Self::new(|_, _| Vec::new());
+
     /// `folders` takes a data root and a `cwd`, and gives the folders in which that project's sessions may lie.
     pub const fn new(folders: fn(&str, &str) -> Vec<String>) -> Self {
         Self { folders, helpers: &[], working: &[], asks_approval: true }
@@ -52,8 +55,18 @@ impl Profile {
 
     /// All the steps below: a row for each agent, with its session, the end of its file and its screen.
     pub fn sessions<A: Adapter>(&self, observation: &Observation) -> Vec<LiveSession> {
+        self.among::<A>(observation, |agents| self.recent::<A>(observation, agents))
+    }
+
+    /// The same, with the sessions that `find` gives for the agents, as [`Observation::matching`] and
+    /// [`Observation::queried`] do.
+    pub fn among<'a, A: Adapter>(
+        &self,
+        observation: &'a Observation,
+        find: impl FnOnce(&[&'a Process]) -> Vec<KnownSession>,
+    ) -> Vec<LiveSession> {
         let agents = self.agents(observation);
-        let reports = observation.pair(&agents, &self.recent::<A>(observation, &agents), |_, _| false);
+        let reports = observation.pair(&agents, &find(&agents), |_, _| false);
         reports.into_iter().map(|report| self.describe::<A>(report).finish()).collect()
     }
 
@@ -96,7 +109,7 @@ impl KnownSession {
     /// The session that the start of a source tells of, unless it is a sub-agent. `cwd` serves if it names none.
     pub fn read<A: Adapter>(source: Source, cwd: &str) -> Option<Self> {
         let mut fragments =
-            Recorder::replayed::<A>(&source, Excerpt::Start(FIRST_CHUNK as usize)).into_scan_result().fragments;
+            Recorder::replayed::<A>(&source, None, Excerpt::Start(FIRST_CHUNK as usize)).into_scan_result().fragments;
         fragments.retain(|fragment| fragment.primary || fragment.parent.is_some());
         let is_subagent =
             fragments.iter().filter_map(|it| it.parent.as_ref()).any(|it| it.relation == Relation::Subagent);
@@ -120,7 +133,7 @@ impl Report<'_> {
         let Some(path) = self.sources.last() else { return self };
         let root = self.observation.roots.iter().find(|root| files::is_within(path, root));
         let Some(source) = source(root.map_or(files::folder(path), String::as_str), path) else { return self };
-        let read = |limit| Recorder::replayed::<A>(&source, Excerpt::End(limit)).into_steps();
+        let read = |limit| Recorder::replayed::<A>(&source, self.session_id(), Excerpt::End(limit)).into_steps();
         let (mut steps, is_partial) = read(FIRST_CHUNK as usize);
         let starts = steps.iter().filter(|(_, step)| matches!(step, Step::Prompt(_) | Step::End(_))).count();
         let has_ended = matches!(steps[..], [_, .., (_, Step::End(_))]) && steps[steps.len() - 1].1 != Step::at_rest();

@@ -13,6 +13,8 @@ pub(crate) enum Excerpt {
 
 pub(super) struct Replay {
     excerpt: Excerpt,
+    /// Which session is meant, where the source holds many.
+    session_id: Option<String>,
     /// The reader has taken the excerpt, and that left a part of the file out.
     is_partial: bool,
     pub steps: Vec<(Option<Timestamp>, Step)>,
@@ -31,9 +33,15 @@ impl Replay {
 impl Recorder {
     /// What an adapter makes of an excerpt, as far as it can be read. The end is read as for a transcript, and the
     /// start as for a scan.
-    pub(crate) fn replayed<A: Adapter>(source: &Source, excerpt: Excerpt) -> Self {
+    pub(crate) fn replayed<A: Adapter>(source: &Source, session_id: Option<&str>, excerpt: Excerpt) -> Self {
         let mut recorder = if matches!(excerpt, Excerpt::End(_)) { Self::for_transcript("") } else { Self::default() };
-        recorder.replay = Some(Replay { excerpt, is_partial: false, steps: Vec::new(), users_calls: Vec::new() });
+        recorder.replay = Some(Replay {
+            excerpt,
+            session_id: session_id.map(str::to_owned),
+            is_partial: false,
+            steps: Vec::new(),
+            users_calls: Vec::new(),
+        });
         if let Err(error) = A::read(source, &mut recorder) {
             crate::log!("{} cannot be read: {error}", source.path);
         }
@@ -43,6 +51,10 @@ impl Recorder {
     /// The steps, oldest first, and whether there may be earlier ones.
     pub(crate) fn into_steps(self) -> (Vec<(Option<Timestamp>, Step)>, bool) {
         self.replay.map(|replay| (replay.steps, replay.is_partial)).unwrap_or_default()
+    }
+
+    pub(crate) fn replayed_session(&self) -> Option<&str> {
+        self.replay.as_ref()?.session_id.as_deref()
     }
 
     pub(crate) fn excerpt(&self) -> Option<Excerpt> {

@@ -1,5 +1,6 @@
-//! The host's `sqlite` interface, for native tests.
+//! The host's `sqlite` and `keyvalue` interfaces, for native tests.
 
+use crate::keyvalue::bindings::agents::keyvalue::store::Entry;
 use crate::sqlite::Value;
 
 #[cfg(not(feature = "test-sqlite"))]
@@ -33,4 +34,21 @@ pub fn query(path: &str, sql: &str, parameters: &[Value]) -> Result<Vec<Vec<Valu
         statement.query_map(params_from_iter(parameters), values)?.collect()
     });
     rows.map_err(|error| error.to_string())
+}
+
+pub fn get(path: &str, table: &str, key: &str) -> Result<Option<Vec<u8>>, String> {
+    let rows = query(path, &format!("SELECT CAST(value AS BLOB) FROM {table} WHERE key = ?1"), &[key.into()])?;
+    Ok(rows.into_iter().flatten().find_map(|value| if let Value::Blob(bytes) = value { Some(bytes) } else { None }))
+}
+
+pub fn scan(path: &str, table: &str, prefix: &str, after: Option<&str>) -> Result<Vec<Entry>, String> {
+    let sql =
+        format!("SELECT key, (rowid << 32) + coalesce(length(value), 0) FROM {table} WHERE key > ?1 ORDER BY key");
+    let entry = |row: Vec<Value>| match &row[..] {
+        [Value::Text(key), Value::Integer(stamp)] if key.starts_with(prefix) => {
+            Some(Entry { key: key.clone(), stamp: *stamp as u64 })
+        }
+        _ => None,
+    };
+    Ok(query(path, &sql, &[after.unwrap_or_default().into()])?.into_iter().filter_map(entry).collect())
 }

@@ -23,7 +23,7 @@ type Steps = Vec<(Option<Timestamp>, Step)>;
 /// The sessions that changed since one of `processes` started, or that one names. An upgraded one is given once.
 pub fn recent(observation: &Observation, processes: &[&Process], server: Option<&Process>) -> Vec<Stored> {
     let Some(since) = processes.iter().map(|process| process.started_at).min() else { return Vec::new() };
-    let titles = observation.panes.iter().filter_map(|pane| pane.title.strip_prefix("OC | "));
+    let titles = observation.panes.iter().filter_map(|pane| super::shown_title(&pane.title));
     let named: Value = processes.iter().filter_map(|process| process.resumed()).chain(titles).collect();
     let mut found: Vec<Stored> = Vec::new();
     for source in databases(observation) {

@@ -6,6 +6,7 @@
 
 mod escape;
 mod exhaust;
+mod keys;
 mod results;
 
 use agents::adapter::files;
@@ -51,6 +52,8 @@ impl scanner::Guest for Hostile {
             "connect" => attempts(&arguments, escape::connect),
             "snoop" => attempts(&arguments, escape::snoop),
             "query" => attempts(&arguments[1..], |sql| escape::query(arguments[0], sql)),
+            "get" => attempts(&arguments[2..], |key| keys::get(arguments[0], arguments[1], key)),
+            "keys" => attempts(&arguments[2..], |prefix| keys::scan(arguments[0], arguments[1], prefix)),
             "exhaust" => attempts(&arguments, exhaust::exhaust),
             "return-huge" => vec![Fragment { task: Some("x".repeat(150 << 20)), ..fragment(name) }],
             "return-endless" => vec![Fragment { prompts: prompts(&[&*"x".repeat(1000); 1000]), ..fragment(name) }],

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use agents_sdk::{Recorder, Result, log};
 use serde::{Deserialize, Serialize};
 
-use crate::database::Database;
+use crate::{Error, Recorder, Result, log};
 
 /// A step ends after this many sessions or stored bytes, which keeps it far below the sandbox's limits.
 const STEP_SESSIONS: usize = 1000;
@@ -20,9 +19,43 @@ struct Known {
     needs_retry: bool,
 }
 
-pub fn changes(database: &Database, out: &mut Recorder) -> Result<()> {
+/// What reading a session came to.
+#[derive(Default)]
+pub struct Reading {
+    /// About how much was read.
+    pub bytes: i64,
+    /// What is wrong with the first row that is damaged.
+    pub damage: Option<String>,
+}
+
+impl Reading {
+    /// The data of the row with this `id`, or else `None` and a note of its damage.
+    pub fn sound<T>(&mut self, id: &str, data: Result<T>, out: &mut Recorder) -> Option<T> {
+        let note = |error: Error| {
+            let message = format!("row {id} cannot be read ({error})");
+            if out.wanted().is_some() {
+                out.damaged(&message, "");
+            }
+            self.damage.get_or_insert(message);
+        };
+        data.map_err(note).ok()
+    }
+}
+
+/// Reads a source that holds many sessions: in a scan those that have changed, and otherwise the one that is wanted.
+///
+/// `revisions` gives each session's id, with a number that changes whenever the session does. `session` tells one whole,
+/// starting with [`Recorder::session`] and [`Recorder::restart`]. An error of it costs only that session.
+pub fn read(
+    out: &mut Recorder,
+    revisions: impl FnOnce() -> Result<BTreeMap<String, u64>>,
+    mut session: impl FnMut(&str, &mut Recorder) -> Result<Reading>,
+) -> Result<()> {
+    if let Some(id) = out.replayed_session().or(out.wanted()).map(str::to_owned) {
+        return session(&id, out).map(drop);
+    }
     let (mut known, is_continued): (BTreeMap<String, Known>, bool) = out.resume().unwrap_or_default();
-    let revisions = database.revisions()?;
+    let revisions = revisions()?;
     for (id, _) in known.extract_if(.., |id, _| !revisions.contains_key(id)) {
         out.session(&id);
         out.remove();
@@ -37,7 +70,7 @@ pub fn changes(database: &Database, out: &mut Recorder) -> Result<()> {
             out.call_again();
             break;
         }
-        let reading = database.read_session(id, out);
+        let reading = session(id, out);
         (sessions, bytes) = (sessions + 1, bytes + reading.as_ref().map_or(0, |reading| reading.bytes));
         let needs_retry = reading.is_err();
         let problem = reading.map_or_else(|error| Some(error.to_string()), |reading| reading.damage);
