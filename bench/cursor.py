@@ -32,7 +32,9 @@ def prepare(home: Home, sessions: int) -> Callable[[], None]:
     store, lengths = home.path / ".config/Cursor/User/globalStorage/state.vscdb", count(MESSAGES + 2, 2)
     converse(store, range(sessions), MESSAGES)
     peak = home.megabytes(home.agents("list"))
-    require(peak < MEMORY_LIMIT_MB, f"{store.stat().st_size / 1e6:,.0f} MB are first indexed in {peak:.0f} MB of memory")
+    require(
+        peak < MEMORY_LIMIT_MB, f"{store.stat().st_size / 1e6:,.0f} MB are first indexed in {peak:.0f} MB of memory"
+    )
     prompts = [session["prompts"] for session in home.rows("list")]
     require(prompts == [MESSAGES // 2] * sessions, f"{len(prompts)} of {sessions} sessions are listed")
     return lambda: converse(store, range(1), next(lengths))

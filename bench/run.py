@@ -71,7 +71,11 @@ def check(home: Home, ccusage: list[str], needles: int) -> None:
     blocks = home.rows("usage", "--by", "block", "--agent", "claude")
     peers = json.loads(home.run([ccusage[0], "claude", "blocks", "--offline", "--json"]).stdout)["blocks"]
     mine = [(row["key"], sum(row[key] for key in COUNTS), round(row["cost_usd"], 2)) for row in blocks]
-    wanted = [(it["startTime"].replace(".000", ""), it["totalTokens"], round(it["costUSD"], 2)) for it in peers if not it["isGap"]]
+    wanted = [
+        (it["startTime"].replace(".000", ""), it["totalTokens"], round(it["costUSD"], 2))
+        for it in peers
+        if not it["isGap"]
+    ]
     require(mine == wanted, f"{len(set(mine) & set(wanted))} of {len(wanted)} five-hour blocks are ccusage's")
     sample = random.Random(1).sample(truth, min(needles, len(truth)))
     found = sum(

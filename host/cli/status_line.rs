@@ -57,7 +57,7 @@ fn record(agent: &str, input: &[u8], context: &mut Context) -> Result<String> {
     }
     let limits = status.limits.iter().filter_map(|limit| {
         let reset = gauges::reset(limit, now).map(|reset| format!(", resets {reset}")).unwrap_or_default();
-        Some(gauges::reading(&limit.clone().as_of(now))? + &reset)
+        Some(gauges::reading(&limit.clone().at(now))? + &reset)
     });
     let context = status.context_percent.map(|percent| format!("context {}", gauges::percent(percent)));
     Ok(Vec::from_iter(status.model_name.clone().into_iter().chain(context).chain(limits)).join(" · "))

@@ -54,7 +54,7 @@ impl Context {
 
 impl Limit {
     /// A reading says nothing once its window has been reset, which is after its length at the latest.
-    pub fn as_of(self, now: Time) -> Self {
+    pub fn at(self, now: Time) -> Self {
         let end = self.resets_at.map_or(self.seen_at.millis() + i64::from(self.window_minutes) * 60_000, Time::millis);
         Self { used_percent: self.used_percent.filter(|_| now.millis() < end), ..self }
     }

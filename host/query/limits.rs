@@ -49,7 +49,7 @@ impl Request for LimitsRequest {
             rows.extend(
                 limits
                     .into_iter()
-                    .map(|limit| LimitRow { agent: agent.to_owned(), limit: limit.as_of(history.env.now()) }),
+                    .map(|limit| LimitRow { agent: agent.to_owned(), limit: limit.at(history.env.now()) }),
             );
         }
         rows.sort_by_key(|row| (row.agent.clone(), row.limit.name.clone(), row.limit.window_minutes));

@@ -15,6 +15,9 @@ fn expected(folder: &str) -> Vec<Value> {
 fn every_session_is_exact() {
     assert_exact(&World::with_fixtures(), "fixtures/expected");
     assert_exact(&World::with_more_fixtures(), "fixtures/more/expected");
+    let world = World::new();
+    world.copy(checkout().join("fixtures/vibe/home"), "");
+    assert_exact(&world, "fixtures/vibe/expected");
 }
 
 fn assert_exact(world: &World, answers: &str) {

@@ -46,4 +46,6 @@ class Browser:
         self.post(f"/element/{element}/click")
 
     def picture(self, path: Path) -> None:
-        path.write_bytes(base64.b64decode(self.post("/goog/cdp/execute", cmd="Page.captureScreenshot", params={})["data"]))
+        path.write_bytes(
+            base64.b64decode(self.post("/goog/cdp/execute", cmd="Page.captureScreenshot", params={})["data"])
+        )

@@ -70,7 +70,9 @@ def from_pypi(package: Package, target: Path, newest: bool) -> None:
 def from_conda(package: Package, target: Path, newest: bool) -> None:
     target.rmdir()
     wanted = package.name if newest else f"{package.name}={package.pin}"
-    subprocess.run(["micromamba", "create", "--yes", "--prefix", target, "--channel", "conda-forge", wanted], check=True)
+    subprocess.run(
+        ["micromamba", "create", "--yes", "--prefix", target, "--channel", "conda-forge", wanted], check=True
+    )
 
 
 def agent_id(text: str) -> str:

@@ -56,7 +56,9 @@ def resume(subject: Subject, cli: Resumable) -> None:
     ready = row("ready")
     assert len(subject.rows("ps")) == 1, subject.output("ps")
     assert working["id"] == ready["id"] and (ready["id"] != session["id"]) == cli.copies, ready
-    subject.say(f"`{cli.instead or line}`: working by {working['live']['evidence']}, ready by {ready['live']['evidence']}")
+    subject.say(
+        f"`{cli.instead or line}`: working by {working['live']['evidence']}, ready by {ready['live']['evidence']}"
+    )
 
 
 def main() -> int:

@@ -182,8 +182,10 @@ fn presence(
     Ok(found)
 }
 
+type Originals = (Vec<Option<Heading>>, Vec<Range<usize>>);
+
 /// The stretches of all members, where those that a fork has from its kin are none; and each member's part of them.
-fn originals(text: &TextIndex, view: &View) -> Result<(Vec<Option<Heading>>, Vec<Range<usize>>)> {
+fn originals(text: &TextIndex, view: &View) -> Result<Originals> {
     let (mut stretches, mut spans, mut kin) = (Vec::new(), Vec::new(), HashMap::<_, Vec<_>>::new());
     for (place, member) in view.members.iter().enumerate() {
         let (start, outline) = (stretches.len(), member.number.map(|number| text.outline(number)).transpose()?);

@@ -252,7 +252,9 @@ fn a_reply_in_two_forms_is_shown_once_in_whichever_order_they_come() {
     let copy = "Before\n<proposed_plan>\n1. Do\n</proposed_plan>\nAfter\n\n<oai-mem-citation>x</oai-mem-citation>";
     let copy = record("response_item", message("assistant", copy));
     for seen in [vec![event("Before\nAfter"), plan.clone()], vec![event("Before"), plan, event("After")], vec![]] {
-        for records in [[&seen[..], std::slice::from_ref(&copy)].concat(), [&[copy.clone()], &seen[..]].concat()] {
+        for records in
+            [[&seen[..], std::slice::from_ref(&copy)].concat(), [std::slice::from_ref(&copy), &seen[..]].concat()]
+        {
             let shown = read(&[&[prompt("go")], &records[..]].concat()).1.concat();
             let counts = ["Before", "1. Do", "After", "<"].map(|words| shown.matches(words).count());
             assert_eq!(counts, [1, 1, 1, 0], "{shown}");

@@ -74,7 +74,10 @@ fn record_line(line: &Value, out: &mut Recorder) {
         "assistant" => {
             out.reply(None);
             out.text(text.trim_end().trim_end_matches("[REDACTED]").trim_end());
-            if calls.map(|call| drop(out.tool_call(None, call["name"].text(), &call["input"]))).count() == 0 {
+            for call in calls.clone() {
+                out.tool_call(None, call["name"].text(), &call["input"]);
+            }
+            if calls.count() == 0 {
                 out.turn_ended();
             }
         }

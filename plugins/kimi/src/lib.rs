@@ -111,7 +111,7 @@ fn record_event(event: &Value, out: &mut Recorder) {
         "step.begin" => out.reply(None),
         "content.part" if part["type"] == "think" => out.thinking(part["think"].text()),
         "content.part" => out.text(part["text"].text()),
-        "tool.call" => drop(out.tool_call_in(event["stepUuid"].given(), id, event["name"].text(), &event["args"])),
+        "tool.call" => _ = out.tool_call_in(event["stepUuid"].given(), id, event["name"].text(), &event["args"]),
         "tool.result" => {
             let status = if result["isError"] == true { ToolStatus::Failed } else { ToolStatus::Done };
             if let Some(call) = out.tool_result(id, status, &result["output"].joined()) {

@@ -86,7 +86,7 @@ fn record_reply(record: &Value, is_billed: bool, out: &mut Recorder) {
         match &part["functionCall"] {
             Value::Null if part["thought"] == true => out.thinking(part["text"].text()),
             Value::Null => out.text(part["text"].text()),
-            call => drop(out.tool_call_in(key, call["id"].text(), call["name"].text(), &call["args"])),
+            call => _ = out.tool_call_in(key, call["id"].text(), call["name"].text(), &call["args"]),
         }
     }
     if !is_billed {

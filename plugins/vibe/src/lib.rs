@@ -35,7 +35,7 @@ impl Adapter for Vibe {
         stored.entries.iter().for_each(|entry| record_entry(entry, out));
         out.inherited(false);
         out.at(Time::of(&session["updatedAt"]));
-        record_totals(session, out);
+        record_totals(session, stored.entries.iter().any(|entry| entry["detail"]["kind"] == "subagent"), out);
         match stored.snapshot["latestTurn"]["status"].text() {
             "in_progress" => out.step(Step::Progress),
             "completed" => out.turn_ended(),
@@ -54,12 +54,13 @@ impl Adapter for Vibe {
 
 agents_sdk::export!(Vibe);
 
-/// Entries have no counts, so the total belongs to no turn.
-fn record_totals(session: &Value, out: &mut Recorder) {
+/// Entries have no counts, so the total belongs to no turn. It can miss the request that started a sub-agent.
+fn record_totals(session: &Value, has_subagent: bool, out: &mut Recorder) {
     let [sent, output, read] =
         ["inputTokens", "outputTokens", "cachedInputTokens"].map(|it| session["tokenUsage"][it].as_u64());
     if out.wanted().is_none() {
-        out.call(Call::new(Tokens::from_total_input(Tokens::new(sent, output, read, None))).total());
+        let total = Call::new(Tokens::from_total_input(Tokens::new(sent, output, read, None))).total();
+        out.call(if has_subagent { total.approximate() } else { total });
     }
     session["contextUsage"]["inputTokens"].as_u64().into_iter().for_each(|tokens| out.context_used(tokens));
 }

@@ -9,7 +9,7 @@ from rig import Terminal, until
 from wire import Json
 
 # Quotes, a key's name and a second line must all arrive as they are.
-TWO_LINES = "Keep \"it's\" and C-c as text\nand this second line"
+TWO_LINES = 'Keep "it\'s" and C-c as text\nand this second line'
 
 
 def ask(subject: Subject, terminal: Terminal, name: str) -> Json:
@@ -45,7 +45,9 @@ def answered(subject: Subject) -> None:
     send(subject, TWO_LINES)
     terminal.expect("Both arrived")
     assert model.has_seen(TWO_LINES) and not (subject.rig.shop / "refused").exists(), terminal.screen()
-    refusals = [it for it in ("rejected", "aborted by user", "cancelled", "denied") if it in model.ledger[-1].body.lower()]
+    refusals = [
+        it for it in ("rejected", "aborted by user", "cancelled", "denied") if it in model.ledger[-1].body.lower()
+    ]
     assert refusals, model.ledger[-1].body[-2000:]
     subject.say(f"approved, refused (the model read {refusals}), and sent two lines")
 
