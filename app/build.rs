@@ -3,6 +3,7 @@
 //! A packaged crate cannot hold other packages, so it brings its components and the SDK in `prebuilt/`. The variable
 //! `AGENTS_PREBUILT` names another folder of components. In either, the composers lie in `composers/`.
 //! Native code that `packaging/precompile.rs` has left beside a component is embedded too, with its `dictionary`.
+//! Where it has left a `.stub` and a `.place`, the component itself is embedded only as a part of `packed`.
 
 mod recipe;
 
@@ -27,6 +28,8 @@ fn main() {
     println!("cargo::rustc-env=AGENTS_GUESTS_DIR={}", guests_dir.display());
     let dictionary = prebuilt.as_ref().and_then(|folder| fs::read(folder.join("dictionary")).ok());
     fs::write(out.join("dictionary"), dictionary.unwrap_or_default()).expect("a writable build folder");
+    let packed = prebuilt.as_ref().and_then(|folder| fs::read(folder.join("packed")).ok());
+    fs::write(out.join("packed"), packed.unwrap_or_default()).expect("a writable build folder");
     let [adapters, composers] = match prebuilt {
         Some(folder) => {
             println!("cargo::rerun-if-changed={}", folder.display());
@@ -52,7 +55,13 @@ fn embed(components: Vec<PathBuf>, file: &Path) {
         let name = stem.split_once('_').map_or(&*stem, |(_, name)| name);
         let code = Some(path.with_extension("code")).filter(|code| code.exists());
         let code = code.map_or("None".to_owned(), |code| format!("Some(include_bytes!({code:?}))"));
-        let fields = format!("name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({path:?}), code: {code}");
+        let (wasm, packed) = match fs::read_to_string(path.with_extension("place")) {
+            Ok(place) => (path.with_extension("stub"), format!("Some((PACKED, {place}))")),
+            Err(_) => (path.clone(), "None".to_owned()),
+        };
+        let fields = format!(
+            "name: {name:?}, hash: \"{hash:x}\", wasm: include_bytes!({wasm:?}), packed: {packed}, code: {code}"
+        );
         writeln!(table, "    Embedded {{ {fields} }},").expect("a string takes any text");
     }
     fs::write(file, table + "]").expect("a writable build folder");

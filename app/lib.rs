@@ -3,6 +3,9 @@
 use agents_host::{BuiltIns, Embedded};
 pub use agents_host::{Cli, Component};
 
+#[allow(dead_code, reason = "only a package's binary has it")]
+static PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/packed"));
+
 #[doc(hidden)]
 pub static BUILT_INS: BuiltIns = BuiltIns {
     adapters: include!(concat!(env!("OUT_DIR"), "/adapters.rs")),

@@ -26,6 +26,15 @@ fn main() -> Result<()> {
             files.insert(path, embedded.wasm.to_vec());
         }
     }
+    // Most of each is the SDK, so they are compressed as one.
+    let mut all = Vec::new();
+    for embedded in BUILT_INS.adapters {
+        let (path, start) = (folders[0].join(format!("adapter_{}", embedded.name)), all.len());
+        all.extend(embedded.wasm);
+        files.insert(path.with_extension("stub"), Component::embedded(embedded).stub()?);
+        files.insert(path.with_extension("place"), format!("{start}..{}", all.len()).into_bytes());
+    }
+    files.insert(folders[0].join("packed"), zstd::bulk::compress(&all, LEVEL)?);
     // The largest uses the most of the SDK.
     let dictionary = compiled.iter().map(|(_, code)| code).max_by_key(|code| code.len()).cloned().unwrap_or_default();
     let mut compressor = zstd::bulk::Compressor::with_dictionary(LEVEL, &dictionary)?;

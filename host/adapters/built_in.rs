@@ -1,5 +1,6 @@
 //! What the binary brings along. It is handed in at the start, so that editing a guest does not recompile the host.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 pub struct BuiltIns {
@@ -14,9 +15,12 @@ pub struct BuiltIns {
 /// A component inside the binary.
 pub struct Embedded {
     pub name: &'static str,
-    /// The SHA-256 of `wasm`, in hex.
+    /// The SHA-256 of the whole component, in hex.
     pub hash: &'static str,
+    /// With `packed`, only its [stub](super::Component::stub).
     pub wasm: &'static [u8],
+    /// In a package's binary, which seldom needs it: a zstd frame of all adapters, and its place in that.
+    pub packed: Option<(&'static [u8], Range<usize>)>,
     /// What [`Component::precompile`](super::Component::precompile) made of it, as a zstd frame, if this is a package's binary.
     pub code: Option<&'static [u8]>,
 }

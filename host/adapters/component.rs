@@ -1,8 +1,9 @@
 //! A `.wasm` file, before it is compiled.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
@@ -19,10 +20,18 @@ const SIZE_LIMIT: u64 = 64 << 20;
 #[derive(Clone)]
 pub struct Component {
     bytes: Arc<Cow<'static, [u8]>>,
+    /// Where the whole of it is, if `bytes` is a stub.
+    packed: Option<Arc<Packed>>,
     /// SHA-256, in hex.
     pub hash: String,
     /// Native code for it that is part of the binary. One that is read from a file never has any.
     pub(super) code: Option<&'static [u8]>,
+}
+
+struct Packed {
+    frame: &'static [u8],
+    place: Range<usize>,
+    unpacked: OnceLock<Vec<u8>>,
 }
 
 impl Component {
@@ -35,8 +44,9 @@ impl Component {
         BuiltIns::get().composers.iter().map(|embedded| (embedded.name, Self::embedded(embedded)))
     }
 
-    pub fn embedded(&Embedded { hash, wasm, code, .. }: &Embedded) -> Self {
-        Self { bytes: Arc::new(wasm.into()), hash: hash.to_owned(), code }
+    pub fn embedded(&Embedded { hash, wasm, ref packed, code, .. }: &Embedded) -> Self {
+        let packed = packed.clone().map(|(frame, place)| Arc::new(Packed { frame, place, unpacked: OnceLock::new() }));
+        Self { bytes: Arc::new(wasm.into()), packed, hash: hash.to_owned(), code }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -46,11 +56,26 @@ impl Component {
         let bytes = std::fs::read(path).context("it cannot be read")?;
         ensure!(!Parser::is_core_wasm(&bytes), "it is a core module, not a component; build it for wasm32-wasip2");
         ensure!(Parser::is_component(&bytes), "it is not a WebAssembly component; replace or remove it");
-        Ok(Self { hash: format!("{:x}", Sha256::digest(&bytes)), bytes: Arc::new(bytes.into()), code: None })
+        Ok(Self {
+            hash: format!("{:x}", Sha256::digest(&bytes)),
+            bytes: Arc::new(bytes.into()),
+            packed: None,
+            code: None,
+        })
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        let Some(Packed { frame, place, unpacked }) = self.packed.as_deref() else { return &self.bytes };
+        unpacked.get_or_init(|| zstd::decode_all(*frame).expect("the build made it")[place.clone()].to_vec())
+    }
+
+    /// A component that has only its manifest.
+    pub fn stub(&self) -> Result<Vec<u8>> {
+        let mut stub = wasm_encoder::Component::new();
+        for section in manifest_sections(&self.bytes)? {
+            stub.section(&CustomSection { name: manifest::SECTION.into(), data: section.data().into() });
+        }
+        Ok(stub.finish())
     }
 
     /// Native code for most processors of a platform, which is named by its target triple.
@@ -59,7 +84,7 @@ impl Component {
     }
 
     pub fn manifest(&self) -> Result<Manifest> {
-        match self.manifest_sections()?.as_slice() {
+        match manifest_sections(&self.bytes)?.as_slice() {
             [section] => Manifest::parse(section.data()),
             [] => bail!("it has no manifest; add one with `agents adapter pack`"),
             sections => bail!("it has {} manifests; give it one with `agents adapter pack`", sections.len()),
@@ -70,7 +95,7 @@ impl Component {
     pub fn with_manifest(&self, text: &[u8]) -> Result<Vec<u8>> {
         let mut bytes = self.bytes().to_vec();
         // Renamed where it lies, since cutting it out would change the length of every module around it.
-        for section in self.manifest_sections()? {
+        for section in manifest_sections(self.bytes())? {
             bytes[section.data_offset() - 1] = b'~';
         }
         CustomSection { name: manifest::SECTION.into(), data: text.into() }.append_to_component(&mut bytes);
@@ -81,15 +106,14 @@ impl Component {
     pub(crate) fn is_built_in(id: &str) -> bool {
         Self::built_ins().any(|component| component.manifest().is_ok_and(|manifest| manifest.id == id))
     }
+}
 
-    fn manifest_sections(&self) -> Result<Vec<CustomSectionReader<'_>>> {
-        manifest_sections(self.bytes())
-            .map_err(|error| anyhow!("it is damaged ({}); build or fetch it again", error.message()))
-    }
+fn manifest_sections(bytes: &[u8]) -> Result<Vec<CustomSectionReader<'_>>> {
+    find_sections(bytes).map_err(|error| anyhow!("it is damaged ({}); build or fetch it again", error.message()))
 }
 
 /// The section lies in a nested core module. Code is passed over unread, because every run does this.
-fn manifest_sections(mut bytes: &[u8]) -> wasmparser::Result<Vec<CustomSectionReader<'_>>> {
+fn find_sections(mut bytes: &[u8]) -> wasmparser::Result<Vec<CustomSectionReader<'_>>> {
     let (mut sections, mut parsers) = (Vec::new(), vec![Parser::new(0)]);
     while let Some(parser) = parsers.last_mut() {
         let Chunk::Parsed { consumed, payload } = parser.parse(bytes, true)? else { break };

@@ -67,7 +67,12 @@ impl Archiver<'_> {
             let forgotten = self.archive.forgotten(agent)?;
             // A `forget` may have been killed.
             forget::remove(self.archive, self.lock, agent, &forgotten)?;
-            let entries = survey(self.archive, Shelf::Sessions, agent)?;
+            let (archive, mut entries) = (self.archive, Ok(Vec::new()));
+            let standings = rayon::in_place_scope(|threads| {
+                threads.spawn(|_| entries = survey(archive, Shelf::Sessions, agent));
+                self.index.standings(agent)
+            });
+            let entries = entries?;
             report.count(Shelf::Sessions, &entries);
             report.count(Shelf::Shared, &survey(self.archive, Shelf::Shared, agent)?);
             let (Some(adapter), stamps) = (self.catalog.get(agent), HashMap::<_, _>::from_iter(entries)) else {
@@ -77,7 +82,7 @@ impl Archiver<'_> {
                 let name = Name::of(&standing.session_id);
                 !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps.get(&name)))
             };
-            due.extend(self.index.standings(agent)?.into_iter().filter(is_due).map(|standing| (adapter, standing)));
+            due.extend(standings?.into_iter().filter(is_due).map(|standing| (adapter, standing)));
         }
         if due.is_empty() {
             return Ok(report);

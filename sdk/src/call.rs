@@ -10,6 +10,7 @@ pub struct Call {
     pub(crate) tokens: Tokens,
     pub(crate) cost_usd: Option<f64>,
     pub(crate) approximate: bool,
+    pub(crate) is_streamed: bool,
     /// Given where it is not the current one; empty if it is not recorded.
     pub(crate) model: Option<String>,
     /// What else its price goes by, as the last parts of the names of attributes, and their values.
@@ -30,6 +31,11 @@ impl Call {
     /// Names the call among all the agent's sessions, so that a fork's unmarked copy also counts once.
     pub fn shared_key<'a>(self, key: impl Into<Option<&'a str>>) -> Self {
         Self { key: key.into().map(str::to_owned), is_shared: true, ..self }
+    }
+
+    /// Says that the records of one request follow each other with its key, and that it counts at the time of the first.
+    pub fn streamed(self) -> Self {
+        Self { is_streamed: true, ..self }
     }
 
     /// Gives the cost that the agent recorded, in US dollars. Zero is taken to mean that it knew no price.

@@ -60,7 +60,9 @@ mod tests {
     /// Runs an endless built-in that comes with this code, which must be stopped, and says whether it was compiled.
     fn is_compiled_and_stopped(wasm: Vec<u8>, code: Vec<u8>) -> bool {
         let code = zstd::bulk::compress(&code, 1).unwrap();
-        let embedded = Embedded { name: "loop", hash: "0123456789abcdef", wasm: wasm.leak(), code: Some(code.leak()) };
+        let frame = zstd::bulk::compress(&[b"other", &wasm[..]].concat(), 1).unwrap();
+        let packed = Some((&*frame.leak(), 5..5 + wasm.len()));
+        let embedded = Embedded { name: "loop", hash: "0123456789abcdef", wasm: &[], packed, code: Some(code.leak()) };
         let cache = tempfile::tempdir().unwrap();
         let compiled = compile(&Component::embedded(&embedded), cache.path()).unwrap();
         let outcome = linker().unwrap().instantiate(Sandbox::store("loop", [], ()), &compiled);

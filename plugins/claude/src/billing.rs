@@ -67,7 +67,7 @@ impl Usage<'_> {
 /// Books the reply `key`, and the requests that its counts leave out. Each of its records repeats them all.
 pub fn bill(record: &Record, key: Option<&str>, out: &mut Recorder) {
     let Some(usage) = &record.message.usage else { return };
-    out.call(usage.call(usage).cost_usd(record.cost_usd).shared_key(key));
+    out.call(usage.call(usage).cost_usd(record.cost_usd).shared_key(key).streamed());
     let named = |call: Call, name: String| call.shared_key(key.map(|key| format!("{key}/{name}")).as_deref());
     let paused = record.message.paused_responses.iter().flatten().filter_map(|response| response.usage.as_ref());
     for (response, part) in std::iter::once(usage).chain(paused).enumerate() {

@@ -39,7 +39,7 @@ impl Recorder {
 
     /// A billed request. Its tokens are shown on the agent's latest turn.
     pub fn call(&mut self, call: Call) {
-        let Call { key, is_shared, tokens, cost_usd, approximate, model: other_model, terms } = call;
+        let Call { key, is_shared, tokens, cost_usd, approximate, is_streamed, model: other_model, terms } = call;
         // A failed request is often recorded with zeros, and would only get its model named as unpriced.
         if tokens == Tokens::default() && cost_usd.is_none() && terms.iter().all(|&(name, _)| name != "searches") {
             return;
@@ -55,9 +55,17 @@ impl Recorder {
         if self.counted().is_none() {
             return;
         }
-        let (Context { time, model, .. }, Some(fragment)) = (&self.context, self.fragments.last_mut()) else { return };
+        let Context { time, model, streamed, .. } = &mut self.context;
+        let Some(fragment) = self.fragments.last_mut() else { return };
+        let time = key.as_ref().filter(|_| is_streamed).map_or(*time, |key| {
+            if streamed.0 != *key {
+                streamed.0.clone_from(key);
+                streamed.1 = *time;
+            }
+            streamed.1
+        });
         // Blocks of one reply repeat their call, so most repeats can be settled before they cross to the host.
-        let mut call = scanner::Call { key, time: *time, model: None, tokens, cost_usd, approximate };
+        let mut call = scanner::Call { key, time, model: None, tokens, cost_usd, approximate };
         match fragment.calls.last().filter(|last| call.key.as_deref().is_some_and(|key| holds(&last.key, key))) {
             Some(last) if last.tokens.output > tokens.output => return,
             Some(_) => {

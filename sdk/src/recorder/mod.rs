@@ -42,6 +42,8 @@ struct Context {
     requested: VecDeque<String>,
     time: Option<Timestamp>,
     model: Option<String>,
+    /// The key of the latest streamed call, and when it began.
+    streamed: (String, Option<Timestamp>),
 }
 
 /// Takes an adapter's account of a source.

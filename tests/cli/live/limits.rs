@@ -125,3 +125,17 @@ fn a_block_starts_on_the_hour_and_the_current_one_is_projected() {
         [&Value::Null, &json!(4400)]
     );
 }
+
+#[test]
+fn a_reply_that_spans_the_end_of_a_block_counts_where_it_began() {
+    let world = World::new();
+    Chat::new("a").at("2026-12-25T09:30:00Z").ask("go").answer("done").save(&world);
+    let chat = Chat::new("b").at("2026-12-25T13:59:00Z").ask("go").answer("first block");
+    chat.save(&world);
+    world.sessions();
+    let mut rest = chat.records.last().unwrap().clone();
+    (rest["uuid"], rest["timestamp"]) = (json!("rest"), json!("2026-12-25T14:00:30Z"));
+    world.append(chat.path(), format!("{rest}\n"));
+    let rows = world.rows(&["usage", "--by", "block"]);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["input"])), [2000]);
+}
