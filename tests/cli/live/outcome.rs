@@ -55,7 +55,7 @@ impl<'a> Turns<'a> {
 
     fn report(&self, status: &str) {
         let (ticks, now) = (self.claude.start_ticks(), jiff::Timestamp::now().as_millisecond());
-        let state = json!({"sessionId": CLAUDE, "procStart": ticks, "status": status, "statusUpdatedAt": now});
+        let state = json!({"sessionId": CLAUDE, "procStart": ticks, "startedAt": now, "status": status, "statusUpdatedAt": now});
         self.replace(&self.state_file(), &state.to_string());
     }
 
