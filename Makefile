@@ -26,8 +26,9 @@ test: toolchain
 lint: toolchain
 	scripts/lint
 
-## Rewrites docs/commands.md from the program's help.
+## Rewrites the SDK's bindings from wit/, and docs/commands.md from the program's help.
 docs: toolchain
+	UPDATE_DOCS=1 cargo test --locked -p agents-sdk --test bindings --target-dir target/guests
 	UPDATE_DOCS=1 cargo test --locked --test cli reference
 
 ## The wheel, the npm packages and the archive of this platform, in dist/. Needs Python 3 and npm.

@@ -18,6 +18,7 @@ mod model;
 mod query;
 mod redact;
 mod refresh;
+mod remote;
 mod render;
 mod tui;
 mod web;

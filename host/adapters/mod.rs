@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use built_in::{BuiltIns, Embedded};
 pub use catalog::{Catalog, Rejected, drop_ins};
 pub use component::Component;
-pub use instance::{Checkpoint, Failure, Instance, Scan};
+pub use instance::{Checkpoint, Failure, Hint, Instance, Scan};
 pub use originals::Destination;
 
 use crate::config::Settings;

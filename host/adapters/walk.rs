@@ -82,7 +82,7 @@ fn root_above<'a>(named: &'a Path, granted: &[Grant]) -> Option<&'a Path> {
         return None;
     }
     named.ancestors().skip(1).find(|above| {
-        folders().any(|grant| grant.base.strip_prefix(named).is_ok_and(|folder| above.join(folder) == named))
+        folders().any(|grant| grant.base.strip_prefix(named).is_ok_and(|folder| named.starts_with(above.join(folder))))
     })
 }
 

@@ -22,7 +22,8 @@ pub use writer::{Pending, Writer};
 use crate::config::{Environment, store};
 use crate::disk;
 use crate::model::manifest::check_id;
-use crate::model::record::FORMAT;
+use crate::model::record::{FORMAT, Record};
+use crate::model::session::twin_id;
 use crate::model::time::Time;
 
 /// What the file `FORMAT` says before its number.
@@ -32,6 +33,7 @@ const SIGNATURE: &str = "agents archive ";
 pub const CHUNK: usize = 4 << 20;
 
 const FORGOTTEN: &str = "forgotten";
+const REMOTES: &str = "remotes";
 
 #[derive(Clone, Debug)]
 pub struct Archive {
@@ -66,6 +68,17 @@ impl Archive {
     /// The user's, whether or not it has been started.
     pub fn of(env: &Environment) -> Self {
         Self { path: env.data_dir().join("archive") }
+    }
+
+    /// Where the sessions of an SSH remote are copied to.
+    pub fn of_remote(env: &Environment, name: &str) -> Self {
+        Self { path: env.data_dir().join(REMOTES).join(name) }
+    }
+
+    /// Every such place, also of remotes that have been removed.
+    pub fn of_remotes(env: &Environment) -> Result<Vec<Self>> {
+        let all = list(&env.data_dir().join(REMOTES))?.into_iter().map(|name| Self::of_remote(env, &name));
+        Ok(all.filter(Self::is_started).collect())
     }
 
     pub fn is_started(&self) -> bool {
@@ -160,15 +173,30 @@ impl Archive {
         Ok(list(&self.path.join(FORGOTTEN).join(agent))?.iter().filter_map(|file| Name::parse(file)).collect())
     }
 
+    /// The agents that have any such.
+    pub fn forgetful_agents(&self) -> Result<Vec<String>> {
+        list(&self.path.join(FORGOTTEN))
+    }
+
     pub fn has_forgotten(&self) -> bool {
         self.path.join(FORGOTTEN).is_dir()
     }
 
-    pub fn add_forgotten(&self, _: &Lock, agent: &str, name: &Name) -> Result<()> {
+    /// Whether a session of another machine is one that is forgotten here, and not just of the same id.
+    pub fn has_forgotten_copy(&self, agent: &str, record: &Record) -> bool {
+        let ([start, _], folder) = (record.span(), self.path.join(FORGOTTEN).join(agent));
+        let noted = |id: &str| fs::read_to_string(folder.join(Name::of(id).as_str())).ok();
+        let is_it =
+            |noted: String| noted.parse().ok().zip(start).is_none_or(|(at, start): (i64, _)| at == start.millis());
+        noted(&record.session_id).is_some_and(is_it) || noted(&twin_id(&record.session_id, start)).is_some()
+    }
+
+    pub fn add_forgotten(&self, _: &Lock, agent: &str, name: &Name, started_at: Option<Time>) -> Result<()> {
         let folder = self.path.join(FORGOTTEN).join(agent);
         make_folder(&folder)?;
         let path = folder.join(name.as_str());
-        private().append(true).create(true).open(&path).map_err(unwritable(&path))?;
+        let write = |mut file: File| started_at.iter().try_for_each(|at| write!(file, "{}", at.millis()));
+        private().write(true).create(true).truncate(true).open(&path).and_then(write).map_err(unwritable(&path))?;
         sync_folder(&folder)
     }
 

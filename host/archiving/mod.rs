@@ -1,7 +1,9 @@
 //! Moving sessions between their agents and the archive: keeping, checking, restoring and forgetting them.
 
 mod check;
+mod copies;
 mod files;
+mod folders;
 mod forget;
 mod reconcile;
 mod restore;
@@ -10,7 +12,9 @@ mod session;
 mod turns;
 
 pub use check::check;
-pub use forget::forget;
+pub use copies::{read_copy, write_copy};
+pub use folders::Folders;
+pub use forget::{forget, forget_copies};
 pub use restore::{Restored, restore};
 pub use run::Archiver;
 

@@ -10,13 +10,12 @@ use anyhow::{Result, anyhow};
 use rustc_hash::FxBuildHasher;
 
 use super::session::{self, Session, Update};
-use super::{Report, forget, survey};
+use super::{Folders, Report, forget, survey};
 use crate::adapters::{Adapter, Catalog, Instance};
 use crate::archive::{self, Archive, Lock, Name, Shelf};
 use crate::config::Settings;
 use crate::disk::Projects;
 use crate::index::{Holder, Index, Standing};
-use crate::model::project::is_within;
 use crate::model::source::Stamp;
 use crate::model::text::counted;
 use crate::model::warning::Warning;
@@ -156,18 +155,13 @@ impl Archiver<'_> {
 
     /// Gives the sessions that it has left out.
     fn hand_out<'a, 'b>(&self, due: &'a [Due<'b>], send: impl Fn((&'a Due<'b>, Job))) -> Result<Vec<&'a Due<'b>>> {
-        let excluded = self.settings.config.archive.exclude.iter();
-        let excluded = excluded.flat_map(|folder| folder.canonicalize().into_iter().chain([folder.clone()]));
-        let excluded: Vec<_> = excluded.map(|folder| folder.to_string_lossy().into_owned()).collect();
+        let excluded = Folders::new(&self.settings.config.archive.exclude);
         let (mut projects, mut shared, mut left_out) =
             (Projects::new(&self.settings.env.home), HashSet::new(), Vec::new());
         for (done, one @ (adapter, standing)) in due.iter().enumerate() {
             (self.progress)(done as u64, due.len() as u64);
             let Some(row) = self.index.row(adapter.id(), &standing.session_id)? else { continue };
-            // A sub-agent may work elsewhere, in a worktree or a scratch folder.
-            let head = self.index.head(&row)?.and_then(|head| head.cwd);
-            let mut is_in = |cwd: &String, folder| is_within(cwd, folder) || is_within(projects.of(cwd), folder);
-            let is_excluded = row.cwd.iter().chain(&head).any(|cwd| excluded.iter().any(|folder| is_in(cwd, folder)));
+            let is_excluded = excluded.have(&row, self.index, &mut projects)?;
             let Some((whole, holders)) = self.index.account(&row)?.filter(|_| !is_excluded) else {
                 left_out.push(one);
                 continue;

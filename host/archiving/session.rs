@@ -12,8 +12,8 @@ use crate::archive::{self, Archive, Data, Entry, Head, Lock, Name, Pending, Shel
 use crate::index::Holder;
 use crate::model::fragment::Fragment;
 use crate::model::record::Record;
+use crate::model::session::twin_id;
 use crate::model::source::SessionSources;
-use crate::model::text::first_chars;
 use crate::model::transcript::Turn;
 
 /// A session as its agent has it now, with all that it takes to archive it away from the index.
@@ -61,7 +61,7 @@ impl Session {
             None => (agents, Verdict::Whole),
         };
         if let Some((head, _)) = earlier.take_if(|_| verdict == Verdict::Unrelated) {
-            set_aside(archive, &self.adapter, &entry, head, lock)?;
+            set_aside(archive, self.adapter.id(), &entry, head, lock)?;
             files = self.files(None)?;
         }
 
@@ -136,7 +136,7 @@ pub fn update_shared<'a>(
 }
 
 /// An entry whose head is damaged is written anew.
-fn open(entry: &Entry) -> archive::Result<Option<(Head, Data)>> {
+pub(super) fn open(entry: &Entry) -> archive::Result<Option<(Head, Data)>> {
     match entry.head() {
         Err(archive::Error::Damaged { .. }) => Ok(None),
         head => head?.map(|head| entry.data(&head).map(|data| (head, data))).transpose(),
@@ -144,17 +144,14 @@ fn open(entry: &Entry) -> archive::Result<Option<(Head, Data)>> {
 }
 
 /// Copies an entry to an id that ends in its start, to make way for another session.
-fn set_aside(archive: &Archive, adapter: &Adapter, entry: &Entry, mut head: Head, lock: &Lock) -> Result<()> {
+pub(super) fn set_aside(archive: &Archive, agent: &str, entry: &Entry, mut head: Head, lock: &Lock) -> Result<()> {
     let Some(record) = &mut head.record else { return Ok(()) };
-    let start = record.whole().activity.started_at.unwrap_or_default().timestamp().strftime("%Y%m%dT%H%M%S%3f");
-    // An id has at most 256 bytes.
-    let id = Some(record.session_id.clone()).filter(|id| id.len() <= 200);
-    record.session_id = format!("{}~{start}", id.unwrap_or_else(|| first_chars(record.session_id.clone(), 50)));
-    let aside = archive.session(adapter.id(), &record.session_id);
+    record.session_id = twin_id(&record.session_id, record.span()[0]);
+    let aside = archive.session(agent, &record.session_id);
     if aside.head()?.is_none() {
         let mut writer = Writer::new(&aside, None, lock);
         writer.copy(entry, &mut head)?;
         writer.finish(head)?.commit()?;
     }
-    Ok(archive.sync(Shelf::Sessions, adapter.id())?)
+    Ok(archive.sync(Shelf::Sessions, agent)?)
 }

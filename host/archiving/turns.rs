@@ -14,7 +14,12 @@ const LONG: usize = 512 << 10;
 pub fn copy(turns: Vec<Turn>, earlier: Option<(&[Chunk], &Data)>, writer: &mut Writer) -> Result<Vec<Chunk>> {
     let mut lines = Vec::new();
     turns.into_iter().for_each(|turn| record::write_turn(turn, &mut lines));
-    let (mut rest, mut chunks) = (&lines[..], Vec::new());
+    copy_lines(&lines, earlier, writer)
+}
+
+/// The same, for turns that are a record's lines already.
+pub fn copy_lines(lines: &[u8], earlier: Option<(&[Chunk], &Data)>, writer: &mut Writer) -> Result<Vec<Chunk>> {
+    let (mut rest, mut chunks) = (lines, Vec::new());
     if let Some((earlier, data)) = earlier {
         for chunk in earlier {
             let split = rest.split_at_checked(chunk.size as usize);

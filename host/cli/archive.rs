@@ -68,7 +68,7 @@ fn update(archive: &Archive, lock: &Lock, context: &mut Context) -> Result<Repor
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())?;
     archive.note_run(context.env.now())?;
     // After the lock, so that what is written is no older than what is there.
-    let needs = Needs { history: true, ..Needs::default() };
+    let needs = Needs::history();
     let report = context.read(&needs, |history| history.archive_all(lock, &Bar::of_sessions("Archiving")))?;
     background::clear_failure(&context.env);
     Ok(report)

@@ -1,18 +1,21 @@
 //! What every command is given: the settings, the console, and a host when it asks for one.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::sync::Arc;
 
-use crate::render::styled::Line;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::console::Console;
+use super::pager::Pager;
 use super::progress::Bar;
 use super::{Global, notices, warnings};
-use crate::config::{Config, Environment, Settings};
+use crate::config::{Config, Environment, Remote, Settings};
+use crate::model::board::Board;
 use crate::model::warning::Warning;
 use crate::query::{History, Host, Needs, Request};
+use crate::render::styled::Line;
 
 pub struct Context {
     pub env: Environment,
@@ -20,7 +23,12 @@ pub struct Context {
     pub json: bool,
     /// Whether to say what new drop-in adapters may read. A status line must not.
     pub gives_notices: bool,
-    global: Global,
+    /// It answers in place of this machine.
+    pub remote: Option<Remote>,
+    /// Whether `ssh` may ask for a password.
+    pub may_prompt: bool,
+    pub(super) global: Global,
+    board: Arc<Board>,
     host: Option<Host>,
     /// Those that have not been printed yet.
     warnings: BTreeSet<Warning>,
@@ -32,7 +40,20 @@ impl Context {
         let env = Environment::of_process()?;
         let console = Console::new(&env);
         let (json, warnings) = (global.json, BTreeSet::new());
-        Ok(Self { env, console, json, gives_notices: true, global, host: None, warnings, has_warned: false })
+        let (remote, may_prompt, board) = Default::default();
+        Ok(Self {
+            env,
+            console,
+            json,
+            gives_notices: true,
+            remote,
+            may_prompt,
+            board,
+            global,
+            host: None,
+            warnings,
+            has_warned: false,
+        })
     }
 
     /// `config.toml` and the global flags.
@@ -47,7 +68,12 @@ impl Context {
             settings.dirs.entry(agent.clone()).or_default().push(self.env.expand(path));
         }
         settings.extra_adapters = self.global.adapter.iter().map(|path| self.env.expand(path)).collect();
-        Arc::new(settings)
+        Arc::new(Settings {
+            remote: self.remote.clone(),
+            may_prompt: self.may_prompt,
+            board: self.board.clone(),
+            ..settings
+        })
     }
 
     /// The host, which is opened on first use.
@@ -90,7 +116,12 @@ impl Context {
             return Ok(console.json(&found)?);
         }
         let lines = self.describe(|history| Vec::from_iter(found.iter().flat_map(|one| lines(one, history))))?;
-        Ok(console.lines(lines.into_iter().skip(1).map(|line| line.cut(console.width)))?)
+        let mut pager = Pager::new(self, true);
+        lines
+            .into_iter()
+            .skip(1)
+            .try_for_each(|line| writeln!(pager, "{}", line.cut(console.width).paint(console.color)))?;
+        Ok(pager.finish()?)
     }
 
     pub fn warn(&mut self, warning: Warning) {

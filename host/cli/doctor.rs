@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::adapter::list::{Entry, entries};
-use crate::adapters::{Adapter, BUILT_IN};
+use crate::adapters::BUILT_IN;
 use crate::archive::Archive;
 use crate::archiving;
 use crate::config::{Config, Environment};
@@ -60,7 +60,7 @@ struct Finding {
 }
 
 pub fn run(context: &mut Context) -> Result<()> {
-    let (env, needs) = (context.env.clone(), Needs { history: true, ..Needs::default() });
+    let (env, needs) = (context.env.clone(), Needs::history());
     let (index, adapters, expiring, notice) = context.read(&needs, |history| {
         let findings = entries(history)?.into_iter().map(|entry| finding(entry, history));
         let index = history.index_path().map(Into::into);
@@ -98,23 +98,10 @@ fn finding(entry: Entry, history: &History) -> Result<Finding> {
         sources,
         sessions,
         note: adapter.and_then(|adapter| adapter.manifest.note.as_deref()).map(one_line),
-        places: adapter.map(|adapter| places(adapter, history.env)).unwrap_or_default(),
+        places: adapter.map(|adapter| words::places(adapter, history.env)).unwrap_or_default(),
         variable: adapter.and_then(|adapter| adapter.manifest.roots.first()?.env.as_deref()).map(one_line),
         entry,
     })
-}
-
-/// Where an adapter's data is looked for.
-pub fn places(adapter: &Adapter, env: &Environment) -> Vec<String> {
-    let grants = &adapter.grants;
-    let roots = grants
-        .roots
-        .iter()
-        .filter(|root| !adapter.manifest.roots[root.index].sources.is_empty())
-        .map(|root| &root.path);
-    let projects =
-        (grants.reads_projects() && !grants.only_project_trees).then(|| "known projects or this folder".to_owned());
-    projects.into_iter().chain(roots.chain(&grants.project_trees).map(|path| env.abbreviate(path))).collect()
 }
 
 fn lines(report: &Report, env: &Environment, width: usize) -> Vec<Line> {

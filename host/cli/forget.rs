@@ -15,7 +15,7 @@ use crate::render::words;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session: `agent::session_id`, or any unique start of the session id
+    /// The session: `agent::session_id`, any unique start of the session id, its title, or `last`
     id: String,
     /// Do not ask
     #[arg(long)]
@@ -36,6 +36,10 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
     ask("Forget it?", args.yes)?;
 
     let has_shared = archiving::forget(&archive, &archive::lock(&archive)?, &agent, &names)?;
+    for copies in Archive::of_remotes(&context.env)? {
+        archiving::forget_copies(&archive, &copies, &agent)?;
+    }
+    let servers = context.settings()?.config.remotes.0.values().any(|remote| remote.agreed);
     // Deleted rows stay in a database's free pages and in its log, so all of it goes.
     context.close_host();
     let cache = context.env.cache_dir();
@@ -53,6 +57,11 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         true => "`agents` never deletes an agent's own files, but it found none of this session".to_owned(),
         false => format!("the agent's own files are left as they are, and still have it:{paths}"),
     });
+    match session.and_then(|session| session.machine).filter(|_| context.remote.is_none()) {
+        Some(machine) => say_note(&format!("{machine} still has it, until you forget it there too")),
+        None if servers => say_note("it leaves your team's server at the next `agents sync`"),
+        None => {}
+    }
     if !forks.is_empty() {
         say_note(&format!("its forks stay, and may repeat some of it: {}", forks.join(", ")));
     }

@@ -9,7 +9,7 @@ use crate::render::brief::brief;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session: `agent::session_id`, or any unique start of the session id
+    /// The session: `agent::session_id`, any unique start of the session id, its title, or `last`
     id: String,
     /// Start this agent in the session's folder, with the brief as its first prompt
     #[arg(long, value_name = "AGENT")]
@@ -35,7 +35,7 @@ pub fn run(Args { id, to, print }: Args, context: &mut Context) -> Result<()> {
         Some(start) if !print => {
             start.check_program(&context.env)?;
             context.report_warnings();
-            return resume::go(ResumeTarget::Successor(start), context);
+            return resume::go(ResumeTarget::Other(start), context);
         }
         Some(start) => start.line,
         None => brief,

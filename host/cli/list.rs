@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Context, missing};
 use crate::model::session::Session;
-use crate::query::{History, ListRequest};
+use crate::query::{History, ListRequest, Order};
 use crate::render::styled::{DIM, Line, PLAIN, agent_style};
 use crate::render::table::{Column, Table};
 use crate::render::{live, words};
@@ -27,20 +27,22 @@ pub fn run(Args { path, mut request }: Args, context: &mut Context) -> Result<()
         console.json(&sessions)?;
     } else if !sessions.is_empty() {
         let shown = request.filter.limit.unwrap_or(console.rows_that_fit()).min(sessions.len());
-        console.table(context.describe(|history| table(&sessions[..shown], history))?)?;
+        console.table(context.describe(|history| table(&sessions[..shown], request.sort, history))?)?;
         missing::say_how_many_more(sessions.len(), shown);
     }
     if sessions.is_empty() { missing::explain_nothing(context, "No sessions match.") } else { Ok(()) }
 }
 
-fn table(sessions: &[Session], history: &History) -> Table {
+fn table(sessions: &[Session], order: Order, history: &History) -> Table {
     let mut table = Table::new([
         Column::text("ID"),
+        Column::text("MACHINE"),
         Column::text("AGENT"),
         Column::text("STATE"),
         Column::number("AGE"),
         Column::text("PROJECT").cut_to(12),
         Column::text("TITLE").cut_to(36),
+        if order == Order::Cost { Column::number("COST") } else { Column::number("COST").optional() },
         Column::number("PROMPTS").optional(),
         Column::number("TOKENS").optional(),
         Column::text("MODEL").optional(),
@@ -50,13 +52,19 @@ fn table(sessions: &[Session], history: &History) -> Table {
         let labels = words::bracketed_labels(session);
         table.row([
             Line::new(DIM, history.short_id(session)),
+            session.machine.clone().unwrap_or_default().into(),
             Line::new(agent_style(&session.agent), &session.agent),
-            if live::has_failed(session) { live::state(session) } else { live::state_cell(session.state) },
+            if live::has_failed(session) || session.unseen {
+                live::state(session)
+            } else {
+                live::state_cell(session.state)
+            },
             session.updated_at.map(|time| words::age(time, now)).unwrap_or_default().into(),
             Line::from(words::project_name(session)).cut(24),
             Line::new(if session.title.is_some() { PLAIN } else { DIM }, words::title(session))
                 .cut(80)
                 .add(DIM, labels),
+            words::whole_cost(&session.cost).unwrap_or_default().into(),
             session.prompts.to_string().into(),
             words::tokens(&session.usage).into(),
             Line::new(DIM, session.model.clone().unwrap_or_default()),

@@ -6,6 +6,7 @@ use super::Context;
 use super::console::say;
 use crate::archive::Archive;
 use crate::query::Needs;
+use crate::render::words;
 
 /// Says how many rows a table left out.
 pub fn say_how_many_more(total: usize, shown: usize) {
@@ -20,7 +21,8 @@ pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
         let mut found = history.catalog.adapters.iter().map(|adapter| history.has_data(adapter));
         found.find(|it| !matches!(it, Ok(false))).unwrap_or(Ok(false))
     })?;
-    if has_data || Archive::of(&context.env).is_started() {
+    let has_remotes = !context.host()?.settings.config.remotes.0.is_empty();
+    if has_data || has_remotes || Archive::of(&context.env).is_started() {
         if !context.json {
             say(no_match);
         }
@@ -30,7 +32,7 @@ pub fn explain_nothing(context: &mut Context, no_match: &str) -> Result<()> {
     say("No agent's data was found. Looked in:\n");
     let column = adapters.iter().map(|adapter| adapter.manifest.name.len()).max().unwrap_or(0);
     for adapter in adapters {
-        say(&format!("  {:column$}  {}", adapter.manifest.name, super::doctor::places(&adapter, &env).join(", ")));
+        say(&format!("  {:column$}  {}", adapter.manifest.name, words::places(&adapter, &env).join(", ")));
     }
     say("\nFor data elsewhere, pass --dir AGENT=PATH; `agents doctor` says more.");
     say("To try the sample sessions, run this in a checkout of agents:\n\n  make demo");

@@ -13,12 +13,14 @@ mod doctor;
 mod follow;
 mod forget;
 mod handoff;
+mod help;
 mod hits;
 mod hook;
 mod limits;
 mod list;
 mod mcp;
 mod missing;
+mod next;
 mod notices;
 mod observe;
 mod pager;
@@ -26,7 +28,9 @@ mod prices;
 mod progress;
 mod projects;
 mod ps;
+mod reach;
 mod recall;
+mod remote;
 mod restore;
 mod resume;
 mod search;
@@ -34,6 +38,7 @@ mod serve;
 mod show;
 mod status;
 mod status_line;
+mod sync;
 mod usage;
 mod warnings;
 mod watch;
@@ -42,10 +47,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::Environment;
-use crate::query::usage::UsageRequest;
 use crate::query::{LimitsRequest, ProjectsRequest, QueryError};
 use context::Context;
 
@@ -82,7 +87,7 @@ enum Command {
     /// Give agents the history of all of them, as an MCP server on stdio
     Mcp(mcp::Args),
     /// Add up tokens and cost
-    Usage(UsageRequest),
+    Usage(usage::Args),
     /// Show how much of each subscription's quota is used
     Limits(LimitsRequest),
     /// Show the prices of models, or import a newer list
@@ -93,6 +98,13 @@ enum Command {
     Restore(restore::Args),
     /// Remove a session from the archive and the cache, for good
     Forget(forget::Args),
+    /// Add, list and remove other machines and team servers
+    #[command(subcommand)]
+    Remote(remote::Command),
+    /// Fetch other machines' sessions, and send this one's to team servers
+    Sync(sync::Args),
+    /// Go to the agent that has waited longest, or else to one that has finished unseen
+    Next,
     /// List the running sessions, the waiting ones first
     Ps(ps::Args),
     /// Answer an agent that waits in tmux
@@ -130,6 +142,12 @@ struct Global {
     /// Load and trust one more adapter for this run; may be repeated
     #[arg(long, global = true, value_name = "FILE")]
     adapter: Vec<PathBuf>,
+    /// Have this remote answer; the dashboard, `watch` and `serve` follow it if it is a machine
+    #[arg(long, global = true, value_name = "NAME")]
+    remote: Option<String>,
+    /// Also show what is running on every SSH remote, in the dashboard, `ps`, `next`, `watch` and `serve`
+    #[arg(long, global = true, conflicts_with = "remote")]
+    remotes: bool,
     /// Exit with status 3 if there were warnings
     #[arg(long, global = true)]
     strict: bool,
@@ -147,6 +165,9 @@ pub fn main() -> ExitCode {
     let Cli { command, global } = match Cli::try_parse_from(recall::shield(std::env::args_os())) {
         Ok(Cli { command: Some(Command::Hook(args)), .. }) if args.is_recording() => return hook::record(args),
         Ok(cli) => cli,
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            return hook::excuse(help::grouped(Cli::command()).try_get_matches().err().unwrap_or(error));
+        }
         Err(error) => return hook::excuse(error),
     };
     if global.verbose {
@@ -158,7 +179,7 @@ pub fn main() -> ExitCode {
         Err(error) => return fail(&error),
     };
     keep_archive(command.as_ref(), &mut context);
-    let result = run(command, &mut context);
+    let result = reach::arrange(command.as_ref(), &mut context).and_then(|()| run(command, &mut context));
     let has_warned = context.report_warnings();
     match result {
         Err(error) if !is_closed_pipe(&error) => fail(&error),
@@ -187,6 +208,9 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Archive(args)) => archive::run(args, context),
         Some(Command::Restore(args)) => restore::run(args, context),
         Some(Command::Forget(args)) => forget::run(args, context),
+        Some(Command::Remote(command)) => remote::run(command, context),
+        Some(Command::Sync(args)) => sync::run(args, context),
+        Some(Command::Next) => next::run(context),
         Some(Command::Ps(args)) => ps::run(args, context),
         Some(Command::Status(args)) => status::run(args, context),
         Some(Command::Watch(args)) => watch::run(args, context),
@@ -195,7 +219,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
         Some(Command::Observe(args)) => observe::run(args, context),
         Some(Command::Adapter(command)) => adapter::run(command, context),
         Some(Command::Doctor) => doctor::run(context),
-        Some(Command::Completions(args)) => completions::run(args),
+        Some(Command::Completions(args)) => completions::run(args, context),
     }
 }
 

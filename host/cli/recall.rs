@@ -59,5 +59,5 @@ fn fill_index(context: &mut Context) -> Result<()> {
     if Place::of(&context.env.cache_dir()).keep(|_, _| false)?.is_none() {
         return Ok(());
     }
-    context.read(&Needs { history: true, ..Needs::default() }, |history| history.index_text(&[], &Silent))
+    context.read(&Needs::history(), |history| history.index_text(&[], &Silent))
 }

@@ -10,7 +10,7 @@ use crate::query::Needs;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session: `agent::session_id`, or any unique start of the session id
+    /// The session: `agent::session_id`, any unique start of the session id, its title, or `last`
     id: String,
 }
 

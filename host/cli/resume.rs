@@ -12,14 +12,20 @@ use crate::query::{Needs, ResumeCommand, ResumeTarget};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session: `agent::session_id`, or any unique start of the session id
+    /// The session: `agent::session_id`, any unique start of the session id, its title, or `last`
     id: String,
     /// Print the agent's resume command for a shell, and start nothing; --json implies it
     #[arg(long)]
     print: bool,
+    /// The id is in base64, which is how another machine gets an unusual one past this one's shell
+    #[arg(long, hide = true)]
+    encoded: bool,
 }
 
-pub fn run(args: Args, context: &mut Context) -> Result<()> {
+pub fn run(mut args: Args, context: &mut Context) -> Result<()> {
+    if args.encoded {
+        args.id = crate::remote::ssh::decode_id(&args.id)?;
+    }
     let needs = Needs::session(&args.id);
     if !args.print && !context.json {
         let target = context.read(&needs, |history| history.resume_target(&args.id))?;
@@ -38,7 +44,7 @@ pub fn go(target: ResumeTarget, context: &mut Context) -> Result<()> {
     match target {
         ResumeTarget::Restore(id) => restore_and_go(&id, context),
         ResumeTarget::Pane(pane) => show(&pane, context),
-        ResumeTarget::Successor(start) => replace_with(command(start)),
+        ResumeTarget::Other(start) => replace_with(command(start)),
         ResumeTarget::Start(resume) => {
             // Elsewhere the agent is a new process.
             if cfg!(unix)

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::console::say;
 use super::{Context, background, hits, missing};
 use crate::query::Request;
-use crate::query::search::{Found, Pattern, SearchRequest};
+use crate::query::search::{Found, SearchRequest};
 
 /// How many sessions are shown on a terminal, where the user set no limit.
-const SESSIONS: usize = 20;
+const SESSIONS: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub fn run(Args { words, mut request }: Args, context: &mut Context) -> Result<(
     (request.text, request.filter.limit) =
         (words.join(" "), request.filter.limit.or(stops_early.then_some(SESSIONS + 1)));
     // A mistake is told before a first scan, and not after it.
-    Pattern::new(&request.text, request.regex)?;
+    request.pattern()?;
     let needs = request.needs(&context.env);
     let Found { hits, wants_index } = context.read(&needs, |history| request.answer_while(history, &|| true))?;
     let shown = if stops_early { hits.len().min(SESSIONS) } else { hits.len() };

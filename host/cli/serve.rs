@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::console::{say, say_note};
 use super::{Context, warnings};
+use crate::query::{Filter, ListRequest, Needs, Request};
 use crate::web::Server;
 
 #[derive(clap::Args)]
@@ -20,10 +21,20 @@ pub struct Args {
     /// Let the viewer answer waiting agents and send them prompts, with a second secret in its address
     #[arg(long)]
     allow_answers: bool,
+    /// Use the same token every time, so that bookmarks last; whoever learns it can read your sessions at every such run
+    #[arg(long)]
+    keep_token: bool,
 }
 
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
-    let (mut host, server) = (context.open_host()?, Server::bind(args.port, args.allow_answers)?);
+    let (mut host, token_file) =
+        (context.open_host()?, args.keep_token.then(|| context.env.state_dir().join("viewer-token")));
+    if context.remote.is_some() {
+        // A server that cannot be reached is told of now, and not on every page.
+        let any = ListRequest { filter: Filter { limit: Some(0), ..Filter::default() }, ..ListRequest::default() };
+        host.read(&Needs::default(), |history| any.answer(history)).result?;
+    }
+    let server = Server::bind(args.port, args.allow_answers, token_file.as_deref())?;
     Arc::make_mut(&mut host.settings).allows_answers = args.allow_answers;
     let address = server.address();
     if context.json {
@@ -35,6 +46,12 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         let more = if args.allow_answers { ", and run commands as you through your agents" } else { "" };
         say(&format!(
             "Anyone on this machine who has that address can read your sessions{more}. Ctrl-C stops the viewer."
+        ));
+    }
+    if let Some(path) = token_file.map(|path| context.env.abbreviate(path)) {
+        say_note(&format!(
+            "this token lasts. Whoever gets it, from your browser's history or from its cookie, which reaches every port \
+             of this machine, can read your sessions whenever the viewer runs with it. Delete {path} for a new one"
         ));
     }
     if !args.no_open {

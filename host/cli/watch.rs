@@ -32,17 +32,19 @@ pub struct Args {
 }
 
 pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
-    let request = scope.request(Vec::new());
+    let mut request = scope.request(Vec::new());
+    request.filter.machines.extend(context.global.remote.clone());
     let mut watcher = context.host()?.watcher();
     let (mut transitions, mut warned, mut is_first) = (Transitions::default(), Given::default(), true);
-    let (mut alarms, quotas) = (Alarms::default(), LimitsRequest { agents: request.agents.clone() });
+    let (mut alarms, quotas) = (Alarms::default(), LimitsRequest { agents: request.filter.agents.clone() });
     loop {
         let (running, limits, seen) = context.read(&request.needs(&context.env), |history| {
             // What may fail comes first, since the rest must not be done twice.
             let (running, limits) = (request.answer(history)?, quotas.answer(history)?);
             Ok((running.clone(), limits, transitions.see(running, Clock::SYSTEM.now(), |it| history.last_word(it))))
         })?;
-        if is_first && running.is_empty() && !context.json {
+        if is_first && running.is_empty() && !context.json && context.global.remote.is_none() && !context.global.remotes
+        {
             say("No agent is running yet.");
         }
         // What is full already when the watch begins has not passed the mark under it.
@@ -51,7 +53,10 @@ pub fn run(Args { scope, notify }: Args, context: &mut Context) -> Result<()> {
             notify.iter().for_each(|command| crate::live::notify::run(command, facts.clone(), say_warning));
         }
         is_first = false;
-        shown::note(&context.env, seen.iter().filter_map(|transition| transition.session.live.as_ref()));
+        shown::note(
+            &context.env,
+            seen.iter().filter(|it| it.session.machine.is_none()).filter_map(|it| it.session.live.as_ref()),
+        );
         for transition in seen {
             print(&transition, context)?;
             if let (Some(command), Some(event)) = (&notify, transition.event) {
@@ -81,7 +86,7 @@ fn print(transition: &Transition, context: &mut Context) -> Result<()> {
         (live::state(session), 8),
         (Line::new(agent_style(&session.agent), &session.agent), 8),
         (Line::new(DIM, id), 8),
-        (Line::from(words::project_name(session)).cut(12), 12),
+        (Line::from(words::place(session)).cut(40), 12),
     ];
     for (cell, width) in cells {
         let padding = " ".repeat(usize::saturating_sub(width, cell.width()) + 2);

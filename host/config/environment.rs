@@ -23,6 +23,8 @@ pub struct Environment {
     pub home: PathBuf,
     pub cwd: PathBuf,
     pub clock: Clock,
+    /// That of a user on another machine, in place of the system's.
+    pub asked_zone: Option<TimeZone>,
     variables: HashMap<OsString, OsString>,
 }
 
@@ -42,7 +44,7 @@ impl Environment {
 
     pub fn new(home: PathBuf, cwd: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let variables = variables.into_iter().map(|(name, value)| (variable_key(&name), value)).collect();
-        Self { home: tidy(&home), cwd, clock: Clock::SYSTEM, variables }
+        Self { home: tidy(&home), cwd, clock: Clock::SYSTEM, asked_zone: None, variables }
     }
 
     /// A variable that is set and not empty.
@@ -55,7 +57,7 @@ impl Environment {
     }
 
     pub fn zone(&self) -> TimeZone {
-        TimeZone::system()
+        self.asked_zone.clone().unwrap_or_else(TimeZone::system)
     }
 
     pub fn config_dir(&self) -> PathBuf {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::{Environment, store};
+use super::{Environment, Remotes, check_name, store};
 use crate::model::price::Price;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -22,6 +22,11 @@ pub struct Config {
     pub link_targets: BTreeMap<String, Vec<PathBuf>>,
     /// Prices that add to the embedded ones or replace them, by model.
     pub prices: BTreeMap<String, Price>,
+    /// What a team's server calls this machine.
+    machine: Option<String>,
+    /// They have a file of their own, which commands rewrite.
+    #[serde(skip)]
+    pub remotes: Remotes,
     pub archive: Archiving,
     pub search: Searching,
 }
@@ -61,6 +66,9 @@ impl Config {
 
     pub fn load(env: &Environment) -> Result<Self> {
         let mut config: Self = store::read_toml(&Self::path(env))?;
+        config.remotes = Remotes::load(env)?;
+        let named = config.machine.iter().try_for_each(|name| check_name(name));
+        named.with_context(|| format!("{}, `machine`", Self::path(env).display()))?;
         for (model, price) in &config.prices {
             let path = Self::path(env);
             ensure!(
@@ -77,6 +85,11 @@ impl Config {
             *path = beside_file.expand(&path);
         }
         Ok(config)
+    }
+
+    /// `machine`, or else the host name.
+    pub fn machine(&self) -> String {
+        self.machine.clone().or_else(|| sysinfo::System::host_name().ok()).unwrap_or_else(|| "unnamed".to_owned())
     }
 
     /// Every agent id that the file mentions.

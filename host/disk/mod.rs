@@ -2,6 +2,7 @@
 
 pub mod fingerprint;
 mod projects;
+mod repository;
 mod stamps;
 mod worktrees;
 
@@ -9,6 +10,7 @@ use std::fs::File;
 use std::path::Path;
 
 pub use projects::Projects;
+pub use repository::repository;
 pub use stamps::{database_stamp, restamp, sidecar, stamp, stamp_of, still_holds, with_log};
 
 /// Opens a file that the walk has checked against the grants. If it has become a FIFO since, that does not block.

@@ -32,6 +32,11 @@ impl Projects {
         Self { former, ..self }
     }
 
+    /// Settles the project of a folder on another machine, of which this disk knows nothing.
+    pub fn assign(&mut self, cwd: String, project: &str) {
+        self.known.insert(cwd, printable(&normal(project)).into_owned());
+    }
+
     /// The main folder of the repository that `cwd` is in, else `cwd`.
     pub fn of(&mut self, cwd: &str) -> &str {
         if !self.known.contains_key(cwd) {

@@ -3,6 +3,7 @@
 //! It is a file of its own in the cache, and disposable. SQLite's FTS5 keeps the postings. Words are kept as they were
 //! written, in one case, and the vocabulary leads from a stem or from part of a word to them.
 
+pub mod english;
 mod file;
 mod read;
 mod stretch;

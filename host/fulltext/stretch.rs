@@ -144,7 +144,7 @@ impl Stretch {
         for Passage { kind, text, .. } in &self.passages {
             let weight = match kind {
                 Kind::Prompt | Kind::Reply => SAID,
-                Kind::Thinking | Kind::ToolInput => 1,
+                Kind::Thinking | Kind::ToolInput | Kind::Title => 1,
                 Kind::ToolOutput => 0,
             };
             heading.output = heading.output.saturating_add(if weight == 0 { text.len() as u32 } else { 0 });

@@ -1,8 +1,10 @@
 //! What the archive is to be given of each session, and which sessions it has in full.
 
+use rusqlite::OptionalExtension;
+
 use super::merge::Merger;
-use super::{Index, Result, Row};
-use crate::model::fragment::Fragment;
+use super::{Index, Result, Row, decode};
+use crate::model::fragment::{Calls, Fragment};
 use crate::model::manifest::TextStorage;
 use crate::model::source::{Dependency, Source};
 
@@ -56,6 +58,20 @@ impl Index {
             }
         }
         Ok(Some((account.whole, holders)))
+    }
+
+    /// All of a session, from its sources or its record, with what it has copied.
+    pub fn whole(&self, row: &Row) -> Result<Fragment> {
+        Ok(Merger::new(&self.db, row.scope_id).account(&row.session_id)?.map(|it| it.whole).unwrap_or_default())
+    }
+
+    /// The calls that count for a session, with their keys.
+    pub fn keyed_calls(&self, row: &Row) -> Result<Calls> {
+        let mut statement = self.db.prepare_cached("SELECT owners FROM call_ids WHERE id = ?")?;
+        let owners: Option<Vec<String>> = statement.query_row([row.id], |row| decode(row, 0)).optional()?;
+        let mut whole = self.whole(row)?;
+        Merger::new(&self.db, row.scope_id).drop_copies(&mut whole, &owners.unwrap_or_default())?;
+        Ok(whole.activity.calls)
     }
 
     /// Each is an agent, a session and its mark.

@@ -1,6 +1,7 @@
 //! Which sessions have changed, for those who keep up with the index.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
@@ -50,8 +51,14 @@ impl Index {
         Ok((now, ids.collect::<rusqlite::Result<_>>()?))
     }
 
+    /// Changes with all of a session. One in a database can change in its text alone, which only the log shows.
+    pub fn edition(&self, row: &Row) -> Result<impl Hash + use<>> {
+        let is_in_database = self.sources(row)?.sources.iter().any(|source| source.is_database);
+        Ok((row.version, is_in_database.then(|| self.last_change(row)).transpose()?))
+    }
+
     /// Where the session last came in the log.
-    pub fn last_change(&self, row: &Row) -> Result<(i64, i64)> {
+    fn last_change(&self, row: &Row) -> Result<(i64, i64)> {
         let sql =
             "SELECT token, changes.id FROM changes JOIN scopes ON scopes.id = scope WHERE scope = ? AND session = ?";
         let found = self.db.prepare_cached(sql)?.query_row((row.scope_id, &row.session_id), |row| row.try_into());

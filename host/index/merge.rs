@@ -5,6 +5,7 @@ use std::hash::Hash;
 use rusqlite::{Connection, OptionalExtension, Result};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::machines::id_of_copy;
 use super::{decode, encode};
 use crate::model::copies::Originals;
 use crate::model::fragment::{Call, Fragment};
@@ -26,6 +27,8 @@ pub struct Account {
     pub whole: Fragment,
     pub sources: Vec<(i64, Source)>,
     record_mark: Option<i64>,
+    /// The other machine that it is from, and its id there.
+    origin: Option<(String, String)>,
 }
 
 impl<'a> Merger<'a> {
@@ -40,7 +43,7 @@ impl<'a> Merger<'a> {
         if id.is_some() && account.as_ref().is_none_or(|account| account.record_mark.is_some()) {
             self.db.prepare_cached("UPDATE scopes SET losses = losses + 1 WHERE id = ?")?.execute([self.scope])?;
         }
-        let Some(Account { mut whole, sources, record_mark }) = account else {
+        let Some(Account { mut whole, sources, record_mark, origin }) = account else {
             if id.is_some() {
                 self.log(session, None)?;
             }
@@ -53,21 +56,26 @@ impl<'a> Merger<'a> {
         let (db, scope, summary) = (self.db, self.scope, Summary::new(&whole, owners.last()));
         let (encoded, cwd) = (encode(&summary), whole.folder());
         let version = version((&encoded, cwd, whole.activity.updated_at, record_mark), &sources);
-        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
-            id,
-            scope,
-            session,
-            whole.activity.started_at.map(Time::millis),
-            whole.activity.updated_at.map(Time::millis),
-            cwd,
-            summary.relation == Some(Relation::Subagent),
-            encoded,
-            &whole.alias,
-            summary.parent,
-            encode(&Vec::from_iter(sources.iter().map(|(id, _)| id))),
-            version,
-            record_mark.is_some(),
-        ))?;
+        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+            (
+                id,
+                scope,
+                session,
+                whole.activity.started_at.map(Time::millis),
+                whole.activity.updated_at.map(Time::millis),
+                cwd,
+                summary.relation == Some(Relation::Subagent),
+                encoded,
+                &whole.alias,
+                summary.parent,
+                encode(&Vec::from_iter(sources.iter().map(|(id, _)| id))),
+                version,
+                record_mark.is_some(),
+                origin.as_ref().map(|(machine, _)| machine),
+                origin.as_ref().map(|(_, id)| id),
+                summary.title,
+            ),
+        )?;
         let id = db.last_insert_rowid();
         whole.activity.calls.list.iter_mut().for_each(|call| call.key = None);
         db.prepare_cached("INSERT INTO calls VALUES (?, ?, ?)")?.execute((id, scope, encode(&whole.activity.calls)))?;
@@ -83,20 +91,38 @@ impl<'a> Merger<'a> {
 
     /// What the session's sources add up to, or failing those, its record.
     pub fn account(&self, session: &str) -> Result<Option<Account>> {
-        let Some((mut whole, sources)) = merge::add_up(self.pieces(session)?) else {
-            let mut record =
-                self.db.prepare_cached("SELECT fragment, mark FROM records WHERE scope = ? AND session = ?")?;
-            let read = |row: &rusqlite::Row| {
-                Ok(Account { whole: decode(row, 0)?, sources: Vec::new(), record_mark: row.get(1)? })
-            };
-            return record.query_row((self.scope, session), read).optional();
-        };
+        let Some((mut whole, sources)) = merge::add_up(self.pieces(session)?) else { return self.record(session) };
         whole.alias.take_if(|_| whole.agent_title.is_some());
         if let Some(alias) = &whole.alias {
             let titled = merge::best(self.pieces(alias)?).into_iter().filter(|piece| !piece.fragment.primary);
             whole.agent_title = titled.filter_map(|piece| piece.fragment.agent_title).next_back();
         }
-        Ok(Some(Account { whole, sources, record_mark: None }))
+        Ok(Some(Account { whole, sources, record_mark: None, origin: None }))
+    }
+
+    /// When this machine's session of that id started, in milliseconds.
+    pub fn own_start(&self, session: &str) -> Result<Option<i64>> {
+        if let Some((whole, _)) = merge::add_up(self.pieces(session)?) {
+            return Ok(whole.activity.started_at.map(Time::millis));
+        }
+        let sql = "SELECT started_at FROM records WHERE scope = ? AND session = ? AND machine IS NULL";
+        Ok(self.db.prepare_cached(sql)?.query_row((self.scope, session), |row| row.get(0)).optional()?.flatten())
+    }
+
+    /// Of several copies, the one that goes furthest.
+    fn record(&self, session: &str) -> Result<Option<Account>> {
+        let mut statement = self.db.prepare_cached(
+            "SELECT fragment, mark, machine, original FROM records WHERE scope = ? AND session = ?
+             ORDER BY +updated_at DESC, +machine",
+        )?;
+        let read = |row: &rusqlite::Row| {
+            let (mut whole, machine): (Fragment, Option<String>) = (decode(row, 0)?, row.get(2)?);
+            if let (Some(machine), Some((parent, _))) = (&machine, &mut whole.parent) {
+                *parent = id_of_copy(self.db, self.scope, machine, parent)?.unwrap_or(parent.clone());
+            }
+            Ok(Account { whole, sources: Vec::new(), record_mark: row.get(1)?, origin: machine.zip(row.get(3)?) })
+        };
+        statement.query_row((self.scope, session), read).optional()
     }
 
     /// Gives the session's row and owners, if it had any.
@@ -129,7 +155,7 @@ impl<'a> Merger<'a> {
         sessions.iter().try_for_each(|session| self.update(session, None))
     }
 
-    fn drop_copies(&mut self, whole: &mut Fragment, owners: &[String]) -> Result<()> {
+    pub fn drop_copies(&mut self, whole: &mut Fragment, owners: &[String]) -> Result<()> {
         for owner in owners {
             if !self.originals.has(owner) {
                 let original = self.account(owner)?.map(|account| account.whole).unwrap_or_default();

@@ -9,6 +9,7 @@ mod file;
 mod folders;
 mod forks;
 mod limits;
+mod machines;
 mod merge;
 mod read;
 mod records;
@@ -28,6 +29,7 @@ use serde::de::DeserializeOwned;
 
 pub use archived::{Holder, Standing};
 pub use changes::{Changes, Milestone, Position};
+pub use machines::RemoteFolder;
 pub use read::{Row, Selection};
 pub use records::Recorded;
 pub use scopes::Scope;

@@ -16,8 +16,7 @@ use crate::model::source::SessionSources;
 use crate::model::time::Time;
 use crate::model::windows;
 
-const COLUMNS: &str =
-    "id, sessions.scope, session, started_at, updated_at, cwd, summary, sources, version, is_archived";
+const COLUMNS: &str = "id, sessions.scope, session, started_at, updated_at, cwd, summary, sources, version, is_archived, machine, original";
 
 /// One indexed session.
 #[derive(Clone, Debug)]
@@ -33,8 +32,10 @@ pub struct Row {
     sources: Vec<i64>,
     /// Changes with the session's content.
     pub version: u64,
-    /// Only the archive has it.
+    /// It is read from a record, and not from its agent's files.
     pub is_archived: bool,
+    /// The other machine that it is from, and its id there.
+    pub origin: Option<(String, String)>,
 }
 
 /// Which sessions to read.
@@ -66,6 +67,10 @@ impl Row {
 
     pub fn agent(&self) -> &str {
         &self.scope.agent
+    }
+
+    pub fn machine(&self) -> Option<&str> {
+        self.origin.as_ref().map(|(machine, _)| machine.as_str())
     }
 
     /// The order of [`Index::each_row`].
@@ -105,9 +110,31 @@ impl Index {
         let mut statement = self.db.prepare(&sql)?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            each(self.to_row(row)?, decode(row, 10)?);
+            each(self.to_row(row)?, decode(row, 12)?);
         }
         Ok(())
+    }
+
+    /// The calls that count for a session.
+    pub fn calls(&self, row: &Row) -> Result<Calls> {
+        let mut statement = self.db.prepare_cached("SELECT calls FROM calls WHERE id = ?")?;
+        Ok(statement.query_row([row.id], |row| decode(row, 0)).optional()?.unwrap_or_default())
+    }
+
+    /// The sessions that have a title of their own, and one that `fits`.
+    pub fn rows_titled(&self, fits: impl Fn(&str) -> bool) -> Result<Vec<Row>> {
+        let mut statement =
+            self.db.prepare_cached("SELECT id, title FROM sessions WHERE scope = ? AND title IS NOT NULL")?;
+        let mut found = Vec::new();
+        for scope in self.scopes.keys() {
+            let mut titles = statement.query([scope])?;
+            while let Some(title) = titles.next()? {
+                if title.get_ref(1)?.as_str().is_ok_and(&fits) {
+                    found.extend(self.rows("WHERE id = ?", [title.get::<_, i64>(0)?])?);
+                }
+            }
+        }
+        Ok(found)
     }
 
     pub fn row(&self, agent: &str, session_id: &str) -> Result<Option<Row>> {
@@ -131,8 +158,8 @@ impl Index {
         }
         let mut rows = Vec::new();
         for cwd in spellings {
-            let clause =
-                "WHERE scope = ? AND cwd = ? AND NOT is_subagent AND NOT is_archived ORDER BY updated_at DESC LIMIT ?";
+            let clause = "WHERE scope = ? AND cwd = ? AND NOT is_subagent AND NOT is_archived AND machine IS NULL
+                 ORDER BY updated_at DESC LIMIT ?";
             rows.extend(self.rows(clause, (self.scope(agent), cwd, limit))?);
         }
         rows.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
@@ -216,7 +243,12 @@ impl Index {
             tool_calls: summary.tool_calls,
             usage: summary.usage,
             context: summary.context.0.map(|used| Context { used, size: summary.context.1 }),
-            stored: if row.is_archived { Stored::Archive } else { Stored::Agent },
+            stored: match (&row.origin, row.is_archived) {
+                (Some(_), _) => Stored::Remote,
+                (None, true) => Stored::Archive,
+                (None, false) => Stored::Agent,
+            },
+            machine: row.machine().map(str::to_owned),
             ..Session::default()
         };
         if summary.has_link_keys {
@@ -243,9 +275,12 @@ impl Index {
         Ok(shared + 1)
     }
 
-    /// How many of the selected sessions were last active before `time`.
+    /// How many of this machine's selected sessions were last active before `time`.
     pub fn count_before(&self, selection: &Selection, time: Time) -> Result<usize> {
-        let sql = format!("SELECT count(*) FROM sessions WHERE updated_at < ? AND {}", self.condition(selection));
+        let sql = format!(
+            "SELECT count(*) FROM sessions WHERE updated_at < ? AND machine IS NULL AND {}",
+            self.condition(selection)
+        );
         Ok(self.db.query_row(&sql, [time.millis()], |row| row.get::<_, u32>(0))? as usize)
     }
 
@@ -299,6 +334,7 @@ impl Index {
             sources: decode(row, 7)?,
             version: row.get::<_, i64>(8)? as u64,
             is_archived: row.get(9)?,
+            origin: row.get::<_, Option<String>>(10)?.zip(row.get(11)?),
         })
     }
 

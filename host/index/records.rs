@@ -1,4 +1,4 @@
-//! The sessions that only the archive has.
+//! The sessions that only the archive has, and the copies of other machines' sessions.
 
 use std::collections::HashMap;
 
@@ -8,10 +8,13 @@ use super::write::Batch;
 use super::{Index, Result, encode};
 use crate::model::record::Record;
 use crate::model::text::{one_line, printable};
+use crate::model::time::Time;
 
 /// What an entry of the archive gave.
 pub struct Recorded {
     pub name: String,
+    /// None for the archive's own.
+    pub machine: Option<String>,
     /// Changes when the entry does.
     pub mark: i64,
     /// None for one that is left out, and a message for one that cannot be read.
@@ -44,7 +47,7 @@ impl Index {
 
     /// The projects that folders had when their sessions were archived, where those were not the folders themselves.
     pub fn former_projects(&self) -> Result<HashMap<String, String>> {
-        let sql = "SELECT DISTINCT cwd, project FROM records WHERE scope = ? AND project <> cwd";
+        let sql = "SELECT DISTINCT cwd, project FROM records WHERE scope = ? AND project <> cwd AND machine IS NULL";
         let of_agents = self.agents().map(|agent| self.pairs(sql, agent)).collect::<Result<Vec<_>>>()?;
         Ok(of_agents.into_iter().flatten().collect())
     }
@@ -67,12 +70,12 @@ impl Index {
 }
 
 impl Batch<'_> {
-    pub fn store_record(&mut self, agent: &str, Recorded { name, mark, record }: Recorded) -> Result<()> {
+    pub fn store_record(&mut self, agent: &str, Recorded { name, machine, mark, record }: Recorded) -> Result<()> {
         let Some(scope) = self.index.scope(agent) else { return Ok(()) };
         self.remove_record(agent, &name)?;
         let (problem, record) = (record.as_ref().err(), record.as_ref().ok().and_then(Option::as_ref));
-        let whole = record.map(Record::whole);
-        self.db.prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        let (whole, [start, end]) = (record.map(Record::whole), record.map(Record::span).unwrap_or_default());
+        self.db.prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             scope,
             name,
             mark,
@@ -81,6 +84,11 @@ impl Batch<'_> {
             record.map(|record| one_line(&record.agent_name)),
             whole.as_ref().and_then(|whole| whole.cwd.as_ref()),
             record.and_then(|record| record.project.as_deref()).map(printable),
+            machine,
+            record.map(|record| &record.session_id),
+            record.and_then(|record| record.repository.as_deref()),
+            start.map(Time::millis),
+            end.map(Time::millis),
             whole.as_ref().map(encode),
         ))?;
         self.changed.extend(record.map(|record| (scope, record.session_id.clone())));
@@ -90,9 +98,10 @@ impl Batch<'_> {
     pub fn remove_record(&mut self, agent: &str, name: &str) -> Result<()> {
         let Some(scope) = self.index.scope(agent) else { return Ok(()) };
         let mut statement =
-            self.db.prepare_cached("DELETE FROM records WHERE scope = ? AND name = ? RETURNING session")?;
-        let session: Option<Option<String>> = statement.query_row((scope, name), |row| row.get(0)).optional()?;
-        self.changed.extend(session.flatten().map(|session| (scope, session)));
+            self.db.prepare_cached("DELETE FROM records WHERE scope = ? AND name = ? RETURNING session, original")?;
+        let ids: (Option<String>, Option<String>) =
+            statement.query_row((scope, name), |row| row.try_into()).optional()?.unwrap_or_default();
+        self.changed.extend([ids.0, ids.1].into_iter().flatten().map(|session| (scope, session)));
         Ok(())
     }
 }

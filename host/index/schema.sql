@@ -45,7 +45,8 @@ CREATE TABLE fragments (
 CREATE UNIQUE INDEX fragments_by_session ON fragments (scope, session, source, part);
 CREATE INDEX fragments_by_source ON fragments (source);
 
--- The archive's entries for the sessions that have no source. One that is left out has no `session`.
+-- The archive's entries for the sessions that have no source, and all that other machines have sent. One that is left
+-- out has no `session`.
 CREATE TABLE records (
     scope INTEGER NOT NULL,
     name TEXT NOT NULL,
@@ -55,12 +56,20 @@ CREATE TABLE records (
     agent_name TEXT,
     cwd TEXT,
     project TEXT,
+    machine TEXT,
+    -- The id that it has there. `session` is another while a different session has this one.
+    original TEXT,
+    repository TEXT,
+    started_at INTEGER,
+    updated_at INTEGER,
     fragment BLOB
 );
 CREATE UNIQUE INDEX records_by_name ON records (scope, name);
 CREATE INDEX records_by_session ON records (scope, session);
 CREATE INDEX problems ON records (scope) WHERE problem IS NOT NULL;
-CREATE INDEX former_projects ON records (scope, cwd, project) WHERE project <> cwd;
+CREATE INDEX former_projects ON records (scope, cwd, project) WHERE project <> cwd AND machine IS NULL;
+CREATE INDEX copies ON records (scope, original, machine) WHERE machine IS NOT NULL;
+CREATE INDEX remote_projects ON records (scope, machine, cwd, project, repository) WHERE machine IS NOT NULL;
 
 -- A hash of each session and of its entry, as they were when the archive last had all of it.
 CREATE TABLE archived (scope INTEGER NOT NULL, session TEXT NOT NULL, mark INTEGER NOT NULL, PRIMARY KEY (scope, session)) WITHOUT ROWID;
@@ -82,14 +91,19 @@ CREATE TABLE sessions (
     -- Changes with its content.
     version INTEGER NOT NULL,
     -- It comes from `records`.
-    is_archived INTEGER NOT NULL
+    is_archived INTEGER NOT NULL,
+    -- As in `records`, for a session of another machine.
+    machine TEXT,
+    original TEXT,
+    title TEXT
 );
 CREATE UNIQUE INDEX sessions_by_id ON sessions (session, scope);
 CREATE INDEX sessions_by_time ON sessions (updated_at);
 CREATE INDEX aliases ON sessions (scope, alias) WHERE alias IS NOT NULL;
 CREATE INDEX children ON sessions (scope, parent) WHERE parent IS NOT NULL;
 CREATE INDEX subagents ON sessions (started_at) WHERE is_subagent;
-CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at);
+CREATE INDEX sessions_by_cwd ON sessions (scope, cwd, updated_at) WHERE machine IS NULL;
+CREATE INDEX titles ON sessions (scope, id, title) WHERE title IS NOT NULL;
 
 -- A session's own calls. `id` is that of its row in `sessions`.
 CREATE TABLE calls (id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, calls BLOB NOT NULL);

@@ -82,7 +82,13 @@ impl Batch<'_> {
     }
 
     /// Merges the sessions that have changed, and commits.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        if self.db.prepare_cached("SELECT 1 FROM records INDEXED BY copies WHERE machine IS NOT NULL")?.exists([])? {
+            for (scope, session) in self.changed.clone() {
+                self.changed
+                    .extend(super::machines::place(&self.db, scope, &session)?.into_iter().map(|id| (scope, id)));
+            }
+        }
         let mut mergers = BTreeMap::new();
         for (scope, session) in self.changed {
             mergers.entry(scope).or_insert_with(|| Merger::new(&self.db, scope)).update(&session, None)?;

@@ -13,6 +13,7 @@ pub mod observers;
 mod panes;
 mod processes;
 mod programs;
+pub mod seen;
 pub mod shown;
 pub mod status_line;
 mod survey;

@@ -87,6 +87,7 @@ impl<'a> Survey<'a> {
         if let Some((_, place)) = self.place_of(entry) {
             live_session.live.pane = Some(place.pane.id.clone());
             live_session.live.tmux_socket = Some(portable(&place.socket));
+            live_session.live.is_in_view = place.pane.is_in_view;
             live_session.live.guess |= place.stranger == Some(entry.pid);
             live_session.live.controls.is_in_front =
                 entry.is_foreground && place.owner.as_ref().is_some_and(|owner| owner.id() == agent);

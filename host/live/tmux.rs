@@ -16,6 +16,9 @@ const SOCKET_VARIABLE: &str = "AGENTS_TMUX_SOCKET";
 /// A server answers in a few milliseconds, and on a very busy machine in a few hundred.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Whether it is its window's pane, whether that is its session's window, and how many clients that has.
+const IN_VIEW: &str = "#{pane_active}#{window_active}#{session_attached}";
+
 /// The sockets that exist, the likeliest first. Those of servers that have ended stay behind.
 pub fn sockets(env: &Environment) -> Vec<PathBuf> {
     let mut sockets = match env.variable(SOCKET_VARIABLE) {
@@ -42,11 +45,16 @@ pub fn own_socket(env: &Environment) -> Option<PathBuf> {
 /// A server's panes, without their screens, each with the process that tmux started in it.
 pub fn panes(socket: &Path) -> io::Result<Vec<(u32, Pane)>> {
     let mark = mark();
-    let format = ["#{pane_pid}", "#{pane_id}", "#{pane_current_command}", "#{pane_title}"].join(&mark);
+    let format = ["#{pane_pid}", "#{pane_id}", "#{pane_current_command}", "#{pane_title}", IN_VIEW].join(&mark);
     let parse = |line: &str| {
-        let [pid, id, command, title] = line.split(&mark).collect::<Vec<_>>().try_into().ok()?;
-        let pane =
-            Pane { id: one_line(id), command: one_line(command), title: printable(title).into(), ..Pane::default() };
+        let [pid, id, command, title, view] = line.split(&mark).collect::<Vec<_>>().try_into().ok()?;
+        let pane = Pane {
+            id: one_line(id),
+            command: one_line(command),
+            title: printable(title).into(),
+            is_in_view: view.starts_with("11") && view != "110",
+            ..Pane::default()
+        };
         Some((pid.parse().ok()?, pane))
     };
     Ok(ask(socket, ["list-panes", "-a", "-F", &format])?.lines().filter_map(parse).collect())

@@ -143,7 +143,8 @@ impl Transitions {
             State::Waiting => session.prompts > told.map_or(0, |turn| turn.prompts),
             State::Ready | State::Idle => false,
         };
-        if !is_in_turn {
+        // A session of another machine may only be out of reach.
+        if !is_in_turn || session.machine.is_some() {
             return None;
         }
         let began_at = Turn::of(session).ended_at;
@@ -219,6 +220,6 @@ fn instance_id(session: &Session) -> &str {
     session.live.as_ref().map_or("", |live| &live.instance_id)
 }
 
-fn pid(session: &Session) -> Option<u32> {
-    session.live.as_ref().map(|live| live.pid)
+fn pid(session: &Session) -> Option<(&Option<String>, u32)> {
+    session.live.as_ref().map(|live| (&session.machine, live.pid))
 }

@@ -153,7 +153,7 @@ pub fn usage(arguments: Arguments, env: &Environment) -> Result<Prepared> {
     request.filter.limit = None;
     prepared(request.needs(env), move |history| {
         let mut report = request.answer(history)?;
-        if request.by.is_period() {
+        if request.keys()[0].is_period() {
             report.rows.reverse();
         }
         let describe = |row: &UsageRow| {

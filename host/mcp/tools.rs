@@ -104,7 +104,7 @@ pub static TOOLS: [Tool; 7] = [
         parameters: &[
             Parameter(
                 "by",
-                Sort::OneOf(&["day", "week", "month", "block", "project", "model", "agent", "session"]),
+                Sort::OneOf(&["day", "week", "month", "block", "project", "model", "agent", "machine", "session"]),
                 "what a row stands for",
             ),
             SINCE,

@@ -19,7 +19,7 @@ pub struct Gauges {
 }
 
 /// The `context` of a session.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Context {
     /// How many tokens its last call sent.
     pub used: u64,

@@ -14,6 +14,23 @@ pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_str(&text).or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, mend)))
 }
 
+/// Makes every text in it printable.
+pub fn clean(json: &mut serde_json::Value) {
+    match json {
+        serde_json::Value::String(text) => {
+            if let std::borrow::Cow::Owned(cleaned) = super::text::printable(text) {
+                *text = cleaned;
+            }
+        }
+        serde_json::Value::Array(items) => items.iter_mut().for_each(clean),
+        serde_json::Value::Object(members) => {
+            members.retain(|key, _| super::text::printable(key) == *key);
+            members.values_mut().for_each(clean);
+        }
+        _ => {}
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

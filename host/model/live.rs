@@ -77,6 +77,9 @@ pub struct Live {
     /// Its outcome or its question is about to be written.
     #[serde(skip)]
     pub is_unsettled: bool,
+    /// Its pane is the current one of a tmux client.
+    #[serde(skip)]
+    pub is_in_view: bool,
     /// All that the screen shows of its question, the command included.
     pub dialog: Option<String>,
     /// Changes with the question. None unless that can be answered by `agents answer`.
@@ -86,7 +89,7 @@ pub struct Live {
 }
 
 /// What typing into a session's pane would do.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
     /// For each choice, the keys that make it, by tmux's names; none if no keys do.
     pub keys: Vec<Vec<String>>,
@@ -95,7 +98,7 @@ pub struct Controls {
     pub is_in_front: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Input {
     #[default]
     Unknown,
@@ -157,6 +160,8 @@ pub struct Pane {
     pub command: String,
     pub title: String,
     pub screen: String,
+    /// It is the current one of a tmux client. No adapter is told.
+    pub is_in_view: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

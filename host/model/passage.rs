@@ -15,6 +15,7 @@ pub enum Kind {
     ToolInput,
     #[value(alias = "tool-output")]
     ToolOutput,
+    Title,
 }
 
 /// One block's text, or one side of a tool call.
@@ -33,7 +34,15 @@ impl Kind {
             Self::Thinking => "thinking",
             Self::ToolInput => "tool",
             Self::ToolOutput => "output",
+            Self::Title => "title",
         }
+    }
+}
+
+impl Passage {
+    /// A session's title, which counts as part of its first turn.
+    pub fn title(text: String) -> Self {
+        Self { turn: 1, kind: Kind::Title, text }
     }
 }
 

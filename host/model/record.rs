@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fragment::{self, Activity, Calls, Fragment, Tariff};
 use super::gauges::Gauges;
+use super::json::clean;
 use super::session::Relation;
 use super::text::{one_line, printable};
 use super::time::Time;
@@ -27,6 +28,9 @@ pub struct Record {
     pub session_id: String,
     /// Its folder's project, which can be worked out only while that folder exists.
     pub project: Option<String>,
+    /// What its project's repository has in common with its clones. Only a record from another machine says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repository: Option<String>,
     user_title: Option<String>,
     agent_title: Option<String>,
     cwd: Option<String>,
@@ -100,6 +104,7 @@ impl Record {
             agent_name: agent_name.to_owned(),
             session_id: session_id.to_owned(),
             project,
+            repository: None,
             user_title: whole.user_title,
             agent_title: whole.agent_title,
             cwd,
@@ -119,6 +124,11 @@ impl Record {
             calls: activity.calls.list.iter().map(call).collect(),
             tariffs: activity.calls.tariffs.into_iter().map(|tariff| (tariff.model, tariff.tiers)).collect(),
         }
+    }
+
+    /// Its start and its end.
+    pub fn span(&self) -> [Option<Time>; 2] {
+        [self.started_at, self.updated_at].map(|time| time.and_then(Time::from_millis))
     }
 
     /// The session, as the sum of its sources was. A record may come from anywhere, so its text is cleaned again.
@@ -195,22 +205,6 @@ pub fn read_turn(line: &[u8], number: usize) -> serde_json::Result<transcript::T
     clean(&mut json);
     let Turn { role, time, model, usage, inherited, blocks } = serde_json::from_value(json)?;
     Ok(transcript::Turn { number, role, time: time.and_then(Time::from_millis), model, usage, inherited, blocks })
-}
-
-fn clean(json: &mut Value) {
-    match json {
-        Value::String(text) => {
-            if let std::borrow::Cow::Owned(cleaned) = printable(text) {
-                *text = cleaned;
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(clean),
-        Value::Object(members) => {
-            members.retain(|key, _| printable(key) == *key);
-            members.values_mut().for_each(clean);
-        }
-        _ => {}
-    }
 }
 
 fn depth(json: &Value) -> usize {

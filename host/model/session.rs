@@ -8,7 +8,11 @@ use super::project;
 use super::time::Time;
 use super::tokens::Usage;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// What `--machine` and `usage --by machine` call this machine.
+pub const LOCAL: &str = "local";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Session {
     /// `agent::session_id`, or `agent::instance_id` for a running agent that has no session yet.
     pub id: String,
@@ -20,6 +24,8 @@ pub struct Session {
     pub working_on: Option<String>,
     /// How its last turn ended, while it is ready.
     pub outcome: Option<Outcome>,
+    /// It has finished a turn since the user last looked at it.
+    pub unseen: bool,
     pub live: Option<Live>,
     pub title: Option<String>,
     pub first_prompt: Option<String>,
@@ -36,10 +42,23 @@ pub struct Session {
     pub prompts: u64,
     pub tool_calls: u64,
     pub usage: Usage,
+    #[serde(flatten)]
+    pub cost: Cost,
     pub context: Option<Context>,
     pub stored: Stored,
     /// The name of the machine that it ran on; none for this one.
     pub machine: Option<String>,
+}
+
+/// In dollars, of the calls that can be priced. None if there are no such.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    pub cost_usd: Option<f64>,
+    /// With its sub-agents.
+    pub total_cost_usd: Option<f64>,
+    /// Some of those calls have no price.
+    pub cost_is_partial: bool,
 }
 
 /// Where a session is read from.
@@ -50,6 +69,8 @@ pub enum Stored {
     #[default]
     Agent,
     Archive,
+    /// Another machine, or what has been fetched from one.
+    Remote,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +81,7 @@ pub enum Relation {
 }
 
 /// Another session, and what it is to this one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Link {
     pub kind: String,
     pub id: String,
@@ -76,10 +97,29 @@ pub fn full_id(agent: &str, session_id: &str) -> String {
     format!("{agent}::{session_id}")
 }
 
+/// The id of a session whose own belongs to another: that, and its start.
+pub fn twin_id(id: &str, started_at: Option<Time>) -> String {
+    let start = started_at.unwrap_or_default().timestamp().strftime("%Y%m%dT%H%M%S%3f");
+    // An id has at most 256 bytes.
+    format!("{}~{start}", if id.len() <= 200 { id.to_owned() } else { super::text::first_chars(id.to_owned(), 50) })
+}
+
+/// Whether two spans of activity, each a start and an end, cannot be one session's.
+pub fn are_apart(a: [Option<Time>; 2], b: [Option<Time>; 2]) -> bool {
+    let ends_before = |end: Option<Time>, start: Option<Time>| end.zip(start).is_some_and(|(end, start)| end < start);
+    ends_before(a[1], b[0]) || ends_before(b[1], a[0])
+}
+
 impl Session {
+    /// Who needs the user most comes first: the waiting, then what has finished unseen, and the longest so.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        let since = self.live.as_ref().map(|live| (live.since, live.pid));
+        (self.state != State::Waiting, !self.unseen, self.state, since)
+    }
+
     /// The session as it is once it no longer runs.
     pub fn ended(self) -> Self {
-        Self { state: State::Idle, detail: None, working_on: None, outcome: None, live: None, ..self }
+        Self { state: State::Idle, detail: None, working_on: None, outcome: None, unseen: false, live: None, ..self }
     }
 
     /// Whether its project is at `path`, however that is spelt. No path stands for an unknown folder.

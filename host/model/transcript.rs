@@ -12,14 +12,14 @@ use super::time::Time;
 use super::tokens::Usage;
 
 /// What `agents show --json` gives: the session's keys, and `turns`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transcript {
     #[serde(flatten)]
     pub session: Session,
     pub turns: Vec<Turn>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     /// Its position, from 1.
     pub number: usize,
@@ -58,6 +58,9 @@ pub struct Image {
     pub media_type: String,
     /// Base64, as the adapter gave it.
     pub data: String,
+    /// The length of the data, where that has been left out.
+    #[serde(skip)]
+    pub omitted: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,6 +163,28 @@ impl Turn {
     pub fn damaged(number: usize, text: String) -> Self {
         let blocks = vec![Block::Text { text }];
         Self { number, role: Role::Damaged, time: None, model: None, usage: None, inherited: false, blocks }
+    }
+}
+
+impl Block {
+    pub fn images_mut(&mut self) -> &mut [Image] {
+        match self {
+            Self::Image(image) => std::slice::from_mut(image),
+            Self::ToolCall(call) => &mut call.images,
+            Self::Text { .. } | Self::Thinking { .. } => &mut [],
+        }
+    }
+}
+
+impl Image {
+    /// Takes off the `#NUMBER,LENGTH:` that an adapter puts before the data where it may leave that out.
+    pub fn take_number(&mut self) -> Option<usize> {
+        let label = self.data.strip_prefix('#')?.split_once(':')?.0;
+        let (number, length) = label.split_once(',')?;
+        let (number, length) = (number.parse().ok()?, length.parse().ok()?);
+        self.data.drain(..label.len() + 2);
+        self.omitted = if self.data.is_empty() { length } else { 0 };
+        Some(number)
     }
 }
 

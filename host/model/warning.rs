@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Warning {
     pub agent: Option<String>,
     pub path: Option<PathBuf>,
@@ -35,6 +35,10 @@ impl Warning {
 
     pub fn general(message: impl Into<String>) -> Self {
         Self { agent: None, path: None, message: message.into() }
+    }
+
+    pub fn of_remote(name: &str, message: impl std::fmt::Display) -> Self {
+        Self::general(format!("{name}: {message:#}"))
     }
 
     /// What warnings that differ only in their file and their numbers have in common.

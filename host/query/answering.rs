@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::far::{Far, Question};
 use super::{Host, Needs, QueryError};
 use crate::live::{Keyboard, PaneAddress, shown};
 use crate::model::live::{Input, Live, State};
@@ -22,7 +23,7 @@ const LEAVING: (Duration, Duration) = (Duration::from_millis(1500), Duration::fr
 
 const NOTHING: &str = "nothing was typed";
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct AnswerRequest {
     /// A number from 1, or a choice's text or the start of it.
@@ -32,7 +33,7 @@ pub struct AnswerRequest {
 }
 
 /// What was typed, and into which session.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Typed {
     pub id: String,
     pub pane: String,
@@ -42,6 +43,9 @@ pub struct Typed {
 
 impl Host {
     pub fn answer(&mut self, id: &str, request: &AnswerRequest) -> Result<Typed> {
+        if let Some(typed) = self.type_elsewhere(id, |id| Question::Answer(id, request.clone()))? {
+            return Ok(typed);
+        }
         let env = self.settings.env.clone();
         let (mut keyboard, session, live) = self.take_keyboard(id).context(NOTHING)?;
         let mut check = || {
@@ -86,6 +90,9 @@ impl Host {
             ))
             .into());
         }
+        if let Some(typed) = self.type_elsewhere(id, |id| Question::Send(id, text.clone()))? {
+            return Ok(typed);
+        }
         let has_no_menu = |session: &Session, live: &Live| {
             let has_menu = session.state == State::Waiting || live.controls.input == Input::Menu;
             ensure!(!has_menu, "it is showing an approval or a menu, which an Enter would answer; see `agents answer`");
@@ -103,6 +110,15 @@ impl Host {
         again.context("the text is pasted, but was not sent")?;
         keyboard.press(&["Enter"])?;
         Ok(Typed { id: session.id, pane: live.pane.unwrap_or_default(), question: None, choice: None })
+    }
+
+    /// For a session of another machine, has that one look and type.
+    fn type_elsewhere(&mut self, id: &str, question: impl FnOnce(String) -> Question) -> Result<Option<Typed>> {
+        if self.settings.config.remotes.0.is_empty() {
+            return Ok(None);
+        }
+        let home = self.read(&Needs::session(id), |history| history.home_of(id, true)).result.context(NOTHING)?;
+        home.map(|(remote, id)| Far::new(remote).ask(&self.settings, question(id)).map(|(typed, _)| typed)).transpose()
     }
 
     /// With the session as it is once nobody else can type into it.

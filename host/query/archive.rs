@@ -1,14 +1,14 @@
 //! The questions and the acts that concern the archive.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::{History, QueryError, lookup};
 use crate::archive::{Archive, Lock, Name, Shelf};
 use crate::archiving::{self, Archiver, Report, Restored};
 use crate::index::{Row, Selection};
-use crate::model::session::{Session, full_id};
+use crate::model::session::{Session, full_id, twin_id};
 use crate::model::text::counted;
 use crate::model::time::Time;
 use crate::refresh::Progress;
@@ -22,8 +22,8 @@ pub struct Forgettable {
     pub agent: String,
     /// None if its entry is too damaged to tell.
     pub session: Option<Session>,
-    /// The session and its sub-agents.
-    pub names: BTreeSet<Name>,
+    /// The session and its sub-agents, each with its start.
+    pub names: BTreeMap<Name, Option<Time>>,
     /// Its agent's own files.
     pub files: BTreeSet<String>,
     /// These may repeat some of it.
@@ -53,18 +53,28 @@ impl History<'_> {
         self.warn_only_of(&[]);
         let row = row.with_context(|| format!("{} is running, but has saved no session yet", session.id))?;
         let row = self.index.head(&row)?.unwrap_or(row);
+        if let Some(machine) = row.machine() {
+            bail!(
+                "{} ran on {machine}, and only that machine can have its files; `agents resume` goes there",
+                session.id
+            );
+        }
         let adapter =
             self.adapter_of(&row).with_context(|| format!("cannot tell where the files of {} belong", session.id))?;
         let mut relatives = self.index.family(row.clone())?.split_off(1);
         if adapter.manifest.restore.ancestors {
             relatives.extend(self.index.ancestors(&row).collect::<Result<Vec<_>, _>>()?);
         }
-        let relatives: Vec<_> = relatives.into_iter().filter(|it| it.is_archived).map(|it| it.session_id).collect();
+        let relatives: Vec<_> =
+            relatives.into_iter().filter(|it| it.is_archived && it.origin.is_none()).map(|it| it.session_id).collect();
         Ok((row.full_id(), archiving::restore(&Archive::of(self.env), adapter, &row.session_id, &relatives)?))
     }
 
     pub fn forgettable(&self, id: &str) -> Result<Forgettable> {
         self.warn_only_of(&[]);
+        if let Some(team) = self.team()? {
+            return team.forgettable(id);
+        }
         let (session, row) = match self.locate(id) {
             Err(error) if matches!(error.downcast_ref(), Some(QueryError::NotFound(_))) => {
                 return self.unlisted(id)?.ok_or(error);
@@ -78,7 +88,15 @@ impl History<'_> {
         for member in &family {
             files.extend(self.index.sources(member)?.sources.into_iter().map(|source| source.path));
         }
-        let names = family.iter().map(|member| Name::of(&member.session_id)).collect();
+        let name = |member: &Row| {
+            // A plain id would also hide a later session of this machine that is given the same.
+            let copy = member
+                .origin
+                .as_ref()
+                .filter(|_| !Archive::of(self.env).session(member.agent(), &member.session_id).exists());
+            Name::of(&copy.map_or(member.session_id.clone(), |(_, id)| twin_id(id, member.started_at)))
+        };
+        let names = family.iter().map(|member| (name(member), member.started_at)).collect();
         Ok(Forgettable {
             id: session.id.clone(),
             agent: session.agent.clone(),
@@ -92,7 +110,9 @@ impl History<'_> {
     /// Until there is an archive: how many sessions their agents will delete within a week, by their default settings.
     pub fn expiring(&self) -> Result<usize> {
         let mut count = 0;
-        for adapter in self.catalog.adapters.iter().filter(|_| !Archive::of(self.env).is_started()) {
+        for adapter in
+            self.catalog.adapters.iter().filter(|_| self.far.is_none() && !Archive::of(self.env).is_started())
+        {
             let Some(days) = adapter.manifest.retention_days else { continue };
             let last = Time::from_millis(self.env.now().millis() - i64::from(days.saturating_sub(NOTICE)) * 86_400_000);
             let selection = Selection { agents: std::slice::from_ref(&adapter.manifest.id), ..Selection::default() };
@@ -119,7 +139,7 @@ impl History<'_> {
             id: full_id(&agent, session_id),
             agent,
             session: None,
-            names: [entry.name].into(),
+            names: [(entry.name, None)].into(),
             files: BTreeSet::new(),
             forks: Vec::new(),
         }))

@@ -23,6 +23,17 @@ impl Family {
 }
 
 impl History<'_> {
+    /// The full ids of the sessions that a sub-agent works for, nearest first.
+    pub(super) fn employers(&self, row: &Row) -> Result<Vec<String>> {
+        let (mut ids, mut is_subagent) = (Vec::new(), row.is_subagent());
+        let mut ancestors = self.index.ancestors(row);
+        while is_subagent && let Some(ancestor) = ancestors.next().transpose()? {
+            is_subagent = ancestor.is_subagent();
+            ids.push(ancestor.full_id());
+        }
+        Ok(ids)
+    }
+
     /// Hands over the families whose heads fit, newest first. With `only`, just those sessions and their heads.
     pub(super) fn each_family(
         &self,
@@ -42,7 +53,7 @@ impl History<'_> {
             let family = families.entry(head.full_id()).or_insert(Family { head, subagents: Vec::new() });
             family.subagents.extend(subagent);
         }
-        let fits = |head: &Row| criteria.has_folder(head.cwd.as_deref(), &mut self.projects());
+        let fits = |head: &Row| criteria.has_row(head, &mut self.projects());
         if is_whole {
             return self.index.each_row(&criteria.selection, |head| {
                 let id = head.full_id();

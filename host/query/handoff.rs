@@ -28,7 +28,8 @@ impl History<'_> {
     pub fn handoff(&self, id: &str) -> Result<Redacted<Handoff>> {
         let transcript = ShowRequest { id: id.to_owned() }.answer(self)?;
         let (mut files, mut reader) = (transcript.changed_files(), Reader::default());
-        let family = self.locate(id)?.1.map(|row| self.index.family(row)).transpose()?.unwrap_or_default();
+        let row = if self.far.is_some() { None } else { self.locate(id)?.1 };
+        let family = row.map(|row| self.index.family(row)).transpose()?.unwrap_or_default();
         for row in family.iter().skip(1) {
             let location = self.location(row)?;
             let turns = reader.turns(&location).unwrap_or_else(|failure| {

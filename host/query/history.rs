@@ -1,6 +1,6 @@
 //! Sessions as they stand after a refresh. Every question is a function of this, and none looks at the disk for more.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -8,6 +8,8 @@ use anyhow::Result;
 
 use super::LimitRow;
 use super::confines::Confines;
+use super::far::Far;
+use super::prices::Table;
 use crate::adapters::{Adapter, Catalog, walk};
 use crate::config::{Environment, Settings};
 use crate::disk::Projects;
@@ -32,6 +34,9 @@ pub struct History<'a> {
     /// What status lines have recorded, by agent, once it has been read.
     pub(super) readings: RefCell<HashMap<String, Readings>>,
     pub(super) confines: Confines,
+    /// It answers in place of the index.
+    pub(super) far: Option<&'a Far>,
+    pub(super) prices: OnceCell<Table>,
     projects: RefCell<Option<Projects>>,
     warnings: RefCell<BTreeSet<Warning>>,
 }
@@ -55,6 +60,8 @@ impl<'a> History<'a> {
             live_limits: Vec::new(),
             readings: RefCell::default(),
             confines: Confines::default(),
+            far: None,
+            prices: OnceCell::new(),
             projects,
             warnings,
         }
@@ -75,8 +82,11 @@ impl<'a> History<'a> {
         self.index.agent_name(id).unwrap_or_else(|_| id.to_owned())
     }
 
-    pub fn agents_with_sessions(&self) -> Vec<&str> {
-        self.index.agents_with_sessions()
+    pub fn agents_with_sessions(&self) -> Vec<String> {
+        match self.team() {
+            Ok(Some(team)) => team.agents().unwrap_or_default(),
+            _ => self.index.agents_with_sessions().into_iter().map(str::to_owned).collect(),
+        }
     }
 
     /// Whether an adapter's agent has data here. No adapter is called to find out.
@@ -96,6 +106,11 @@ impl<'a> History<'a> {
 
     /// An indexed session with its project, but without its live state.
     pub(super) fn at_rest(&self, row: &Row) -> Result<Session> {
+        Ok(Session { cost: self.cost(row)?, ..self.unpriced(row)? })
+    }
+
+    /// The same, more quickly, without its cost.
+    pub(super) fn unpriced(&self, row: &Row) -> Result<Session> {
         let project = row.cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
         let mut session = Session { project, ..self.index.session(row)? };
         if let Some(context) = &mut session.context {
@@ -114,7 +129,9 @@ impl<'a> History<'a> {
         // A fault of the index costs only spellings and former projects here, and shows in the question itself.
         let new = || {
             let projects = Projects::new(&self.env.home).spelt_as(self.index.windows_folders().unwrap_or_default());
-            projects.remembering(self.index.former_projects().unwrap_or_default())
+            let mut projects = projects.remembering(self.index.former_projects().unwrap_or_default());
+            self.join_repositories(&mut projects).ok();
+            projects
         };
         RefMut::map(self.projects.borrow_mut(), |projects| projects.get_or_insert_with(new))
     }

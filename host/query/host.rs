@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::far::Far;
 use super::{History, Needs, QueryError, lookup};
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
@@ -19,6 +20,7 @@ pub struct Host {
     pub catalog: Catalog,
     index: Index,
     monitor: Monitor,
+    far: Option<Far>,
     progress: Box<dyn Progress>,
 }
 
@@ -35,6 +37,7 @@ impl Host {
             catalog: Catalog::load(&settings),
             index: Index::open(&settings.env.cache_dir()),
             monitor: Monitor::new(settings.clone()),
+            far: settings.remote.clone().map(Far::new),
             progress: Box::new(Silent),
             settings,
         }
@@ -70,6 +73,7 @@ impl Host {
             let history = host.refresh(needs)?;
             let result = questions(&history);
             warnings = history.into_warnings();
+            warnings.extend(host.far.iter_mut().flat_map(Far::take_warnings));
             result
         });
         warnings.extend(self.catalog.warnings());
@@ -88,9 +92,15 @@ impl Host {
     }
 
     fn refresh(&mut self, needs: &Needs) -> Result<History<'_>> {
-        let Self { settings, catalog, index, monitor, progress } = self;
+        let Self { settings, catalog, index, monitor, far, progress } = self;
         let holdings = &Holdings::read(settings, catalog);
         index.select(holdings.scopes(&catalog.adapters))?;
+        if let Some(far) = far {
+            far.check_connection();
+            let mut history = History::new(settings, catalog, index, monitor, BTreeSet::new());
+            history.far = Some(far);
+            return Ok(history);
+        }
         let named = needs.session.as_ref().and_then(|id| lookup::split(index, id).0).map(str::to_owned);
         let agents = if named.is_some() { named.as_slice() } else { &needs.agents };
         check_agents(catalog, index, agents)?;
@@ -126,6 +136,9 @@ impl Host {
             warnings.extend(refresher.sources(adapter, &projects, paths.collect())?);
         }
         let mut history = History::new(settings, catalog, index, monitor, warnings).with_running(running)?;
+        if needs.live {
+            history.add_running_elsewhere(agents)?;
+        }
         needs.folder.iter().filter(|_| needs.is_confined).for_each(|folder| history.confine(folder));
         Ok(history)
     }

@@ -35,6 +35,9 @@ impl Request for LimitsRequest {
 
     /// It can also be asked where only running agents have been looked at, and then knows of others as last indexed.
     fn answer(&self, history: &History) -> Result<Vec<LimitRow>> {
+        if history.far.is_some() {
+            return Ok(Vec::new());
+        }
         host::check_agents(history.catalog, history.index, &self.agents)?;
         let mut rows = Vec::new();
         for agent in history.index.agents().filter(|id| self.agents.is_empty() || self.agents.iter().any(|it| it == id))

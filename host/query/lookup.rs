@@ -1,12 +1,17 @@
 //! From what a user types to one session, and back.
 
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 
 use super::{History, QueryError};
 use crate::archive::{Archive, Name};
-use crate::index::{Index, Row};
+use crate::index::{Index, Row, Selection};
 use crate::model::session::{Session, full_id};
 use crate::model::text::{first_chars, one_line};
+
+/// Stands for the newest session.
+pub(super) const LAST: &str = "last";
 
 /// The fewest characters of an id that tables show, so that it stays unique while more sessions come.
 const SHORT_ID: usize = 8;
@@ -23,6 +28,11 @@ impl History<'_> {
         let Some(id) = &session.session_id else {
             return session.live.as_ref().map_or(session.id.clone(), |live| live.instance_id.clone());
         };
+        if self.far.is_some() {
+            // The start of a UUID is random, or a time to the millisecond.
+            let is_uuid = id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+            return if is_uuid { id[..13].to_owned() } else { session.id.clone() };
+        }
         match self.index.unique_prefix(&session.agent, id) {
             Ok(length) if length <= id.chars().count() && !id.starts_with('-') && !id.contains("::") => {
                 let end_of_word =
@@ -36,11 +46,17 @@ impl History<'_> {
     /// The session with this full id as it is indexed, whether or not it is running.
     pub fn indexed(&self, id: &str) -> Option<Session> {
         let (agent, session_id) = id.split_once("::")?;
+        if let Some(far) = self.far {
+            return far.session(self, id).ok();
+        }
         self.at_rest(&self.index.row(agent, session_id).ok()??).ok()
     }
 
     /// A session's parent, the sessions that it links to, and then its children, oldest first; as they are indexed.
     pub fn relatives(&self, session: &Session) -> Result<Vec<Session>> {
+        if self.far.is_some() {
+            return self.team()?.map_or(Ok(Vec::new()), |team| team.relatives(session));
+        }
         let named = session.parent_id.iter().chain(session.links.iter().map(|link| &link.id));
         let children =
             session.session_id.as_ref().map_or(Ok(Vec::new()), |id| self.index.children(&session.agent, id))?;
@@ -49,10 +65,13 @@ impl History<'_> {
 
     /// The session that `id` names, and its row, which a running agent that has written nothing lacks.
     pub(super) fn locate(&self, id: &str) -> Result<(Session, Option<Row>)> {
+        let found = |row: Row| Ok((self.session_at(&row)?, Some(row)));
         if let Some(row) = self.find_indexed(id)? {
-            return Ok((self.session_at(&row)?, Some(row)));
+            return found(row);
         }
-        let session = self.find_running(id)?.ok_or_else(|| self.missing(id))?;
+        let Some(session) = self.find_running(id)? else {
+            return found(self.find_named(id)?.ok_or_else(|| self.missing(id))?);
+        };
         let row = session.session_id.as_ref().map_or(Ok(None), |id| self.index.row(&session.agent, id))?;
         Ok((session.clone(), row))
     }
@@ -65,7 +84,7 @@ impl History<'_> {
             |name: Name| name == Name::of(start) || start.len() >= SHORT_ID && name.shown().starts_with(start);
         QueryError::NotFound(match forgotten.any(is_meant) {
             true => format!("the session `{}` was taken out by `agents forget`", one_line(id)),
-            false => format!("no session has the id `{}`; see `agents list`", one_line(id)),
+            false => format!("no session has the id or the title `{}`; see `agents list`", one_line(id)),
         })
     }
 
@@ -95,7 +114,25 @@ impl History<'_> {
         if rows.iter().any(|row| row.session_id == prefix) {
             rows.retain(|row| row.session_id == prefix);
         }
-        if rows.len() > 1 { Err(QueryError::Ambiguous(ambiguity(id, &rows)).into()) } else { Ok(rows.pop()) }
+        only("id", id, rows)
+    }
+
+    /// By `last`, or by its whole title in any case. A sub-agent is found only where no other session is.
+    fn find_named(&self, name: &str) -> Result<Option<Row>> {
+        let (title, mut rows) = (one_line(name).to_lowercase(), Vec::new());
+        let has_title = |row: &Row| row.summary.shown_title().is_some_and(|own| one_line(&own).to_lowercase() == title);
+        self.index.each_row(&Selection { subagents: name != LAST, ..Selection::default() }, |row| {
+            rows.extend(((name == LAST || has_title(&row)) && self.admits(&row)).then_some(row));
+            anyhow::Ok(if name == LAST && !rows.is_empty() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            })
+        })?;
+        if !rows.iter().all(Row::is_subagent) {
+            rows.retain(|row| !row.is_subagent());
+        }
+        only("title", name, rows)
     }
 }
 
@@ -107,15 +144,21 @@ pub(super) fn split<'a>(index: &Index, id: &'a str) -> (Option<&'a str>, &'a str
     }
 }
 
-fn ambiguity(id: &str, rows: &[Row]) -> String {
-    let column = rows.iter().take(CANDIDATES).map(|row| row.full_id().chars().count()).max().unwrap_or(0);
-    let describe = |row: &Row| {
-        let title = row.summary.shown_title().unwrap_or_default();
+fn only(kind: &str, name: &str, mut rows: Vec<Row>) -> Result<Option<Row>> {
+    let candidates = || Vec::from_iter(rows.iter().map(|row| (row.full_id(), row.summary.shown_title())));
+    if rows.len() > 1 { Err(ambiguity(kind, name, &candidates()).into()) } else { Ok(rows.pop()) }
+}
+
+/// `candidates` are full ids and titles.
+pub(super) fn ambiguity(kind: &str, name: &str, candidates: &[(String, Option<String>)]) -> QueryError {
+    let column = candidates.iter().take(CANDIDATES).map(|(id, _)| id.chars().count()).max().unwrap_or(0);
+    let describe = |(id, title): &(String, Option<String>)| {
+        let title = title.clone().unwrap_or_default();
         let title = if title.chars().count() > TITLE { first_chars(title, TITLE - 1) + "…" } else { title };
-        format!("  {:column$}  {title}", row.full_id())
+        format!("  {id:column$}  {title}")
     };
-    let mut lines = vec![format!("the id `{}` fits {} sessions:", one_line(id), rows.len())];
-    lines.extend(rows.iter().take(CANDIDATES).map(describe));
-    lines.extend((rows.len() > CANDIDATES).then(|| format!("  and {} more", rows.len() - CANDIDATES)));
-    lines.join("\n")
+    let mut lines = vec![format!("the {kind} `{}` fits {} sessions:", one_line(name), candidates.len())];
+    lines.extend(candidates.iter().take(CANDIDATES).map(describe));
+    lines.extend((candidates.len() > CANDIDATES).then(|| format!("  and {} more", candidates.len() - CANDIDATES)));
+    QueryError::Ambiguous(lines.join("\n"))
 }

@@ -11,12 +11,12 @@ use super::{Filter, History, ListRequest, Needs, QueryError, Request};
 use crate::config::Environment;
 use crate::model::live::State;
 use crate::model::project;
-use crate::model::session::Session;
 use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Project {
     /// None for the sessions whose folder is unknown.
     pub path: Option<String>,
@@ -34,6 +34,12 @@ pub struct Project {
 }
 
 impl Project {
+    /// One with no sessions yet.
+    pub(super) fn at(path: Option<String>) -> Self {
+        let (encoded_path, name) = (Self::encode(path.as_deref()), project::label(path.as_deref()).to_owned());
+        Self { path, encoded_path, name, ..Self::default() }
+    }
+
     /// The `encoded_path` of a project: URL-safe base64, or `-` where the folder is unknown.
     pub fn encode(path: Option<&str>) -> String {
         path.map_or("-".to_owned(), |path| URL_SAFE_NO_PAD.encode(path))
@@ -47,7 +53,7 @@ impl Project {
 }
 
 // The projects of the sessions that pass the filter, the last active first.
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
 pub struct ProjectsRequest {
     #[command(flatten)]
     #[serde(flatten)]
@@ -62,18 +68,14 @@ impl Request for ProjectsRequest {
     }
 
     fn answer(&self, history: &History) -> Result<Vec<Project>> {
+        if let Some(far) = history.far {
+            return far.projects(history, self);
+        }
         let (mut projects, mut places) = (Vec::new(), HashMap::new());
-        let filter = Filter { limit: None, ..self.filter.clone() };
-        for session in (ListRequest { states: Vec::new(), subagents: true, filter }).answer(history)? {
+        let request = ListRequest { subagents: true, filter: self.filter.clone(), ..ListRequest::default() };
+        for session in request.gather(history, usize::MAX, |row| history.unpriced(row))? {
             let place = *places.entry(session.project.as_deref().map(project::key)).or_insert_with(|| {
-                let path = session.project.as_deref();
-                let name = project::label(path).to_owned();
-                projects.push(Project {
-                    path: session.project.clone(),
-                    encoded_path: Project::encode(path),
-                    name,
-                    ..Project::default()
-                });
+                projects.push(Project::at(session.project.clone()));
                 projects.len() - 1
             });
             let project = &mut projects[place];
@@ -90,19 +92,13 @@ impl Request for ProjectsRequest {
 }
 
 impl ListRequest {
-    /// The answer for this very project, without the sessions of other projects below it.
-    pub fn answer_in(&self, path: Option<&str>, history: &History) -> Result<Vec<Session>> {
-        let of_project = |mut request: Self| {
-            (request.filter.project, request.filter.limit) = (path.map(Into::into), None);
-            let sessions = request.answer(history)?.into_iter();
-            anyhow::Ok(Vec::from_iter(sessions.filter(|session| session.is_of_project(path))))
-        };
-        let mut sessions = of_project(self.clone())?;
-        if sessions.is_empty() && of_project(Self { subagents: true, ..Self::default() })?.is_empty() {
-            return Err(no_project(path.unwrap_or("-")));
-        }
-        sessions.truncate(self.filter.limit.unwrap_or(usize::MAX));
-        Ok(sessions)
+    /// The same for this very project, without the sessions of other projects below it. Fails if it has none at all.
+    pub fn within(mut self, path: Option<&str>, history: &History) -> Result<Self> {
+        (self.filter.project, self.filter.is_exact) = (path.map(Into::into), true);
+        let filter =
+            Filter { project: self.filter.project.clone(), is_exact: true, limit: Some(1), ..Filter::default() };
+        let any = Self { subagents: true, filter, ..Self::default() }.answer(history)?;
+        if any.is_empty() { Err(no_project(path.unwrap_or("-"))) } else { Ok(self) }
     }
 }
 

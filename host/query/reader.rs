@@ -1,11 +1,12 @@
 //! The one reader of transcripts, wherever they are stored.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::History;
-use crate::adapters::{Adapter, Failure, Instance};
+use crate::adapters::{Adapter, Failure, Hint, Instance};
 use crate::archive::{Archive, Data, Entry, Head};
 use crate::index::Row;
 use crate::model::manifest::TextStorage;
@@ -41,7 +42,10 @@ pub struct Reader {
 impl History<'_> {
     pub(super) fn location(&self, row: &Row) -> Result<Location> {
         if row.is_archived {
-            let entry = Archive::of(self.env).session(row.agent(), &row.session_id);
+            let entry = match &row.origin {
+                Some((machine, id)) => Archive::of_remote(self.env, machine).session(row.agent(), id),
+                None => Archive::of(self.env).session(row.agent(), &row.session_id),
+            };
             return Ok(Location::Archive { agent: row.agent().to_owned(), entry });
         }
         let (own, ancestors) = self.index.lineage(row)?;
@@ -112,8 +116,25 @@ impl Reader {
 
     /// The turns from about this `offset` of one of its sources on, or from further back. Their numbers mean nothing.
     pub fn tail(&mut self, location: &Location, path: &str, offset: u64) -> Result<Vec<Turn>, Failure> {
-        let Location::Agent { adapter, own, ancestors } = location else { return self.turns(location) };
-        self.instance(adapter).transcript_from(own, ancestors, Some((path, offset)))
+        let mut turns = Vec::new();
+        self.each_turn(location, Hint::Tail(path, offset), &mut |turn| {
+            turns.push(turn);
+            ControlFlow::Continue(())
+        })?;
+        Ok(turns)
+    }
+
+    /// Hands over each turn, until `each` breaks. Those of an adapter are not all held here at once.
+    pub fn each_turn(
+        &mut self,
+        location: &Location,
+        hint: Hint,
+        each: &mut dyn FnMut(Turn) -> ControlFlow<()>,
+    ) -> Result<(), Failure> {
+        match location {
+            Location::Agent { adapter, own, ancestors } => self.instance(adapter).each_turn(own, ancestors, hint, each),
+            Location::Archive { .. } => self.turns(location).map(|turns| _ = turns.into_iter().try_for_each(each)),
+        }
     }
 
     fn instance(&mut self, adapter: &Arc<Adapter>) -> &mut Instance {

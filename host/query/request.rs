@@ -43,6 +43,10 @@ impl Needs {
         Self { history: true, live: true, ..Self::default() }
     }
 
+    pub fn history() -> Self {
+        Self { history: true, ..Self::default() }
+    }
+
     pub fn session(id: &str) -> Self {
         Self { session: Some(id.to_owned()), ..Self::everything() }
     }
@@ -103,7 +107,7 @@ mod tests {
         let typed = json!({"agent": ["a", "b"], "state": ["ready"], "subagents": true, "limit": 3});
         let text = json!({"agent": "a,b", "state": "ready", "subagents": "1", "limit": "3"});
         for given in [typed, text] {
-            let ListRequest { states, subagents, filter } = serde_json::from_value(given).unwrap();
+            let ListRequest { states, subagents, filter, .. } = serde_json::from_value(given).unwrap();
             assert_eq!((filter.agents.join(" "), filter.limit), ("a b".to_owned(), Some(3)));
             assert_eq!((states, subagents), (vec![State::Ready], true));
         }

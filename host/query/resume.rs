@@ -16,6 +16,7 @@ use crate::model::source::portable;
 use crate::model::text::{one_line, printable};
 use crate::model::warning::Warning;
 use crate::model::windows;
+use crate::remote::ssh;
 
 const PLACEHOLDER: &str = "{session_id}";
 
@@ -39,6 +40,9 @@ pub struct ResumeCommand {
 impl History<'_> {
     /// The command that resumes the session `id`, whether or not it is running.
     pub fn resume_command(&self, id: &str) -> Result<ResumeCommand> {
+        if let Some(command) = self.resume_elsewhere(id)? {
+            return Ok(command);
+        }
         let (session, row) = self.resumed(id)?;
         let command = self.command_for(row, &session)?;
         if session.stored == Stored::Archive {
@@ -51,9 +55,21 @@ impl History<'_> {
 
     /// What a user runs to resume a session, if that can be done.
     pub fn resume_line(&self, session: &Session) -> Option<String> {
+        if session.machine.is_some() {
+            return self.far.is_none().then(|| format!("agents resume {}", quoted(&session.id)));
+        }
         let row = self.index.row(&session.agent, session.session_id.as_ref()?).ok()??;
         let command = self.command_for(self.index.head(&row).ok()?, session).ok()?;
         Some(if row.is_archived { format!("agents resume {}", quoted(&command.id)) } else { command.line })
+    }
+
+    /// For a session of another machine, the command that runs `agents resume` there.
+    pub(super) fn resume_elsewhere(&self, id: &str) -> Result<Option<ResumeCommand>> {
+        let Some((remote, id)) = self.home_of(id, false)? else { return Ok(None) };
+        let (program, arguments, env) = ("ssh".to_owned(), ssh::resume_arguments(&remote, &id)?, Variables::new());
+        let line = line(None, &env, &program, &arguments);
+        self.warn_only_of(&[]);
+        Ok(Some(ResumeCommand { id, program, arguments, cwd: None, env, line }))
     }
 
     /// The session `id`, or for a sub-agent, the one that a person talked to.

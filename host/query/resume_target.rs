@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{History, ResumeCommand};
 use crate::archive::Archive;
 use crate::config::Environment;
-use crate::live::PaneAddress;
 use crate::live::system::program;
+use crate::live::{PaneAddress, seen};
 use crate::model::live::{Evidence, Live};
 use crate::model::session::{Session, Stored};
 use crate::model::text::one_line;
@@ -17,8 +17,8 @@ use crate::model::text::one_line;
 pub enum ResumeTarget {
     Pane(PaneAddress),
     Start(ResumeCommand),
-    /// Another agent takes the session over, in a new one.
-    Successor(ResumeCommand),
+    /// It starts something that is not this session here: another agent that takes it over, or `ssh`.
+    Other(ResumeCommand),
     /// The session with this id, which only the archive has, must be restored first.
     Restore(String),
 }
@@ -26,7 +26,11 @@ pub enum ResumeTarget {
 impl History<'_> {
     /// How to get into the session `id` now. The error says what stands in the way.
     pub fn resume_target(&self, id: &str) -> Result<ResumeTarget> {
+        if let Some(command) = self.resume_elsewhere(id)? {
+            return command.check_program(self.env).map(|()| ResumeTarget::Other(command));
+        }
         let (session, row) = self.resumed(id)?;
+        seen::note(self.env, &session);
         if let Some(live) = session.live.as_ref().filter(|live| !live.attachable) {
             return PaneAddress::of(live).map(ResumeTarget::Pane).with_context(|| elsewhere(&session, live, self.env));
         }

@@ -1,26 +1,25 @@
 //! Running sessions.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Filter, History, LimitRow, Needs, Request, filter, request};
 use crate::config::Environment;
-use crate::live::Running;
+use crate::live::{Running, seen};
 use crate::model::gauges::Context;
-use crate::model::live::{LiveSession, State};
-use crate::model::session::{Session, full_id};
+use crate::model::live::{LiveSession, Outcome, State};
+use crate::model::session::{Session, Stored, full_id};
 
-/// The running sessions: the waiting ones, then the working, then the ready.
+/// The running sessions: the waiting ones, those that have finished unseen, the working, and then the other ready ones.
 ///
 /// Only their own sources are looked at, so the time taken does not grow with the history.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct RunningRequest {
-    #[serde(rename = "agent", deserialize_with = "request::list")]
-    pub agents: Vec<String>,
-    pub project: Option<PathBuf>,
+    #[serde(flatten)]
+    pub filter: Filter,
     #[serde(rename = "state", deserialize_with = "request::list")]
     pub states: Vec<State>,
 }
@@ -29,12 +28,14 @@ impl Request for RunningRequest {
     type Answer = Vec<Session>;
 
     fn needs(&self, _: &Environment) -> Needs {
-        Needs { agents: self.agents.clone(), live: true, ..Needs::default() }
+        Needs { agents: self.filter.agents.clone(), live: true, ..Needs::default() }
     }
 
     fn answer(&self, history: &History) -> Result<Vec<Session>> {
-        let filter = Filter { agents: self.agents.clone(), project: self.project.clone(), ..Filter::default() };
-        let criteria = filter.criteria(history, false)?;
+        if let Some(far) = history.far {
+            return far.running(history, self);
+        }
+        let criteria = self.filter.criteria(history, false)?;
         let passes = |it: &&Session| it.state.is_among(&self.states) && criteria.has(it, &mut history.projects());
         Ok(history.running.iter().filter(passes).cloned().collect())
     }
@@ -70,7 +71,12 @@ impl History<'_> {
             let context = gauges.used.or(used).map(|used| Context { used, size: gauges.window.or(size.flatten()) });
             let cwd = session.cwd.or(cwd);
             let project = cwd.as_deref().map(|cwd| self.projects().of(cwd).to_owned());
-            self.running.push(Session {
+            let (is_in_view, has_run) =
+                (live.is_in_view, session.prompts > 0 && session.updated_at >= Some(running.started_at));
+            let mut session = Session {
+                unseen: state == State::Ready && has_run && outcome != Some(Outcome::Interrupted),
+                machine: None,
+                stored: if session.stored == Stored::Remote { Stored::Agent } else { session.stored },
                 cwd,
                 project,
                 state,
@@ -80,9 +86,15 @@ impl History<'_> {
                 context,
                 live: Some(live),
                 ..session
-            });
+            };
+            session.unseen = session.unseen && !seen::is_noted(self.env, &session);
+            if is_in_view {
+                seen::note(self.env, &session);
+                session.unseen = false;
+            }
+            self.running.push(session);
         }
-        self.running.sort_by_key(|session| (session.state, session.live.as_ref().map(|live| (live.since, live.pid))));
+        self.running.sort_by_key(Session::urgency);
         Ok(self)
     }
 }

@@ -6,6 +6,7 @@ use super::reader::{Location, Reader};
 use super::{History, Needs, QueryError, Request};
 use crate::config::Environment;
 use crate::disk;
+use crate::index::Row;
 use crate::model::session::Session;
 use crate::model::source::Source;
 use crate::model::transcript::Transcript;
@@ -17,7 +18,7 @@ pub struct ShowRequest {
 
 /// The files of the session that was read last, as they were then.
 #[derive(Default)]
-pub struct Bookmark(Option<(String, Vec<Source>)>);
+pub struct Bookmark(Option<(String, Vec<Source>, Option<u64>)>);
 
 impl Request for ShowRequest {
     type Answer = Transcript;
@@ -27,11 +28,12 @@ impl Request for ShowRequest {
     }
 
     fn answer(&self, history: &History) -> Result<Transcript> {
+        if let Some(far) = history.far {
+            return far.transcript(history, &self.id);
+        }
         let (session, row) = history.locate(&self.id)?;
         let Some(row) = row else { return Ok(Transcript { session, turns: Vec::new() }) };
-        let location = history.location(&row)?;
-        history.warn_only_of(&Vec::from_iter(location.sources().iter().map(|source| source.path.as_str())));
-        history.read(session, &location)
+        history.read(session, &history.location_to_show(&row)?)
     }
 }
 
@@ -52,11 +54,19 @@ impl History<'_> {
         let earlier = bookmark.0.take();
         let (session, row) = self.locate(id)?;
         let unsaved = || QueryError::NotFound(format!("{} is running, but has saved no session yet", session.id));
-        let mut location = self.location(&row.ok_or_else(unsaved)?)?;
+        let row = row.ok_or_else(unsaved)?;
+        let mut location = self.location(&row)?;
         location.sources_mut().iter_mut().for_each(disk::restamp);
         // A failure is remembered too, and tried again when the files change.
-        bookmark.0 = Some((session.id.clone(), location.sources().to_vec()));
+        bookmark.0 = Some((session.id.clone(), location.sources().to_vec(), row.is_archived.then_some(row.version)));
         if bookmark.0 == earlier { Ok(None) } else { self.read(session.ended(), &location).map(Some) }
+    }
+
+    /// From now on, only what concerns this session is warned of.
+    pub(super) fn location_to_show(&self, row: &Row) -> Result<Location> {
+        let location = self.location(row)?;
+        self.warn_only_of(&Vec::from_iter(location.sources().iter().map(|source| source.path.as_str())));
+        Ok(location)
     }
 
     fn read(&self, session: Session, location: &Location) -> Result<Transcript> {

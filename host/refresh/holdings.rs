@@ -1,4 +1,4 @@
-//! What the archive adds to a refresh: the sessions that their agents no longer have, and those to be left out.
+//! What records add to a refresh: the sessions that agents no longer have, those of other machines, and those to leave out.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::BuildHasher;
@@ -15,6 +15,7 @@ use crate::config::Settings;
 use crate::disk;
 use crate::index::{Index, Recorded, Result, Scope};
 use crate::model::fragment::Change;
+use crate::model::record::Record;
 use crate::model::session::Relation;
 use crate::model::source::portable;
 use crate::model::warning::Warning;
@@ -27,32 +28,54 @@ const BATCH: usize = 256;
 
 #[derive(Default)]
 pub struct Holdings {
-    /// None if it cannot be used.
-    archive: Option<Archive>,
-    /// Those of which it has sessions, and which are not disabled.
+    /// Those that can be used, the archive first.
+    stores: Vec<Store>,
+    /// The agents of which any has sessions.
     agents: BTreeSet<String>,
     forgotten: BTreeMap<String, BTreeSet<Name>>,
     /// Under `--dir`, only the sessions that came from those roots count.
     dirs: BTreeMap<String, Vec<PathBuf>>,
-    pub warning: Option<Warning>,
+    pub warnings: Vec<Warning>,
 }
+
+/// The archive, or the copies of one machine's sessions.
+struct Store {
+    machine: Option<String>,
+    archive: Archive,
+    /// Those of which it has sessions, and which are not disabled.
+    agents: BTreeSet<String>,
+}
+
+/// An entry, and the store that has it.
+type Held<'a> = (&'a Store, Entry);
 
 impl Holdings {
     pub fn read(settings: &Settings, catalog: &Catalog) -> Self {
-        let read = |archive: Archive| {
-            archive.check_format()?;
-            let (mut agents, mut forgotten) = (archive.agents(Shelf::Sessions)?, BTreeMap::new());
-            agents.retain(|agent| !settings.config.disabled.contains(agent));
-            let known = catalog.adapters.iter().map(|adapter| &adapter.manifest.id).chain(&agents);
-            for agent in archive.has_forgotten().then_some(known).into_iter().flatten() {
-                forgotten.insert(agent.clone(), archive.forgotten(agent)?);
+        let (env, mut holdings) = (&settings.env, Self { dirs: settings.dirs.clone(), ..Self::default() });
+        let copies =
+            settings.config.remotes.machines().map(|it| (Some(it.name.clone()), Archive::of_remote(env, &it.name)));
+        for (machine, archive) in [(None, Archive::of(env))].into_iter().chain(copies) {
+            match archive.check_format().and_then(|()| archive.agents(Shelf::Sessions)) {
+                Ok(mut agents) => {
+                    agents.retain(|agent| !settings.config.disabled.contains(agent));
+                    holdings.agents.extend(agents.iter().cloned());
+                    holdings.stores.push(Store { machine, archive, agents });
+                }
+                Err(error) => holdings.warnings.push(Warning::general(match machine {
+                    Some(machine) => format!("the sessions of {machine} are left out: {error}"),
+                    None => format!("the archive is left out: {error}"),
+                })),
             }
-            Ok(Self { archive: Some(archive), agents, forgotten, dirs: settings.dirs.clone(), warning: None })
-        };
-        read(Archive::of(&settings.env)).unwrap_or_else(|error: archive::Error| Self {
-            warning: Some(Warning::general(format!("the archive is left out: {error}"))),
-            ..Self::default()
-        })
+        }
+        let known = catalog.adapters.iter().map(|adapter| &adapter.manifest.id).chain(&holdings.agents);
+        let archive = holdings.stores.first().filter(|it| it.machine.is_none() && it.archive.has_forgotten());
+        for (agent, store) in known.filter_map(|agent| Some((agent, archive?))) {
+            match store.archive.forgotten(agent) {
+                Ok(names) => drop(holdings.forgotten.insert(agent.clone(), names)),
+                Err(error) => holdings.warnings.push(Warning::of_agent(agent, error.to_string())),
+            }
+        }
+        holdings
     }
 
     /// What the index keeps sessions under: one scope for each adapter, and one for each agent that only the archive knows.
@@ -92,14 +115,15 @@ impl Holdings {
 
     /// Gives the index the records of the agent's sessions that have no source. Usually that takes one `stat`.
     pub(super) fn supply(&self, index: &Index, agent: &str) -> Result<Vec<Warning>> {
-        let archive = self.archive.as_ref().filter(|_| self.agents.contains(agent));
-        let stamp = archive.and_then(|archive| disk::stamp(archive.folder(Shelf::Sessions, agent)));
-        let (losses, known) = index.records_state(agent)?;
-        let mark = stamp.map_or(0, |stamp| FxBuildHasher.hash_one((stamp, losses)) as i64);
+        let stores = Vec::from_iter(self.stores.iter().filter(|store| store.agents.contains(agent)));
+        let stamp =
+            |store: &&Store| Some((store.machine.clone(), disk::stamp(store.archive.folder(Shelf::Sessions, agent))?));
+        let (stamps, (losses, known)) = (Vec::from_iter(stores.iter().filter_map(stamp)), index.records_state(agent)?);
+        let mark = if stamps.is_empty() { 0 } else { FxBuildHasher.hash_one((&stamps, losses)) as i64 };
         let mut warnings = Vec::new();
         if mark != known {
-            let is_settled = stamp.is_none_or(|it| it.modified_at < (SystemTime::now() - SETTLING).into());
-            match archive.map_or(Ok(Vec::new()), |archive| entries(archive, agent)) {
+            let is_settled = stamps.iter().all(|(_, it)| it.modified_at < (SystemTime::now() - SETTLING).into());
+            match entries(&stores, agent) {
                 Ok(entries) => {
                     let is_lasting = self.compare(index, agent, entries)?;
                     index.set_records_mark(agent, if is_settled && is_lasting { mark } else { !mark })?;
@@ -107,21 +131,25 @@ impl Holdings {
                 Err(error) => warnings.push(Warning::of_agent(agent, error.to_string())),
             }
         }
-        if archive.is_some() {
+        if !stores.is_empty() {
             warnings.extend(index.record_problems(agent)?.into_values().map(|it| Warning::of_agent(agent, it)));
         }
         Ok(warnings)
     }
 
     /// False if an entry cannot be read, which may pass without its folder changing.
-    fn compare(&self, index: &Index, agent: &str, mut entries: Vec<Entry>) -> Result<bool> {
+    fn compare(&self, index: &Index, agent: &str, mut entries: Vec<Held>) -> Result<bool> {
         let with_source: HashSet<_> = index.standings(agent)?.iter().map(|it| Name::of(&it.session_id)).collect();
         let is_forgotten = |name: &Name| self.forgotten.get(agent).is_some_and(|names| names.contains(name));
-        entries.retain(|entry| !with_source.contains(&entry.name) && !is_forgotten(&entry.name));
-        let mark = |entry: Entry| Some((FxBuildHasher.hash_one(disk::stamp(entry.path())?) as i64, entry));
-        let (mut marked, mut known) =
-            (Vec::from_par_iter(entries.into_par_iter().filter_map(mark)), index.record_marks(agent)?);
-        marked.retain(|(mark, entry)| known.remove(entry.name.as_str()) != Some(*mark));
+        // Another machine's session of the same id may be another session.
+        entries.retain(|(store, it)| {
+            store.machine.is_some() || !with_source.contains(&it.name) && !is_forgotten(&it.name)
+        });
+        let marks = entries
+            .into_par_iter()
+            .filter_map(|held| Some((FxBuildHasher.hash_one(disk::stamp(held.1.path())?) as i64, held)));
+        let (mut marked, mut known) = (Vec::from_par_iter(marks), index.record_marks(agent)?);
+        marked.retain(|(mark, held)| known.remove(&name(held)) != Some(*mark));
         if !known.is_empty() {
             let mut batch = index.batch()?;
             known.keys().try_for_each(|name| batch.remove_record(agent, name))?;
@@ -136,7 +164,7 @@ impl Holdings {
         Ok(index.record_problems(agent)?.is_empty())
     }
 
-    fn recorded(&self, agent: &str, entry: &Entry, mark: i64) -> Recorded {
+    fn recorded(&self, agent: &str, held @ (store, entry): &Held, mark: i64) -> Recorded {
         let is_wanted = |head: &archive::Head| {
             self.dirs.get(agent).is_none_or(|dirs| {
                 dirs.iter()
@@ -145,14 +173,33 @@ impl Holdings {
         };
         let head = entry.head();
         let mark = if matches!(head, Err(archive::Error::Unreadable { .. })) { 0 } else { mark };
-        let record = head.map(|head| head.filter(is_wanted).and_then(|head| head.record));
+        let is_forgotten = |record: &Record| {
+            store.machine.is_some()
+                && self.forgotten.contains_key(agent)
+                && self.stores[0].archive.has_forgotten_copy(agent, record)
+        };
         let record =
-            record.map_err(|error| format!("the archived session {} is left out: {error}", entry.name.shown()));
-        Recorded { name: entry.name.as_str().to_owned(), mark, record }
+            head.map(|head| head.filter(is_wanted).and_then(|head| head.record).filter(|it| !is_forgotten(it)));
+        let record = record.map_err(|error| match &store.machine {
+            Some(machine) => {
+                format!("the session {} is left out until `agents sync {machine}`: {error}", entry.name.shown())
+            }
+            None => format!("the archived session {} is left out: {error}", entry.name.shown()),
+        });
+        Recorded { name: name(held), machine: store.machine.clone(), mark, record }
     }
 }
 
-fn entries(archive: &Archive, agent: &str) -> archive::Result<Vec<Entry>> {
-    let names = archive.names(Shelf::Sessions, agent)?;
-    Ok(names.iter().map(|name| archive.entry(Shelf::Sessions, agent, name)).collect())
+/// What the index knows an entry by.
+fn name((store, entry): &Held) -> String {
+    format!("{}/{}", store.machine.as_deref().unwrap_or_default(), entry.name.as_str())
+}
+
+fn entries<'a>(stores: &[&'a Store], agent: &str) -> archive::Result<Vec<Held<'a>>> {
+    let mut entries = Vec::new();
+    for &store in stores {
+        let names = store.archive.names(Shelf::Sessions, agent)?;
+        entries.extend(names.iter().map(|name| (store, store.archive.entry(Shelf::Sessions, agent, name))));
+    }
+    Ok(entries)
 }

@@ -67,7 +67,7 @@ impl Refresher<'_> {
         for agent in self.holdings.without(&catalog.adapters).filter(|agent| is_wanted(agent)) {
             warnings.extend(self.complete(agent)?);
         }
-        warnings.extend(self.holdings.warning.clone());
+        warnings.extend(self.holdings.warnings.iter().cloned());
         warnings.retain(|warning| warning.agent.as_deref().is_none_or(is_wanted));
         tracing::debug!("refreshed the history");
         Ok(warnings)

@@ -7,7 +7,7 @@ use crate::model::session::Session;
 use crate::model::text::one_line;
 
 /// What can be asked of a live session by name, in templates and by commands that are notified.
-pub const FACTS: [&str; 22] = [
+pub const FACTS: [&str; 24] = [
     "id",
     "session_id",
     "instance_id",
@@ -30,6 +30,8 @@ pub const FACTS: [&str; 22] = [
     "question_id",
     "pid",
     "pane",
+    "machine",
+    "unseen",
 ];
 
 /// One of [`FACTS`] on one line, which is empty where it is unknown.
@@ -58,6 +60,8 @@ pub fn fact(session: &Session, name: &str) -> String {
         "question_id" => live.and_then(|live| live.question_id.clone()),
         "pid" => live.map(|live| live.pid.to_string()),
         "pane" => live.and_then(|live| live.pane.clone()),
+        "machine" => session.machine.clone(),
+        "unseen" => session.unseen.then(|| "*".to_owned()),
         _ => None,
     };
     crate::model::text::printable(&value.unwrap_or_default()).replace(['\n', '\t'], " ")
@@ -77,12 +81,18 @@ pub fn state_word(session: &Session) -> &'static str {
 }
 
 pub fn style(session: &Session) -> anstyle::Style {
-    if has_failed(session) { RED.bold() } else { state_style(session.state) }
+    if has_failed(session) {
+        RED.bold()
+    } else if session.unseen {
+        state_style(session.state).bold()
+    } else {
+        state_style(session.state)
+    }
 }
 
-/// Its [word](state_word), with `?` after a guess.
+/// Its [word](state_word), with `?` after a guess, and `*` if it has finished unseen.
 pub fn state(session: &Session) -> Line {
-    Line::new(style(session), state_word(session).to_owned() + &fact(session, "guess"))
+    Line::new(style(session), state_word(session).to_owned() + &fact(session, "guess") + &fact(session, "unseen"))
 }
 
 /// `interrupted`, if its last turn was.

@@ -5,6 +5,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::words;
 use crate::model::session::Session;
+use crate::model::text::printable;
 use crate::model::transcript::{Block, Role, TodoStatus, ToolCall, ToolStatus, Turn, View};
 
 pub fn heading(session: &Session, zone: &TimeZone) -> String {
@@ -33,6 +34,7 @@ pub fn block(role: Role, block: &Block) -> String {
 fn paragraphs(role: Role, block: &Block) -> Vec<String> {
     match block {
         Block::Text { text } if matches!(role, Role::Injected | Role::Damaged) => vec![fenced("", text)],
+        Block::Text { text } if role == Role::User && !is_plain(text) => vec![fenced("text", text)],
         Block::Text { text } => vec![prose(text)],
         Block::Thinking { text } => vec![quoted(text)],
         Block::Image(image) => vec![format!("*Image, {}*", literal(&image.media_type))],
@@ -64,10 +66,21 @@ fn tool_call(call: &ToolCall) -> Vec<String> {
     parts
 }
 
+/// Whether Markdown would show a text just as it was typed.
+fn is_plain(text: &str) -> bool {
+    let shown = Parser::new(text).map(|event| match event {
+        Event::Text(text) => text,
+        Event::End(_) => "\n\n".into(),
+        _ => "".into(),
+    });
+    shown.fold(String::new(), |all, text| all + &text).trim_end() == text.trim_end()
+}
+
 /// Markdown as it is, unless it could act on the page or spill into the next turn; then it is shown as code.
 fn prose(text: &str) -> String {
     let is_unsafe = |(event, span): (Event, std::ops::Range<usize>)| match event {
         Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => true,
+        Event::Text(text) => printable(&text) != *text,
         Event::Start(Tag::Link { dest_url, .. }) => dest_url.contains(':') && !dest_url.starts_with("http"),
         Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
             let code = text[span].trim_end();
@@ -105,7 +118,9 @@ mod tests {
     #[test]
     fn active_or_unclosed_markdown_becomes_code() {
         assert_eq!(prose("A **list**:\n```py\nx\n```\n"), "A **list**:\n```py\nx\n```");
-        for text in ["<script>x</script>", "![a](https://example.com/a.png)", "[a](javascript:x)", "```py\nopen"] {
+        for text in
+            ["<script>x</script>", "![a](https://example.com/a.png)", "[a](javascript:x)", "```py\nopen", "&#27;"]
+        {
             assert!(prose(text).lines().next().unwrap().ends_with("```markdown"), "{text}");
         }
     }

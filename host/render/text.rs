@@ -154,7 +154,11 @@ impl Page<'_> {
         self.line(
             margin,
             DIM,
-            &format!("[image, {}, {} kB]", image.media_type, (image.data.len() * 3 / 4).div_ceil(1000)),
+            &format!(
+                "[image, {}, {} kB]",
+                image.media_type,
+                (image.data.len().max(image.omitted) / 4 * 3).div_ceil(1000)
+            ),
         );
     }
 

@@ -2,9 +2,10 @@
 
 use jiff::tz::TimeZone;
 
+use crate::adapters::Adapter;
 use crate::config::Environment;
 use crate::model::project;
-use crate::model::session::{Relation, Session, Stored};
+use crate::model::session::{Cost, Relation, Session, Stored};
 use crate::model::text::{counted, one_line};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
@@ -52,7 +53,9 @@ pub fn dollars(amount: f64) -> String {
 /// A row's cost, with `+` where some of it has no price.
 pub fn cost(row: &UsageRow) -> String {
     let more = if row.unpriced_models.is_empty() { "" } else { "+" };
-    row.cost_usd.map_or("unpriced".to_owned(), |cost| dollars(cost) + more)
+    row.cost_usd
+        .or(row.unpriced_models.is_empty().then_some(0.0))
+        .map_or("unpriced".to_owned(), |cost| dollars(cost) + more)
 }
 
 /// How long ago, as in `5m`.
@@ -88,6 +91,25 @@ pub fn bytes(count: u64) -> String {
 /// The last part of its project's path.
 pub fn project_name(session: &Session) -> String {
     one_line(session.project.as_deref().map_or("", project::name))
+}
+
+/// Its machine if that is another, its project and its branch, as in `box:shop@main`.
+pub fn place(session: &Session) -> String {
+    let machine = session.machine.as_ref().map(|machine| format!("{machine}:")).unwrap_or_default();
+    machine
+        + &project_name(session)
+        + &session.git_branch.as_ref().map(|branch| format!("@{branch}")).unwrap_or_default()
+}
+
+/// What it has cost with its sub-agents, with `+` where some of that has no price.
+pub fn whole_cost(cost: &Cost) -> Option<String> {
+    cost.total_cost_usd.map(|whole| dollars(whole) + if cost.cost_is_partial { "+" } else { "" })
+}
+
+/// The same, and its own if that is less.
+pub fn both_costs(cost: &Cost) -> Option<String> {
+    let own = Some(cost.cost_usd.unwrap_or(0.0)).filter(|&own| Some(own) != cost.total_cost_usd);
+    Some(whole_cost(cost)? + &own.map(|own| format!(" with sub-agents, {} alone", dollars(own))).unwrap_or_default())
 }
 
 /// Where it is stored if that is unusual, its relation to its parent, and then its badges.
@@ -138,12 +160,27 @@ pub fn facts(session: &Session, zone: &TimeZone) -> Vec<(String, String)> {
         ("folder", joined(vec![session.cwd.as_deref().map(one_line), session.git_branch.clone()], " on ")),
         ("time", joined(span, " to ")),
         ("size", format!("{prompts}, {tool_calls}, {} tokens", tokens(&session.usage))),
+        ("cost", both_costs(&session.cost).unwrap_or_default()),
+        ("machine", session.machine.clone().unwrap_or_default()),
         ("stored", if session.stored == Stored::Archive { "only in the archive" } else { "" }.to_owned()),
         ("badges", session.badges.join(", ")),
         (if session.is_subagent() { "parent" } else { "fork of" }, session.parent_id.clone().unwrap_or_default()),
     ];
     facts.extend(session.links.iter().map(|link| (&*link.kind, link.id.clone())));
     facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| (label.to_owned(), value)).collect()
+}
+
+/// Where an adapter's data is looked for.
+pub fn places(adapter: &Adapter, env: &Environment) -> Vec<String> {
+    let grants = &adapter.grants;
+    let roots = grants
+        .roots
+        .iter()
+        .filter(|root| !adapter.manifest.roots[root.index].sources.is_empty())
+        .map(|root| &root.path);
+    let projects =
+        (grants.reads_projects() && !grants.only_project_trees).then(|| "known projects or this folder".to_owned());
+    projects.into_iter().chain(roots.chain(&grants.project_trees).map(|path| env.abbreviate(path))).collect()
 }
 
 pub fn warning(warning: &Warning, env: &Environment) -> String {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::model::text::{first_chars, printable};
+use crate::model::text::{first_chars, one_line, printable};
+use crate::query::search::{Syntax, phrase};
 
 /// Far above what people search for, and below what a mistaken paste holds.
 const LENGTH_LIMIT: usize = 500;
@@ -21,10 +22,11 @@ pub struct Query {
 impl Query {
     pub fn new(text: &str) -> Self {
         let text = first_chars(printable(&text.replace(['\r', '\n', '\t'], " ")).into_owned(), LENGTH_LIMIT);
-        let mut patterns: Vec<_> = text.split_whitespace().map(regex::escape).collect();
+        let terms = Syntax::Quotes.terms(&text);
+        let mut patterns = Vec::from_iter(terms.iter().copied().map(phrase));
         patterns.sort_by_key(|pattern| Reverse(pattern.len()));
         let any_word = RegexBuilder::new(&patterns.join("|")).case_insensitive(true).build().ok();
-        let words = text.split_whitespace().map(str::to_lowercase).collect();
+        let words = terms.into_iter().map(|term| one_line(term).to_lowercase()).collect();
         Self { words, any_word: any_word.filter(|_| !patterns.is_empty()), text }
     }
 

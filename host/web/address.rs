@@ -10,9 +10,11 @@ pub fn session(id: &str) -> String {
     format!("/sessions/{}", utf8_percent_encode(id, ESCAPED))
 }
 
-/// A session opened at one turn, with `mark` picked out in it.
-pub fn turn(id: &str, number: usize, mark: &str) -> String {
-    format!("{}{}#turn-{number}", session(id), query([("turn", number.to_string().as_str()), ("mark", mark)]))
+/// A session opened at one turn, with `marks` picked out in it.
+pub fn turn<'a>(id: &str, number: usize, marks: impl IntoIterator<Item = &'a str>) -> String {
+    let number = number.to_string();
+    let marks = marks.into_iter().map(|mark| ("mark", mark as &str));
+    format!("{}{}#turn-{number}", session(id), query([("turn", number.as_str())].into_iter().chain(marks)))
 }
 
 pub fn blame(path: &str) -> String {
@@ -39,6 +41,6 @@ mod tests {
 
     #[test]
     fn an_id_cannot_leave_its_segment() {
-        assert_eq!(turn("x::../a?b#c", 3, "p&q"), "/sessions/x::..%2Fa%3Fb%23c?turn=3&mark=p%26q#turn-3");
+        assert_eq!(turn("x::../a?b#c", 3, ["p&q"]), "/sessions/x::..%2Fa%3Fb%23c?turn=3&mark=p%26q#turn-3");
     }
 }

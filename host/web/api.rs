@@ -22,13 +22,12 @@ use crate::query::search::SearchRequest;
 use crate::query::usage::UsageRequest;
 use crate::query::{
     History, LimitsRequest, ListRequest, Needs, Project, ProjectsRequest, QueryError, Request, RunningRequest,
-    ShowRequest,
 };
 
 const PAGING: &[&str] = &["offset", "limit"];
-const FILTERS: &[&str] = &["agent", "since", "until"];
+const FILTERS: &[&str] = &["agent", "machine", "branch", "since", "until"];
 const PROJECT: &[&str] = &["project"];
-const LISTING: &[&str] = &["state", "subagents"];
+const LISTING: &[&str] = &["state", "subagents", "sort"];
 
 type Answer = Result<Response, Failure>;
 type Hosts = State<Arc<Pool>>;
@@ -63,11 +62,15 @@ async fn sessions(hosts: Hosts, parameters: Parameters) -> Answer {
 
 async fn sessions_of_project(hosts: Hosts, Segments(project): Segments<String>, parameters: Parameters) -> Answer {
     parameters.allow(&[FILTERS, LISTING, PAGING])?;
-    let (path, request) = (Project::decode(&project)?, parameters.request::<ListRequest>()?);
+    let (path, mut request) = (Project::decode(&project)?, parameters.request::<ListRequest>()?);
     // Whether there is such a project does not depend on the agents that are asked for.
     let needs = Needs { folder: path.clone(), ..Needs::everything() };
     let range = parameters.range(usize::MAX)?;
-    answer(hosts, needs, move |history| Ok(cut(request.answer_in(path.as_deref(), history)?, &range))).await
+    request.filter.limit = Some(range.end);
+    answer(hosts, needs, move |history| {
+        Ok(cut(request.clone().within(path.as_deref(), history)?.answer(history)?, &range))
+    })
+    .await
 }
 
 async fn session(hosts: Hosts, Segments(id): Segments<String>, parameters: Parameters) -> Answer {
@@ -96,7 +99,7 @@ async fn session_of_project(
 }
 
 async fn search(hosts: Hosts, parameters: Parameters) -> Answer {
-    parameters.allow(&[&["q", "regex", "in"], FILTERS, PROJECT, PAGING])?;
+    parameters.allow(&[&["q", "regex", "phrase", "in"], FILTERS, PROJECT, PAGING])?;
     let mut request: SearchRequest = parameters.request()?;
     request.filter.limit = Some(parameters.range(usize::MAX)?.end);
     rows(hosts, request, &parameters).await
@@ -128,15 +131,15 @@ async fn limits(hosts: Hosts, parameters: Parameters) -> Answer {
 }
 
 async fn live(hosts: Hosts, parameters: Parameters) -> Answer {
-    parameters.allow(&[&["agent", "state"], PROJECT, PAGING])?;
+    parameters.allow(&[&["agent", "machine", "branch", "state"], PROJECT, PAGING])?;
     rows(hosts, parameters.request::<RunningRequest>()?, &parameters).await
 }
 
 fn transcript(history: &History, id: &str, parameters: &Parameters) -> Result<Transcript> {
     parameters.allow(&[PAGING])?;
     let range = parameters.range(usize::MAX)?;
-    let Transcript { session, turns } = ShowRequest { id: id.to_owned() }.answer(history)?;
-    Ok(Transcript { session, turns: cut(turns, &range) })
+    let (session, pages) = history.pages(id)?;
+    Ok(Transcript { session, turns: pages.turns.iter().take(range.end).skip(range.start).cloned().collect() })
 }
 
 /// The page of a request's answer that `offset` and `limit` ask for.

@@ -14,7 +14,7 @@ pub const STYLE: &str = concat!(asset!("base.css"), asset!("pages.css"), asset!(
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const ASSETS: [(&str, &str, &str); 11] = [
+const ASSETS: [(&str, &str, &str); 12] = [
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("icon.svg", "image/svg+xml", asset!("icon.svg")),
     ("theme.js", SCRIPT, asset!("theme.js")),
@@ -23,6 +23,7 @@ const ASSETS: [(&str, &str, &str); 11] = [
     ("controls.js", SCRIPT, asset!("controls.js")),
     ("live.js", SCRIPT, asset!("live.js")),
     ("page.js", SCRIPT, asset!("page.js")),
+    ("place.js", SCRIPT, asset!("place.js")),
     ("present.js", SCRIPT, asset!("present.js")),
     ("search.js", SCRIPT, asset!("search.js")),
     ("transcript.js", SCRIPT, asset!("transcript.js")),

@@ -1,8 +1,9 @@
 //! Who may ask, and what a browser may do with the answer. Every request passes through here.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -12,6 +13,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use subtle::ConstantTimeEq;
 
 use super::failure::Failure;
+use crate::config::store;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -32,13 +34,21 @@ const ANSWERS: HeaderName = HeaderName::from_static("agents-answers");
 pub struct Guard {
     port: u16,
     token: String,
+    /// The token outlasts this viewer, and so its cookie outlasts the browser.
+    is_lasting: bool,
     /// What must come in a header for anything to be typed, if that is allowed. A cookie would reach every port.
     answer_secret: Option<String>,
 }
 
 impl Guard {
-    pub fn new(port: u16, allows_answers: bool) -> Result<Self> {
-        Ok(Self { port, token: secret()?, answer_secret: allows_answers.then(secret).transpose()? })
+    /// With a `token_file`, the token is the one in it, which is made if there is none.
+    pub fn new(port: u16, allows_answers: bool, token_file: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            port,
+            is_lasting: token_file.is_some(),
+            token: token_file.map_or_else(secret, lasting_secret)?,
+            answer_secret: allows_answers.then(secret).transpose()?,
+        })
     }
 
     /// A browser sends no server what follows the `#`.
@@ -103,7 +113,8 @@ impl Guard {
     }
 
     fn cookie(&self) -> HeaderValue {
-        let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name(), self.token);
+        let age = if self.is_lasting { "; Max-Age=31536000" } else { "" };
+        let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Strict{age}", self.cookie_name(), self.token);
         cookie.try_into().expect("a token is URL-safe")
     }
 }
@@ -112,6 +123,16 @@ fn secret() -> Result<String> {
     let mut secret = [0; 32];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a random token: {error}"))?;
     Ok(URL_SAFE_NO_PAD.encode(secret))
+}
+
+fn lasting_secret(path: &Path) -> Result<String> {
+    let is_sound = |text: &String| URL_SAFE_NO_PAD.decode(text).is_ok_and(|bytes| bytes.len() == 32);
+    if let Some(kept) = std::fs::read_to_string(path).ok().map(|text| text.trim().to_owned()).filter(is_sound) {
+        return Ok(kept);
+    }
+    let new = secret()?;
+    store::write(path, new.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(new)
 }
 
 pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {

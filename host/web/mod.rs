@@ -20,7 +20,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use axum::{Router, middleware};
 
-pub use export::export;
+pub use export::Export;
 
 use crate::model::warning::Warning;
 use crate::query::Host;
@@ -35,7 +35,7 @@ pub struct Server {
 
 impl Server {
     /// Takes a port on loopback; any free one if `port` is 0.
-    pub fn bind(port: u16, allows_answers: bool) -> Result<Self> {
+    pub fn bind(port: u16, allows_answers: bool, token_file: Option<&std::path::Path>) -> Result<Self> {
         let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
             Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
                 "port {port} is already in use, perhaps by another `agents serve`; \
@@ -44,7 +44,7 @@ impl Server {
             listener => listener.with_context(|| format!("cannot listen on port {port}"))?,
         };
         listener.set_nonblocking(true)?;
-        Ok(Self { guard: Guard::new(listener.local_addr()?.port(), allows_answers)?, listener })
+        Ok(Self { guard: Guard::new(listener.local_addr()?.port(), allows_answers, token_file)?, listener })
     }
 
     /// The address to open, with the token in it.

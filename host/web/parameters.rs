@@ -14,7 +14,9 @@ use super::failure::Failure;
 use crate::query::QueryError;
 
 /// The names whose values add up when they are repeated. Of any other, the last counts.
-const LISTS: [&str; 3] = ["agent", "state", "in"];
+const LISTS: [&str; 4] = ["agent", "machine", "state", "in"];
+
+pub const FILTERS: [&str; 7] = ["agent", "machine", "project", "exact", "branch", "since", "until"];
 
 /// The query string without the token. An empty value, as a form sends for a blank field, is no value.
 #[derive(Clone, Default)]
@@ -92,6 +94,13 @@ impl Parameters {
     pub fn with(&self, name: &str, value: &str) -> String {
         let kept = self.0.iter().filter(|(other, _)| other != name && other != "offset");
         address::query(kept.map(|(name, value)| (name.as_str(), value.as_str())).chain([(name, value)]))
+    }
+
+    /// A query string of the filters alone, to take them to another page. `changes` replace or add to them.
+    pub fn filters(&self, changes: &[(&str, &str)]) -> String {
+        let is_kept = |name: &str| FILTERS.contains(&name) && changes.iter().all(|(changed, _)| *changed != name);
+        let kept = self.0.iter().filter(|(name, _)| is_kept(name)).map(|(name, value)| (name.as_str(), value.as_str()));
+        address::query(kept.chain(changes.iter().copied()))
     }
 
     fn all(&self, name: &str) -> impl Iterator<Item = &str> {

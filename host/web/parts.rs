@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use crate::config::Environment;
 use crate::model::gauges::NEARLY_FULL;
 use crate::model::live::State;
-use crate::model::session::Session;
+use crate::model::session::{Cost, Session};
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 use crate::render::{gauges, live, words};
@@ -35,7 +35,18 @@ pub fn state(state: State) -> Markup {
 
 /// A session's state, or that its last turn failed.
 pub fn status(session: &Session) -> Markup {
-    html! { @if live::has_failed(session) { span.state.failed { "failed" } } @else { (state(session.state)) } }
+    html! { @if live::has_failed(session) { span.state.failed { "failed" } } @else { (state(session.state)) }
+    @if session.unseen { span.badge.unseen title="It has finished since you last looked at it" { "new" } } }
+}
+
+/// Nothing for this one.
+pub fn machine(session: &Session) -> Markup {
+    html! { @if let Some(machine) = &session.machine { span.badge.machine title="The machine that it ran on" { (machine) } } }
+}
+
+/// With its sub-agents, and both figures under the pointer.
+pub fn cost(cost: &Cost) -> Markup {
+    html! { @if let Some(whole) = words::whole_cost(cost) { span.cost title=[words::both_costs(cost)] { (whole) } } }
 }
 
 pub fn badges(session: &Session) -> Markup {

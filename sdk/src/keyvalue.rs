@@ -11,9 +11,9 @@ use crate::{Result, document};
 use bindings::agents::keyvalue::store as host;
 
 #[allow(missing_docs, dead_code)]
-pub(crate) mod bindings {
-    wit_bindgen::generate!({ path: "../wit/keyvalue.wit", world: "keyvalue" });
-}
+#[path = "generated/keyvalue.rs"]
+#[rustfmt::skip]
+pub(crate) mod bindings;
 
 /// The JSON under a key, if there is any.
 pub fn get<T: DeserializeOwned>(path: &str, table: &str, key: &str) -> Result<Option<T>> {

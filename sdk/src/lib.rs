@@ -60,16 +60,9 @@ mod usage;
 
 #[doc(hidden)]
 #[allow(missing_docs)]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../wit/adapter.wit",
-        world: "live-adapter",
-        pub_export_macro: true,
-        export_macro_name: "export_world",
-        default_bindings_module: "agents_sdk::bindings",
-        additional_derives: [PartialEq],
-    });
-}
+#[path = "generated/adapter.rs"]
+#[rustfmt::skip]
+pub mod bindings;
 
 pub use bindings::agents::adapter::types::{Source, Timestamp, Tokens};
 pub use bindings::exports::agents::adapter::scanner::Relation;

@@ -16,7 +16,8 @@ fn a_session_has_every_key() {
     let expected = json!({
         "id": "claude::a", "agent": "claude", "agent_name": "Claude Code", "session_id": "a",
         "stored": "agent", "machine": null,
-        "state": "idle", "detail": null, "working_on": null, "outcome": null, "live": null,
+        "state": "idle", "detail": null, "working_on": null, "outcome": null, "unseen": false, "live": null,
+        "cost_usd": 0.009, "total_cost_usd": 0.009, "cost_is_partial": false,
         "title": "first question", "first_prompt": "first question",
         "cwd": "/work/app", "project": "/work/app", "git_branch": null, "model": "claude-sonnet-4-5",
         "started_at": "2026-12-24T10:00:00Z", "updated_at": "2026-12-24T10:00:03Z",
@@ -183,7 +184,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
     let world = World::new();
     Chat::short("a").save(&world);
     for command in [&["list"][..], &["list", "--json"], &["show", "a"], &["completions", "zsh"]] {
-        let outcome = Outcome::of(world.command(command).stdout(std::io::pipe().unwrap().1));
+        let (_, closed) = std::io::pipe().unwrap();
+        let outcome = Outcome::of(world.command(command).stdout(closed));
         assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{command:?}");
     }
 }

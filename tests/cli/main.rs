@@ -17,6 +17,8 @@ mod build;
 mod cache;
 mod cases;
 mod chat;
+mod completion;
+mod cost;
 mod cursor;
 #[cfg(target_os = "linux")]
 mod dashboard;
@@ -36,15 +38,19 @@ mod list;
 mod live;
 mod mcp;
 mod more_agents;
+mod naming;
 #[cfg(target_os = "linux")]
 mod observe;
 mod prices;
 mod recall;
 mod reference;
 mod relatives;
+#[cfg(target_os = "linux")]
+mod remote;
 mod resume;
 mod search;
 mod secrets;
+mod show;
 mod sieve;
 mod spellings;
 #[cfg(target_os = "linux")]

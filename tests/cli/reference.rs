@@ -8,7 +8,8 @@ const INTRODUCTION: &str = "# Commands
 
 <!-- Written by tests/cli/reference.rs; `make docs` brings it up to date. -->
 
-An ID is `agent::session_id`, or any start of the session id that is unique; tables show one that is.
+An ID is `agent::session_id`, or any start of the session id that is unique; tables show one that is. `last` is the
+newest session, and a whole title will do if it is one session's alone.
 
 Data goes to stdout; warnings, progress and tracing go to stderr. A warning names its file and repeats for as long as it
 holds. `--json` output is complete unless `--limit` is given, while a table on a terminal may stop early and say so.
@@ -30,8 +31,10 @@ fn section(command: &Command, path: &str) -> String {
         .mut_args(|argument| if argument.is_global_set() && !is_top { argument.hide(true) } else { argument });
     let help = shown.bin_name(path).term_width(100).disable_help_flag(!is_top).render_help().to_string();
     let help: Vec<_> = help.lines().map(str::trim_end).collect();
-    let subcommands =
-        command.get_subcommands().map(|subcommand| section(subcommand, &format!("{path} {}", subcommand.get_name())));
+    let subcommands = command
+        .get_subcommands()
+        .filter(|it| !it.is_hide_set())
+        .map(|subcommand| section(subcommand, &format!("{path} {}", subcommand.get_name())));
     format!("\n## {path}\n\n```text\n{}\n```\n{}", help.join("\n").trim_end(), subcommands.collect::<String>())
 }
 

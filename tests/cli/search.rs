@@ -150,5 +150,27 @@ fn a_search_can_keep_to_some_kinds_of_text() {
     assert_eq!(ids(&["needle", "--in", "prompt", "--in", "reply"]), ["claude::asked"]);
     assert_eq!(ids(&["needle", "hay", "--in", "prompt"]), [""; 0]);
     assert!(world.run(&["search", "zebra"]).stderr.contains("`agents recall`"));
-    assert_eq!(world.run(&["search", "needle", "--in", "title"]).status, 2);
+    assert_eq!(world.run(&["search", "needle", "--in", "titles"]).status, 2);
+}
+
+#[test]
+fn a_phrase_keeps_its_words_together_and_titles_are_searched() {
+    let world = World::new();
+    Chat::new("together").ask("the Double\n  charge").save(&world);
+    Chat::new("apart").ask("charge it double").save(&world);
+    world.append(
+        Chat::new("apart").path(),
+        "{\"type\":\"custom-title\",\"customTitle\":\"Okapi work\",\"sessionId\":\"apart\"}\n",
+    );
+    for _has_text_index in [false, true] {
+        let ids = |arguments: &[&str]| Vec::from_iter(found(&world, arguments));
+        assert_eq!(ids(&["--phrase", "double", "charge"]), ["claude::together"]);
+        assert_eq!(
+            [ids(&["okapi"]), ids(&["okapi", "charge"]), ids(&["okapi", "--in", "title"])],
+            [["claude::apart"]; 3]
+        );
+        assert_eq!([ids(&["okapi", "--in", "prompt"]), ids(&["\"double charge\""])], [[""; 0]; 2]);
+        world.stdout(&["recall", "charge"]);
+    }
+    assert_eq!(world.rows(&["search", "okapi"])[0]["matches"][0]["kind"], "title");
 }

@@ -132,6 +132,23 @@ impl World {
         self
     }
 
+    /// Makes an executable shell script.
+    #[cfg(unix)]
+    pub fn script(&self, relative: impl AsRef<Path>, text: &str) -> PathBuf {
+        // A file that this process had open for writing could still be so in another test's child, and not run.
+        let path = self.prepare(relative);
+        let mut writer = self.program("/bin/sh");
+        writer.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#]).arg(&path).arg(text);
+        assert!(writer.status().unwrap().success());
+        path
+    }
+
+    /// Its environment, as words for `env`.
+    pub fn assignments(&self) -> String {
+        let word = |(name, value): &(OsString, OsString)| format!("{}='{}'", name.display(), value.display());
+        Vec::from_iter(self.variables.iter().map(word)).join(" ")
+    }
+
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.prepare(relative);
         fs::write(&path, content).unwrap();

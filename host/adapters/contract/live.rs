@@ -116,7 +116,7 @@ fn process(
     wit::Process { pid, parent_pid, name, arguments, cwd, started_at, start_ticks, pane, children, attributes }
 }
 
-fn pane(Pane { id, command, title, screen }: Pane) -> wit::Pane {
+fn pane(Pane { id, command, title, screen, .. }: Pane) -> wit::Pane {
     wit::Pane { id, command, title, screen, attributes: Vec::new() }
 }
 

@@ -17,7 +17,7 @@ use crate::model::transcript::{
 pub fn request(
     session: &SessionSources,
     ancestors: &[SessionSources],
-    tail: Option<(&str, u64)>,
+    attribute: Option<(&str, String)>,
 ) -> wit::TranscriptRequest {
     let convert = |session: &SessionSources| wit::SessionSources {
         session_id: session.session_id.clone(),
@@ -26,7 +26,7 @@ pub fn request(
     wit::TranscriptRequest {
         session: convert(session),
         ancestors: ancestors.iter().map(convert).collect(),
-        attributes: Vec::from_iter(tail.map(|(path, offset)| ("tail".to_owned(), format!("{offset} {path}")))),
+        attributes: Vec::from_iter(attribute.map(|(name, value)| (name.to_owned(), value))),
     }
 }
 
@@ -138,7 +138,7 @@ impl Converter<'_> {
     }
 
     fn image(&mut self, image: wit::Image) -> Image {
-        Image { media_type: self.line(image.media_type), data: self.text(image.data) }
+        Image { media_type: self.line(image.media_type), data: self.text(image.data), omitted: 0 }
     }
 
     fn clean(&mut self, value: &mut Value) {

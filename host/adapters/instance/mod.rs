@@ -12,6 +12,7 @@ use wasmtime::Store;
 
 pub use checkpoint::Checkpoint;
 pub use scan::Scan;
+pub use transcript::Hint;
 
 use super::contract::{Guest, Imports, Program, exports, fact};
 use super::files::Files;

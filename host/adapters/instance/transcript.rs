@@ -1,5 +1,6 @@
 //! Reading a transcript, page by page.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use super::{Failure, Instance, OUTPUT_LIMIT, Running, lasting};
@@ -12,24 +13,62 @@ use crate::model::transcript::Turn;
 /// What a transcript may hold besides what its reading explains. A source may be compressed.
 const TRANSCRIPT_ROOM: usize = 64 << 20;
 
+/// No turn of smaller sources is handed over before all are read, so that a failure leaves no half behind.
+const LARGE: u64 = 8 << 20;
+
+/// What an adapter may leave out of a transcript.
+#[derive(Clone, Copy)]
+pub enum Hint<'a> {
+    Whole,
+    /// What lies before the line at this offset of this source.
+    Tail(&'a str, u64),
+    /// The data of images, but for some from this number on. It then [numbers](crate::model::transcript::Image::take_number) them all.
+    ImagesFrom(usize),
+}
+
 impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {
-        self.transcript_from(session, ancestors, None)
+        let mut turns = Vec::new();
+        self.each_turn(session, ancestors, Hint::Whole, &mut |turn| {
+            turns.push(turn);
+            ControlFlow::Continue(())
+        })?;
+        Ok(turns)
     }
 
-    /// With a `tail`, which is a source and the offset of a line in it, the adapter may leave out what lies before that.
-    pub fn transcript_from(
+    /// Hands over each turn as it comes, until `each` breaks.
+    pub fn each_turn(
         &mut self,
         session: &SessionSources,
         ancestors: &[SessionSources],
-        tail: Option<(&str, u64)>,
-    ) -> Result<Vec<Turn>, Failure> {
+        hint: Hint,
+        each: &mut dyn FnMut(Turn) -> ControlFlow<()>,
+    ) -> Result<(), Failure> {
         let sources = || ancestors.iter().chain([session]).flat_map(|session| &session.sources);
-        let request = contract::transcript::request(session, ancestors, tail);
+        let attribute = match hint {
+            Hint::Whole => None,
+            Hint::Tail(path, offset) => Some(("tail", format!("{offset} {path}"))),
+            Hint::ImagesFrom(number) => Some(("images-from", number.to_string())),
+        };
+        let request = contract::transcript::request(session, ancestors, attribute);
+        // A call is made again if a database has changed under it, which shows only at its end.
+        let size: u64 = sources().map(|source| source.stamp.size).sum();
+        let (is_held, mut held, mut handed) = (size < LARGE || sources().any(|it| it.is_database), Vec::new(), 0);
         self.call(&sources().map(|source| Path::new(&source.root)).collect::<Vec<_>>(), |running, adapter| {
-            running.store.data_mut().budget.credit(sources().map(|source| source.stamp.size).sum());
-            running.transcript(adapter, &request)
-        })
+            running.store.data_mut().budget.credit(size);
+            held.clear();
+            running.transcript(adapter, &request, &mut |turn| {
+                if is_held {
+                    held.push(turn);
+                } else if turn.number > handed {
+                    handed = turn.number;
+                    return each(turn);
+                }
+                ControlFlow::Continue(())
+            })
+        })?;
+        _ = held.into_iter().try_for_each(each);
+        Ok(())
     }
 }
 
@@ -38,24 +77,29 @@ impl Running {
         &mut self,
         adapter: &Adapter,
         request: &transcripts::TranscriptRequest,
-    ) -> wasmtime::Result<Result<Vec<Turn>, Failure>> {
+        each: &mut dyn FnMut(Turn) -> ControlFlow<()>,
+    ) -> wasmtime::Result<Result<(), Failure>> {
         let mut converter = contract::transcript::Converter { agent: adapter.id(), weight: 0 };
-        let (mut turns, mut cursor) = (Vec::new(), None);
+        let (mut numbers, mut cursor) = (1.., None);
         loop {
             let page = match self.transcripts.call_transcript(&mut self.store, request, cursor.as_deref())? {
                 Ok(page) => page,
                 Err(message) => return Ok(Err(lasting(message))),
             };
-            for turn in page.turns {
-                turns.push(converter.turn(turns.len() + 1, turn));
+            let mut turns = Vec::new();
+            for (turn, number) in page.turns.into_iter().zip(&mut numbers) {
+                turns.push(converter.turn(number, turn));
                 self.store.data().budget.check_output(converter.weight, TRANSCRIPT_ROOM)?;
                 if converter.weight > OUTPUT_LIMIT {
                     return Ok(Err(Failure::Lasting(format!("it is over the limit of {} MiB", OUTPUT_LIMIT >> 20))));
                 }
             }
+            if self.store.data_mut().budget.excusing(|| turns.into_iter().try_for_each(&mut *each)).is_break() {
+                return Ok(Ok(()));
+            }
             cursor = page.next;
             if cursor.is_none() {
-                return Ok(Ok(turns));
+                return Ok(Ok(()));
             }
             self.store.data_mut().budget.check()?;
         }

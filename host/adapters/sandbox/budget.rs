@@ -44,6 +44,13 @@ impl Budget {
         self.uncredited = self.uncredited.saturating_add(bytes);
     }
 
+    /// Does work of the host's own, which takes nothing from the guest.
+    pub fn excusing<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (clock(), work());
+        self.deadline += clock() - start;
+        result
+    }
+
     pub fn read(&self) -> u64 {
         self.read
     }

@@ -52,13 +52,17 @@ pub struct Watcher {
     reported_at: Instant,
     /// How many of the echoes have been given since the last real change.
     echoes: usize,
+    /// The marks of what other machines had said at the last poll.
+    heard: (u64, u64),
 }
 
 impl Watcher {
     pub fn new(settings: Arc<Settings>, polled: Polled) -> Self {
         let adapters = Catalog::load(&settings).adapters;
         let (pulse, files, now) = (Pulse::new(&settings.env, &adapters), Files::new(polled), Instant::now());
-        let mut watcher = Self { settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 };
+        let heard = settings.board.marks();
+        let mut watcher =
+            Self { heard, settings, adapters, files, pulse, next_poll: now + POLL, reported_at: now, echoes: 0 };
         watcher.aim();
         watcher
     }
@@ -115,7 +119,9 @@ impl Watcher {
             true => Some(self.aim().unwrap_or_default()),
             false => self.files.follow(),
         };
-        either(change, self.files.polled.have_changed().then_some(HISTORY))
+        let before = std::mem::replace(&mut self.heard, self.settings.board.marks());
+        let heard = (before != self.heard).then_some(Change { history: before.1 != self.heard.1, adapters: false });
+        either(either(change, heard), self.files.polled.have_changed().then_some(HISTORY))
     }
 
     /// Watches the files of the present adapters, also in the projects where agents now run.

@@ -103,7 +103,9 @@ impl BlameRequest {
     /// `progress` hears of the indexing that must come first.
     pub fn answer_with(&self, history: &History, progress: &dyn Progress) -> Result<Blame> {
         let path = self.path(history.env);
-        if self.file.as_os_str().is_empty() {
+        if history.far.is_some() {
+            return Err(QueryError::Usage("a remote does not answer this; ask without --remote".to_owned()).into());
+        } else if self.file.as_os_str().is_empty() {
             return Err(QueryError::Usage("name a file".to_owned()).into());
         } else if Path::new(&path).is_dir() {
             return Err(

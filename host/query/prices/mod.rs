@@ -6,6 +6,7 @@ mod names;
 mod row;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ pub use import::{Imported, LIST_SIZE_LIMIT, import};
 pub use row::{PriceRow, TokenRates};
 
 use super::History;
-use crate::model::fragment::{Call, Tariff};
+use crate::model::fragment::{Call, Calls, Tariff};
 use crate::model::price::{FAST, Price, Rate, tier_in, tier_name};
 use crate::model::warning::Warning;
 use row::Quote;
@@ -120,6 +121,13 @@ impl Table {
     pub fn rows_like(&self, text: &str) -> Vec<PriceRow> {
         let (part, spellings) = (text.to_lowercase(), names::spellings(text));
         self.rows().into_iter().filter(|row| row.model.contains(&part) || spellings.contains(&row.model)).collect()
+    }
+
+    /// What each call cost, or else the name of what has no price.
+    pub fn costs<'a>(&'a self, calls: &'a Calls) -> impl Iterator<Item = Result<f64, Rc<str>>> + 'a {
+        let rates = Vec::from_iter(calls.tariffs.iter().map(|tariff| self.rates(tariff).map_err(Rc::from)));
+        let listed = move |call: &Call| rates[usize::from(call.tariff)].clone().map(|rates| rates.cost(call));
+        calls.list.iter().map(move |call| call.cost_usd.map_or_else(|| listed(call), Ok))
     }
 
     /// The rates of a tariff, or else the name of what has no price.

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::english::is_stop_word;
 use super::question::Question;
 use super::rank::Ranking;
+use crate::fulltext::english::is_stop_word;
 use crate::fulltext::words::each_word;
 use crate::fulltext::{StretchId, TextIndex};
 use crate::model::passage::{Kind, Passage, passages};
@@ -197,7 +197,7 @@ impl Examiner<'_> {
 fn share_of(kind: Kind) -> f32 {
     match kind {
         Kind::Prompt | Kind::Reply => 1.0,
-        Kind::Thinking | Kind::ToolInput => 0.6,
+        Kind::Thinking | Kind::ToolInput | Kind::Title => 0.6,
         Kind::ToolOutput => 0.3,
     }
 }

@@ -1,6 +1,5 @@
 //! Finding the sessions that best answer a question in plain language.
 
-mod english;
 mod evidence;
 mod period;
 mod question;
@@ -31,7 +30,7 @@ pub const USUAL_LIMIT: usize = 10;
 /// In how many of the best sessions the order of the words is looked at. It is fixed, so that a limit changes no order.
 const REREAD: usize = 30;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recalled {
     #[serde(flatten)]
     pub session: Session,
@@ -41,7 +40,7 @@ pub struct Recalled {
 }
 
 // The sessions that best answer a question, best first. What a sub-agent said counts for its parent.
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
 #[serde(default)]
 pub struct RecallRequest {
     #[arg(skip)]
@@ -72,6 +71,9 @@ impl RecallRequest {
     /// `progress` hears of the indexing that must come first.
     pub fn answer_with(&self, history: &History, progress: &dyn Progress) -> Result<Vec<Recalled>> {
         check(&self.question)?;
+        if let Some(far) = history.far {
+            return far.recall(history, self);
+        }
         let criteria = self.filter.criteria(history, true)?;
         history.with_text(&self.filter.agents, progress, |text| {
             self.best(history, text, &View::new(history, text, &criteria)?)

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::english::{is_stop_word, root, stem, stems};
 use super::period;
 use crate::config::Environment;
 use crate::fulltext::TextIndex;
+use crate::fulltext::english::{is_stop_word, root, stem, stems};
 use crate::fulltext::words::{each_word, is_unspaced};
 use crate::model::time::Time;
 use crate::query::QueryError;

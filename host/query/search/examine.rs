@@ -97,14 +97,18 @@ impl<'a> Examiners<'a> {
 impl Examiner {
     fn examine(&mut self, candidate: &Candidate) -> Finding {
         let (row, mut finding) = (candidate.row, Finding::default());
-        let kept =
-            candidate.kept.as_ref().and_then(|(_, text)| postcard::from_bytes::<Vec<Passage>>(text.as_ref()?).ok());
+        let title =
+            row.summary.title.as_deref().map(|it| if self.pattern.is_screened { redact::text(it) } else { it.into() });
+        let titled = |passages: Vec<Passage>| {
+            Vec::from_iter(title.iter().map(|it| Passage::title(it.to_string())).chain(passages))
+        };
+        let kept = candidate.kept.as_ref().and_then(|(_, text)| postcard::from_bytes(text.as_ref()?).ok()).map(titled);
         let may_match = match &kept {
             Some(passages) if !self.pattern.is_screened => {
                 return Finding { matches: matches(&self.pattern, &row.full_id(), passages), ..finding };
             }
             Some(passages) => !matches(&self.pattern, "", passages).is_empty(),
-            None => candidate.kept.is_some() || self.may_match(candidate),
+            None => candidate.kept.is_some() || self.may_match(candidate, title.as_deref()),
         };
         let mut turns = match may_match.then(|| self.reader.turns(&candidate.location)) {
             None => return finding,
@@ -118,12 +122,15 @@ impl Examiner {
             finding.decoded = postcard::to_stdvec(&passages(turns.clone())).ok().map(|text| (*version, text));
         }
         turns.iter_mut().filter(|_| self.pattern.is_screened).for_each(|turn| _ = redact::screen(turn));
-        let passages = passages(turns);
+        let passages = titled(passages(turns));
         Finding { matches: matches(&self.pattern, &row.full_id(), &passages), ..finding }
     }
 
-    fn may_match(&mut self, candidate: &Candidate) -> bool {
-        let mut missing = self.narrower.all();
+    fn may_match(&mut self, candidate: &Candidate, title: Option<&str>) -> bool {
+        let mut missing = self.narrower.all() & !title.map_or(0, |title| self.pattern.terms_in_title(title));
+        if missing == 0 {
+            return true;
+        }
         for source in candidate.location.all_sources().filter(|source| source.text != TextStorage::None) {
             let narrow = || {
                 disk::open_without_waiting(&source.path)

@@ -1,6 +1,6 @@
 //! The matches in the text of a transcript.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::narrow::Terms;
 use super::pattern::Pattern;
@@ -13,7 +13,7 @@ const CONTEXT: (usize, usize) = (40, 160);
 /// How many matches of one session are given.
 pub const MATCH_LIMIT: usize = 100;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Match {
     /// The session whose transcript has it: the one that was found, or a sub-agent of that.
     pub id: String,

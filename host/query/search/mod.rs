@@ -15,11 +15,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use matches::Match;
-pub(super) use matches::{excerpt, merged};
-pub use pattern::Pattern;
+pub(super) use matches::{MATCH_LIMIT, excerpt, matches, merged};
+pub use pattern::{Pattern, Syntax, phrase};
 
 use super::families::Family;
-use super::{Filter, History, Needs, Request, request};
+use super::{Filter, History, Needs, QueryError, Request, request};
 use crate::config::Environment;
 use crate::index::Row;
 use crate::model::passage::Kind;
@@ -30,7 +30,7 @@ use examine::{Candidate, Examiners, Finding};
 /// The most sessions that are examined between two looks at the limit, and at whether to stop.
 const ROUND: usize = 512;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hit {
     #[serde(flatten)]
     pub session: Session,
@@ -44,7 +44,7 @@ pub struct Found {
 }
 
 // The sessions that contain some text, newest first. A match in a sub-agent counts for its parent.
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
 #[serde(default)]
 pub struct SearchRequest {
     #[arg(skip)]
@@ -54,6 +54,14 @@ pub struct SearchRequest {
     #[arg(long)]
     #[serde(deserialize_with = "request::flag")]
     pub regex: bool,
+    /// Take the words together and in order
+    #[arg(long, conflicts_with = "regex")]
+    #[serde(deserialize_with = "request::flag")]
+    pub phrase: bool,
+    /// The text is from a search box, where quotes make a phrase.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub has_quotes: bool,
     /// Look only in this kind of text; may be repeated
     #[arg(long = "in", value_name = "KIND", value_delimiter = ',')]
     #[serde(rename = "in", deserialize_with = "request::list")]
@@ -80,13 +88,18 @@ impl Request for SearchRequest {
 }
 
 impl SearchRequest {
+    pub fn pattern(&self) -> Result<Pattern, QueryError> {
+        let syntaxes = [(self.regex, Syntax::Regex), (self.phrase, Syntax::Phrase), (self.has_quotes, Syntax::Quotes)];
+        let syntax = syntaxes.into_iter().find(|(is_it, _)| *is_it).map_or(Syntax::Words, |(_, syntax)| syntax);
+        Ok(Pattern { kinds: self.kinds.clone(), is_screened: self.is_screened, ..Pattern::new(&self.text, syntax)? })
+    }
+
     /// Gives what it has so far once `is_wanted` says no.
     pub fn answer_while(&self, history: &History, is_wanted: &(dyn Fn() -> bool + Sync)) -> Result<Found> {
-        let pattern = Pattern {
-            kinds: self.kinds.clone(),
-            is_screened: self.is_screened,
-            ..Pattern::new(&self.text, self.regex)?
-        };
+        let pattern = self.pattern()?;
+        if let Some(far) = history.far {
+            return Ok(Found { hits: far.search(history, self)?, wants_index: false });
+        }
         let mut search =
             Search { examiners: Examiners::new(&pattern, is_wanted), hits: Vec::new(), findings: Vec::new() };
         let criteria = self.filter.criteria(history, true)?;
@@ -147,7 +160,7 @@ impl Search<'_> {
                     self.findings.push((row.clone(), finding));
                 }
             }
-            matches.truncate(matches::MATCH_LIMIT);
+            matches.truncate(MATCH_LIMIT);
             self.hits.extend((!matches.is_empty()).then(|| (family.head.clone(), matches)));
         }
         Ok(())

@@ -136,7 +136,7 @@ mod tests {
     use super::*;
 
     fn passes(words: &str, json: &str) -> bool {
-        let mut narrower = Narrower::new(&Pattern::new(words, false).unwrap());
+        let mut narrower = Narrower::new(&Pattern::new(words, crate::query::search::Syntax::Words).unwrap());
         narrower.terms(json.as_bytes(), TextStorage::Json) == narrower.all()
     }
 

@@ -65,6 +65,7 @@ fn from_index(
         return Ok((None, is_behind));
     };
     rows.append(&mut doubtful);
+    rows.extend(history.index.rows_titled(|title| pattern.terms_in_title(title) != 0)?);
     for number in numbers {
         let filed = text.numbered(number)?;
         if let Some(scope) = agents.get(&filed.shelf) {
@@ -85,7 +86,7 @@ fn are_large(history: &History, rows: &[Row]) -> Result<bool> {
     Ok(sizes.values().sum::<u64>() >= BEHIND.1)
 }
 
-/// A match starts with one of the term's starts, and so has every piece of that.
+/// A match has one of the term's starts, and so every piece of that.
 fn holders(text: &TextIndex, term: &Term, limit: usize) -> fulltext::Result<Holders> {
     let Some(starts) = &term.starts else { return Ok(None) };
     let mut any = HashSet::new();

@@ -66,7 +66,7 @@ impl Backlog {
                 continue;
             };
             let basis = Xxh3DefaultBuilder.hash_one((&scope.key, lineage(index, &row, &mut lineages)?));
-            let due = Due { edition: edition(index, &row, basis)?, row, basis, filed };
+            let due = Due { edition: Xxh3DefaultBuilder.hash_one((index.edition(&row)?, basis)), row, basis, filed };
             match due.filed.as_ref().filter(|filed| filed.edition == due.edition) {
                 None => backlog.due.push(due),
                 Some(filed) if filed.problem.is_some() || filed.is_spliced => backlog.doubtful.push(due),
@@ -75,13 +75,6 @@ impl Backlog {
         }
         Ok(backlog)
     }
-}
-
-/// A session in a database can change in its text alone, which its version does not show and the log does.
-fn edition(index: &Index, row: &Row, basis: u64) -> Result<u64> {
-    let is_in_database = index.sources(row)?.sources.iter().any(|source| source.is_database);
-    let change = is_in_database.then(|| index.last_change(row)).transpose()?;
-    Ok(Xxh3DefaultBuilder.hash_one((row.version, basis, change)))
 }
 
 /// A hash of the ancestors from whose files a transcript may take history. `known` has each one's, itself included.

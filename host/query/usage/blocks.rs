@@ -1,7 +1,7 @@
 //! Five-hour blocks, as subscriptions count them: one starts on the hour of the first call that is in no earlier block.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::UsageRow;
 use crate::index::{Index, Selection};
@@ -22,7 +22,7 @@ struct Span {
 }
 
 /// The `block` of a row.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Block {
     pub ends_at: Time,
     pub active: bool,
@@ -37,10 +37,16 @@ pub struct Block {
 impl Blocks {
     /// A quota knows no project, so all calls of these agents decide where blocks start.
     pub fn of(index: &Index, agents: &[String]) -> Result<Self> {
-        let (mut times, mut blocks) = (Vec::new(), Vec::<(String, Span)>::new());
+        let mut times = Vec::new();
         index.each_with_calls(&Selection { agents, subagents: true, ..Selection::default() }, |row, calls| {
             times.extend(calls.list.iter().map(|call| call.time.or(row.updated_at).unwrap_or_default().millis()));
         })?;
+        Ok(Self::from_times(times))
+    }
+
+    /// From the times of all calls, in milliseconds.
+    pub fn from_times(mut times: Vec<i64>) -> Self {
+        let mut blocks = Vec::<(String, Span)>::new();
         times.sort_unstable();
         for time in times {
             match blocks.last_mut().filter(|(_, span)| time - span.start <= LENGTH) {
@@ -54,7 +60,7 @@ impl Blocks {
                 }
             }
         }
-        Ok(Self(blocks))
+        Self(blocks)
     }
 
     pub fn key(&self, time: Time) -> &str {

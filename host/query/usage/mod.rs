@@ -3,31 +3,31 @@
 mod blocks;
 mod periods;
 mod ranking;
+mod tally;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub(super) use blocks::Blocks;
 pub use ranking::leading;
+pub(super) use tally::{Spending, Tally};
 
-use super::filter::Criteria;
-use super::prices::Table;
-use super::{Filter, History, Needs, Request};
+use super::{Filter, History, Needs, QueryError, Request, request};
 use crate::adapters::Adapter;
 use crate::archive::Archive;
 use crate::config::Environment;
-use crate::index::{Row, Selection};
-use crate::model::fragment::Calls;
+use crate::index::Selection;
+use crate::model::session::LOCAL;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
-use blocks::{Block, Blocks};
-use periods::Periods;
+use blocks::Block;
 
 /// The key of calls whose model, or project, is not recorded.
 pub const UNKNOWN: &str = "unknown";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum By {
     #[default]
@@ -39,16 +39,25 @@ pub enum By {
     Project,
     Model,
     Agent,
+    Machine,
     Session,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct UsageRow {
+    /// The first of its keys.
     pub key: String,
+    /// Only where there are two.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
     #[serde(flatten)]
     pub usage: Usage,
     /// The cost of what could be priced; none if nothing could.
     pub cost_usd: Option<f64>,
+    /// With its sub-agents, which also have rows of their own. Only under `--by session`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total_cost_usd: Option<f64>,
     pub unpriced_models: BTreeSet<String>,
     /// Only under `--by block`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,7 +67,7 @@ pub struct UsageRow {
     pub unpriced_tokens: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
     /// Periods in order of time, and anything else with the most costly first.
     pub rows: Vec<UsageRow>,
@@ -75,19 +84,20 @@ impl By {
 }
 
 impl UsageRow {
-    fn add(&mut self, usage: Usage, cost_usd: Option<f64>) {
-        self.usage += usage;
-        self.cost_usd = cost_usd.map(|cost| cost + self.cost_usd.unwrap_or(0.0)).or(self.cost_usd);
+    /// What it is ranked by.
+    pub fn whole_cost(&self) -> Option<f64> {
+        self.total_cost_usd.or(self.cost_usd)
     }
 }
 
 // The calls that pass the filter, each by its own time, sub-agents' too. A limit keeps the latest or the `leading` rows.
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
 #[serde(default)]
 pub struct UsageRequest {
-    /// What each row stands for
-    #[arg(long, value_enum, default_value_t)]
-    pub by: By,
+    /// What each row stands for: one key, or two such as day,model
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "day")]
+    #[serde(deserialize_with = "request::list")]
+    pub by: Vec<By>,
     #[command(flatten)]
     #[serde(flatten)]
     pub filter: Filter,
@@ -101,102 +111,60 @@ impl Request for UsageRequest {
     }
 
     fn answer(&self, history: &History) -> Result<Report> {
-        let (by, prices, criteria) = (self.by, history.prices(), self.filter.criteria(history, true)?);
-        let periods = Periods::new(by, history.env.zone());
-        let blocks = &if by == By::Block { Blocks::of(history.index, &self.filter.agents)? } else { Blocks::default() };
-        let mut tally = Tally { prices: &prices, by, criteria: &criteria, periods, blocks, rows: BTreeMap::new() };
-        let (mut projects, mut agents) = (history.projects(), BTreeSet::new());
+        let by = self.keys();
+        if by.len() > 2 || by.len() == 2 && by[0] == by[1] {
+            return Err(QueryError::Usage("usage is by one key, or by two different ones".to_owned()).into());
+        } else if let Some(far) = history.far {
+            return far.usage(history, self);
+        }
+        let (prices, criteria) = (history.price_table(), self.filter.criteria(history, true)?);
+        let blocks =
+            if by.contains(&By::Block) { Blocks::of(history.index, &self.filter.agents)? } else { Blocks::default() };
+        let (mut tally, mut agents, mut subagents) = (Tally::new(by, blocks, history.env), BTreeSet::new(), Vec::new());
+        let mut projects = history.projects();
         history.index.each_with_calls(
             &Selection { since: None, until: None, ..criteria.selection },
             |row, calls| {
-                if !criteria.has_folder(row.cwd.as_deref(), &mut projects) {
+                if !criteria.has_row(&row, &mut projects) {
                     return;
                 }
-                let key = match by {
-                    By::Project => Some(row.cwd.as_deref().map_or(UNKNOWN, |cwd| projects.of(cwd)).to_owned()),
-                    By::Agent => Some(row.agent().to_owned()),
-                    By::Session => Some(row.full_id()),
-                    _ => None,
-                };
-                tally.add(&row, key.as_deref(), &calls);
-                if !agents.contains(row.agent()) {
-                    agents.insert(row.agent().to_owned());
+                let project = row.cwd.as_deref().filter(|_| by.contains(&By::Project)).map(|cwd| projects.of(cwd));
+                let (agent, machine, session) = (row.agent(), row.machine().unwrap_or(LOCAL), &row.full_id());
+                for (call, cost) in calls.list.iter().zip(prices.costs(&calls)) {
+                    let time = call.time.or(row.updated_at).unwrap_or_default();
+                    if criteria.has_time(time) {
+                        let (model, usage) = (
+                            calls.tariffs[usize::from(call.tariff)].model.as_deref(),
+                            Usage::new(call.tokens, call.approximate),
+                        );
+                        let cost = cost.as_ref().copied().map_err(|name| &**name);
+                        tally.add(&Spending { time, model, project, agent, machine, session, usage, cost });
+                    }
                 }
+                if row.origin.is_none() && !agents.contains(agent) {
+                    agents.insert(agent.to_owned());
+                }
+                subagents.extend((by == [By::Session] && row.is_subagent()).then_some(row));
             },
         )?;
+        for row in subagents {
+            tally.credit(&row.full_id(), history.employers(&row)?);
+        }
         let adapters = agents.iter().filter_map(|id| history.catalog.get(id));
         let adapters = adapters.filter(|_| !Archive::of(history.env).is_started());
         let notes = adapters.filter_map(|it| retention_note(it, criteria.selection.since, history.env.now()));
-        let mut report = tally.report(notes.collect());
-        report.rows.iter_mut().for_each(|row| row.block = blocks.describe(row, history.env.now()));
-        Ok(report)
+        Ok(tally.report(criteria.limit, notes.collect()))
     }
 }
 
-struct Tally<'a> {
-    prices: &'a Table,
-    by: By,
-    criteria: &'a Criteria<'a>,
-    periods: Periods,
-    blocks: &'a Blocks,
-    rows: BTreeMap<String, UsageRow>,
-}
-
-impl Tally<'_> {
-    /// Adds a session's calls: under `key`, or if there is none under their models or periods.
-    fn add(&mut self, session: &Row, key: Option<&str>, calls: &Calls) {
-        let rates: Vec<_> = calls.tariffs.iter().map(|tariff| self.prices.rates(tariff)).collect();
-        let mut current: Option<&mut UsageRow> = None;
-        for call in &calls.list {
-            let time = call.time.or(session.updated_at).unwrap_or_default();
-            if !self.criteria.has_time(time) {
-                continue;
-            }
-            let model = calls.tariffs[usize::from(call.tariff)].model.as_deref().unwrap_or(UNKNOWN);
-            let key = key.unwrap_or_else(|| match self.by {
-                By::Model => model,
-                By::Block => self.blocks.key(time),
-                _ => self.periods.key(time),
-            });
-            let row = match current {
-                Some(row) if row.key == key => row,
-                _ => self
-                    .rows
-                    .entry(key.to_owned())
-                    .or_insert_with(|| UsageRow { key: key.to_owned(), ..UsageRow::default() }),
-            };
-            let (usage, rates) = (Usage::new(call.tokens, call.approximate), rates[usize::from(call.tariff)].as_ref());
-            let cost = call.cost_usd.map_or_else(|| rates.map(|rates| rates.cost(call)), Ok);
-            row.add(usage, cost.ok());
-            if let Err(unpriced) = cost {
-                row.unpriced_tokens = row.unpriced_tokens.saturating_add(usage.total());
-                if !row.unpriced_models.contains(unpriced) {
-                    row.unpriced_models.insert(unpriced.clone());
-                }
-            }
-            current = Some(row);
-        }
+impl UsageRequest {
+    pub fn by(by: By, filter: Filter) -> Self {
+        Self { by: vec![by], filter }
     }
 
-    fn report(self, notes: Vec<String>) -> Report {
-        let mut rows: Vec<_> = self.rows.into_values().collect();
-        let mut total = UsageRow { key: "total".to_owned(), ..UsageRow::default() };
-        for row in &mut rows {
-            total.add(row.usage, row.cost_usd);
-            total.unpriced_tokens = total.unpriced_tokens.saturating_add(row.unpriced_tokens);
-            total.unpriced_models.extend(row.unpriced_models.iter().cloned());
-            // Sums of floats differ in their last digits with the order of the terms.
-            row.cost_usd = row.cost_usd.map(|cost| (cost * 1e9).round() / 1e9);
-        }
-        let limit = self.criteria.limit;
-        if self.by.is_period() {
-            rows.drain(..rows.len().saturating_sub(limit));
-        } else {
-            let cost = |row: &UsageRow| row.cost_usd.unwrap_or(0.0);
-            rows.sort_by(|a, b| cost(b).total_cmp(&cost(a)).then(b.usage.total().cmp(&a.usage.total())));
-            rows = leading(rows, limit).0;
-        }
-        Report { rows, total, notes }
+    /// At least one.
+    pub fn keys(&self) -> &[By] {
+        if self.by.is_empty() { &[By::Day] } else { &self.by }
     }
 }
 

@@ -14,11 +14,11 @@ pub fn leading<Row: Borrow<UsageRow>>(rows: Vec<Row>, limit: usize) -> (Vec<Row>
         (cost + row.cost_usd.unwrap_or(0.0), tokens + row.usage.total().saturating_sub(row.unpriced_tokens) as f64)
     });
     let rate = if cost > 0.0 { cost / f64::max(tokens, 1.0) } else { 1.0 };
-    let weight = |place: usize| row(place).cost_usd.unwrap_or(0.0) + row(place).unpriced_tokens as f64 * rate;
+    let weight = |place: usize| row(place).whole_cost().unwrap_or(0.0) + row(place).unpriced_tokens as f64 * rate;
     let mut places: Vec<_> = (0..rows.len()).collect();
     places.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
     let mut is_kept = vec![false; rows.len()];
-    let reserved = places.iter().filter(|&&place| row(place).cost_usd.is_none()).take(limit / 2);
+    let reserved = places.iter().filter(|&&place| row(place).whole_cost().is_none()).take(limit / 2);
     let mut left = limit;
     for &place in reserved.chain(&places) {
         if left > 0 && !std::mem::replace(&mut is_kept[place], true) {

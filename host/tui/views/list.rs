@@ -94,13 +94,16 @@ fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
         State::Waiting => " ◆ ",
         State::Working => " ● ",
         State::Ready if live::has_failed(session) => " ✕ ",
+        State::Ready if session.unseen => " ✓ ",
         State::Ready => " ○ ",
         State::Idle => "   ",
     };
     let mut left = Line::new(style, mark);
     if width >= ROOMY {
         let agent = cell(Line::new(agent_style(&session.agent), &session.agent), AGENT_WIDTH);
-        let project = cell(highlighted(Line::new(DIM, words::project_name(session)), &list.query), (width / 6).min(20));
+        let project =
+            Vec::from_iter(session.machine.clone().into_iter().chain([words::project_name(session)])).join(":");
+        let project = cell(highlighted(Line::new(DIM, project), &list.query), (width / 6).min(20));
         left = join([left, agent, " ".into(), project, " ".into()]);
     }
     let title = Line::new(if session.title.is_some() { PLAIN } else { DIM }, words::title(session)).cut(width);
@@ -108,7 +111,12 @@ fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
     let since = session.live.as_ref().and_then(|live| live.since).or(session.updated_at);
     let age = since.map(|time| words::age(time, now)).unwrap_or_default();
     let state = (state != State::Idle && width >= SPACIOUS).then(|| join([" ".into(), live::state(session)]));
-    let right = state.unwrap_or_default().add(DIM, format!(" {age:>4} "));
+    let branch = session
+        .git_branch
+        .as_ref()
+        .filter(|_| state.is_some())
+        .map(|it| Line::new(DIM, format!(" {it}")).cut(width / 6));
+    let right = join([branch.unwrap_or_default(), state.unwrap_or_default()]).add(DIM, format!(" {age:>4} "));
     spread(
         join([
             left,

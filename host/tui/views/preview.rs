@@ -47,9 +47,17 @@ pub fn draw(frame: &mut Frame, area: Rect, dashboard: &mut Dashboard) {
 
 fn facts(session: &Session, dashboard: &Dashboard, has_room: bool) -> Vec<Line> {
     let listed = |facts: &[Option<String>]| facts.iter().flatten().map(|fact| format!(" · {fact}")).collect::<String>();
-    let place = [session.cwd.as_ref().map(|cwd| dashboard.env.abbreviate(cwd)), session.git_branch.clone()];
+    let place = [
+        session.machine.clone(),
+        session.cwd.as_ref().map(|cwd| dashboard.env.abbreviate(cwd)),
+        session.git_branch.clone(),
+    ];
     let size = format!("{} · {} tokens", counted(session.prompts as usize, "prompt"), words::tokens(&session.usage));
-    let size = size + &listed(&[session.context.map(|context| format!("context {}", gauges::context(context)))]);
+    let size = size
+        + &listed(&[
+            words::whole_cost(&session.cost),
+            session.context.map(|context| format!("context {}", gauges::context(context))),
+        ]);
     let agent = Line::new(agent_style(&session.agent), format!(" {}", session.agent_name)).add(DIM, listed(&place));
     if !has_room {
         return vec![agent.add(DIM, listed(&[Some(size)]))];

@@ -102,7 +102,7 @@ impl Workers {
         };
         self.spawn(move |settings, outbox| {
             match Host::open(settings).read(&Needs::session(&id), |it| start(it, &id)).result {
-                Ok(command) => drop(outbox.0.send(Event::Leave(ResumeTarget::Successor(command)))),
+                Ok(command) => drop(outbox.0.send(Event::Leave(ResumeTarget::Other(command)))),
                 Err(error) => outbox.send(News::Stayed(Some(format!("Cannot hand it over: {error:#}")))),
             }
         });

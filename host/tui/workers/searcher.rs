@@ -87,7 +87,8 @@ fn find(host: &mut Host, search: &Search, watch: &Watch) -> Answer<Hits> {
             Ok(request.answer_with(history, watch)?.sessions.into_iter().enumerate().filter_map(last_edit).collect())
         });
     }
-    let exact = SearchRequest { text: text.clone(), filter: filter.clone(), ..SearchRequest::default() };
+    let exact =
+        SearchRequest { text: text.clone(), has_quotes: true, filter: filter.clone(), ..SearchRequest::default() };
     let ranked = RecallRequest { question: text, is_being_typed: true, filter };
     host.read(&exact.needs(&env), |history: &History| {
         let found: Vec<_> = if search.is_exact {

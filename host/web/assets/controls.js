@@ -1,14 +1,16 @@
 // Buttons and keys.
 
+import { stepPrompt } from "./place.js";
+
 const STOPS = "a.row, a.card, a.match, .turn";
 
 /** @type {Record<string, () => void>} */
 const KEYS = {
   "/": () => document.getElementById("query")?.focus(),
-  j: () => move(STOPS, 1),
-  k: () => move(STOPS, -1),
-  n: () => move(".by-user", 1),
-  p: () => move(".by-user", -1),
+  j: () => move(1),
+  k: () => move(-1),
+  n: () => stepPrompt(1),
+  p: () => stepPrompt(-1),
   e: unfoldAll,
   c: copyResumeCommand,
   h: copyHandoff,
@@ -55,11 +57,10 @@ function unfoldAll() {
 
 /**
  * Focuses the next or the previous stop, counting from the top of the screen if the focus is not on it.
- * @param {string} selector
  * @param {1 | -1} step
  */
-function move(selector, step) {
-  const stops = [...document.querySelectorAll(selector)].filter((stop) => stop.checkVisibility());
+function move(step) {
+  const stops = [...document.querySelectorAll(STOPS)].filter((stop) => stop.checkVisibility());
   const focused = document.activeElement?.closest(STOPS)?.getBoundingClientRect();
   const from = focused && focused.bottom > 0 && focused.top < innerHeight ? focused.top : 0;
   const isBeyond = (/** @type {Element} */ stop) => (stop.getBoundingClientRect().top - from) * step > 0;

@@ -3,6 +3,7 @@
 import { setFolds } from "./controls.js";
 import { setTitle } from "./live.js";
 import { fetchPage, oneAtATime, renew } from "./page.js";
+import { followEnd, followsEnd, keepPlace, number } from "./place.js";
 
 /** How many of the last turns are asked for again at a change, since results arrive in earlier turns. */
 const OVERLAP = 20;
@@ -10,20 +11,19 @@ const OVERLAP = 20;
 /** How many turns, before and after the last one, a change may bring. */
 const REACH = 200;
 
-/** How near the end, in pixels, counts as following it. */
-const FOLLOWING = 160;
-
 /**
  * @param {HTMLElement} turns
  * @returns {(ids?: string[]) => void} What to call when sessions have changed.
  */
 export function openTranscript(turns) {
-  if ("live" in turns.dataset && !location.search && !location.hash) scrollToEnd();
+  keepPlace(turns);
   showMatch(turns);
   for (const id of ["earlier", "later"]) loadWhenNear(turns, id);
   const update = oneAtATime(() => follow(turns));
   return (ids) => {
-    if (!ids || ids.includes(turns.dataset.session ?? "")) update();
+    // The process that had it may begin another session at any time.
+    const hasLostAgent = "instance" in turns.dataset && !("live" in turns.dataset);
+    if (!ids || hasLostAgent || ids.includes(turns.dataset.session ?? "")) update();
   };
 }
 
@@ -60,15 +60,20 @@ async function follow(turns) {
   const pending = turns.querySelector(".turn:has(.pending)");
   const unsettled = Math.min(last - OVERLAP, pending ? number(pending) - 1 : last);
   const offset = Math.max(unsettled, last - REACH, number(turns.firstElementChild) - 1, 0);
-  const page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + REACH : 0}`);
-  // An agent that had no session gets another id with its first.
-  const id = page.getElementById("turns")?.dataset.session;
-  if (id && id !== turns.dataset.session) {
-    turns.dataset.session = id;
-    history.replaceState(null, "", encodeURIComponent(id));
+  const instance = `instance=${encodeURIComponent(turns.dataset.instance ?? "")}`;
+  let page = await fetchPage(`?offset=${offset}&limit=${hasEnd ? last - offset + REACH : 0}&${instance}`);
+  if (hasEnd && followsEnd() && page.querySelector("#later a")) {
+    // More has come than is worth loading on the way to the end.
+    page = await fetchPage(`?end=true&${instance}`);
+    turns.replaceChildren();
+    takeEdge("earlier", page);
   }
-  const height = document.body.scrollHeight;
-  const isFollowing = innerHeight + scrollY > height - FOLLOWING;
+  const { session, prompts, live, instance: now } = page.getElementById("turns")?.dataset ?? {};
+  // An agent that had no session gets another id with its first.
+  if (session && session !== turns.dataset.session) history.replaceState(null, "", encodeURIComponent(session));
+  Object.assign(turns.dataset, { session, prompts }, now && { instance: now });
+  turns.toggleAttribute("data-live", live !== undefined);
+  const [height, wasFollowing] = [document.body.scrollHeight, followsEnd()];
   for (const part of ["heading", "ending"]) renew(part, page);
   setTitle(page.title);
   if (!hasEnd) return;
@@ -77,7 +82,7 @@ async function follow(turns) {
   while (number(turns.lastElementChild) > end) turns.lastElementChild?.remove();
   merge(turns, page);
   takeEdge("later", page);
-  if (isFollowing && document.body.scrollHeight > height) scrollToEnd();
+  if (wasFollowing && (document.body.scrollHeight > height || end > last)) followEnd();
 }
 
 /**
@@ -106,13 +111,15 @@ function takeEdge(id, page) {
 }
 
 /**
- * Picks out the address's `mark` in the chosen turn, and brings its first place into view.
+ * Picks out the address's marks in the chosen turn, and brings the first place into view.
  * @param {HTMLElement} turns
  */
 function showMatch(turns) {
-  const [turn, mark] = [turns.querySelector(".chosen .content"), new URLSearchParams(location.search).get("mark")];
-  if (!turn || !mark) return;
-  const pattern = new RegExp(mark.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "giu");
+  const [turn, given] = [turns.querySelector(".chosen .content"), new URLSearchParams(location.search)];
+  const marks = given.getAll("mark").filter(Boolean).sort((a, b) => b.length - a.length);
+  if (!turn || marks.length === 0) return;
+  const escaped = marks.map((mark) => mark.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replaceAll(" ", "\\s+"));
+  const pattern = new RegExp(escaped.join("|"), "giu");
   const [texts, ranges] = [document.createTreeWalker(turn, NodeFilter.SHOW_TEXT), /** @type {Range[]} */ ([])];
   for (let text = texts.nextNode(); text; text = texts.nextNode()) {
     for (const found of text.textContent?.matchAll(pattern) ?? []) {
@@ -124,7 +131,7 @@ function showMatch(turns) {
   }
   CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 1000)));
   // The browser goes to the turn as the page loads, and the match may lie far down in it.
-  if (ranges.length > 0) addEventListener("load", () => setTimeout(reveal, 0, ranges[0]));
+  if (ranges.length > 0 && !given.has("at")) addEventListener("load", () => setTimeout(reveal, 0, ranges[0]));
 }
 
 /** @param {Range} range */
@@ -133,13 +140,4 @@ function reveal(range) {
   box?.scrollBy(0, range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2);
   const { top } = range.getBoundingClientRect();
   if (top > innerHeight * 0.8) scrollBy(0, top - innerHeight / 2);
-}
-
-/** @param {Element | null} turn */
-function number(turn) {
-  return Number(turn?.getAttribute("data-number") ?? 0);
-}
-
-function scrollToEnd() {
-  scrollTo(0, document.body.scrollHeight);
 }

@@ -66,7 +66,7 @@ fn results(history: &History, parameters: &Parameters, request: &BlameRequest) -
 
 fn describe(edit: &BlamedEdit, parent_id: &str, is_open: bool) -> Markup {
     html! {
-        a.match href=(address::turn(&edit.id, edit.turn, "")) {
+        a.match href=(address::turn(&edit.id, edit.turn, [])) {
             span.place { @if edit.id != parent_id { "sub-agent " } "#" (edit.turn) }
             span { (first_chars(one_line(edit.prompt.as_deref().unwrap_or_default()), PROMPT_CHARS)) }
         }

@@ -52,7 +52,7 @@ struct Period {
 impl Measure {
     pub fn of(self, row: &UsageRow) -> f64 {
         match self {
-            Self::Cost => row.cost_usd.unwrap_or(0.0),
+            Self::Cost => row.whole_cost().unwrap_or(0.0),
             Self::Tokens => row.usage.total() as f64,
         }
     }

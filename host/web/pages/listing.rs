@@ -25,10 +25,12 @@ pub fn row(
             span.when { @if let Some(time) = session.updated_at { (when(time, env)) } }
             span.facts {
                 (parts::agent(&session.agent, &session.agent_name))
+                (parts::machine(session))
                 @if shows_project && session.project.is_some() { span { (words::project_name(session)) } }
                 @if let Some(branch) = &session.git_branch { span.minor { "on " (branch) } }
                 span { (counted(session.prompts as usize, "prompt")) }
                 span.minor { (parts::tokens(&session.usage)) }
+                (parts::cost(&session.cost))
                 (parts::badges(session))
             }
         }
@@ -74,6 +76,37 @@ pub fn paging_by(parameters: &Parameters, shown: &Range<usize>, has_more: bool, 
     }
 }
 
-pub fn nothing_found() -> Markup {
-    html! { p.empty { "No sessions here. " code { "agents doctor" } " says where it looked." } }
+/// For a home with no session at all, also where they are looked for and what to do.
+pub fn nothing_found(history: &History) -> Markup {
+    html! {
+        @if history.agents_with_sessions().is_empty() {
+            section #first-steps {
+                p.lead { "There are no sessions yet. Start an agent in a terminal, and it appears here by itself." }
+                ul {
+                    li { "Is its data in an unusual place? Run " code { "agents serve --dir AGENT=PATH" } ". " code { "agents doctor" } " says what was found." }
+                    li { "Do your agents run on another machine? Run " code { "agents remote add NAME ssh://HOST" } " and then " code { "agents sync" } "." }
+                }
+                details.fold.aside {
+                    summary { "Where it looks" }
+                    dl.relatives {
+                        @for adapter in &history.catalog.adapters {
+                            dt { (adapter.manifest.name) }
+                            dd { (words::places(adapter, history.env).join(", ")) }
+                        }
+                    }
+                }
+            }
+        } @else {
+            p.empty { "No sessions match." }
+        }
+    }
+}
+
+/// Links to some usual spans of time, and to the one that is chosen if it is another.
+pub fn spans(parameters: &Parameters) -> Markup {
+    const SPANS: [(&str, &str); 5] =
+        [("today", "Today"), ("7d", "7 days"), ("30d", "30 days"), ("90d", "90 days"), ("", "All time")];
+    let other = parameters.text("since").filter(|since| SPANS.iter().all(|(usual, _)| usual != since));
+    let usual = SPANS.map(|(value, label)| (value, html! { (label) }));
+    choices(parameters, "since", other.map(|since| (since, html! { "Since " (since) })).into_iter().chain(usual))
 }

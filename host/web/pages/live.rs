@@ -20,12 +20,13 @@ const RECENT: usize = 8;
 pub fn page(history: &History, _: &Parameters) -> Result<Page> {
     let running = RunningRequest::default().answer(history)?;
     let filter = Filter { limit: Some(RECENT), ..Filter::default() };
-    let recent = ListRequest { states: vec![State::Idle], subagents: false, filter }.answer(history)?;
+    let recent = ListRequest { states: vec![State::Idle], filter, ..ListRequest::default() }.answer(history)?;
     let content = html! {
         h1 {
             @match running.iter().filter(|session| session.state == State::Waiting).count() {
                 0 if running.is_empty() => "No agent is running",
                 0 if running.iter().any(live::has_failed) => "A turn has failed",
+                0 if running.iter().any(|session| session.unseen) => "A session has finished",
                 0 => "Nobody is waiting for you",
                 1 => "One session needs you",
                 count => { (count) " sessions need you" },
@@ -40,6 +41,9 @@ pub fn page(history: &History, _: &Parameters) -> Result<Page> {
                 "."
             }
         }
+        @for (machine, cause) in history.settings.board.read().into_iter().filter_map(|(name, news)| Some((name, news.err()?))) {
+            p.notice role="status" { "What runs on " (machine) " is not known: " (cause) "." }
+        }
         div.cards {
             @for session in &running {
                 div.running { (card(session, history.env)) (controls(session, history).unwrap_or_default()) }
@@ -50,7 +54,7 @@ pub fn page(history: &History, _: &Parameters) -> Result<Page> {
             h2.section { "Recent" a href="/sessions" { "All sessions →" } }
             div.rows { @for session in &recent { (listing::row(session, true, parts::age, history.env)) } }
         } @else if running.is_empty() {
-            (listing::nothing_found())
+            (listing::nothing_found(history))
         }
     };
     Ok(Page::new(Kind::Live, "Live", content))
@@ -66,7 +70,9 @@ fn card(session: &Session, env: &Environment) -> Markup {
             }
             div.facts {
                 (parts::agent(&session.agent, &session.agent_name))
+                (parts::machine(session))
                 @if session.project.is_some() { span { (words::project_name(session)) } }
+                @if let Some(branch) = &session.git_branch { span { "on " (branch) } }
                 @if let Some(detail) = &session.detail { span { (detail) } }
                 @if let Some(since) = live.since { (parts::time(since, &format!("for {}", words::age(since, env.now())), &env.zone())) }
                 (parts::context(session))

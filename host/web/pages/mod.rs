@@ -52,7 +52,8 @@ pub fn failure(failure: &Failure) -> Html<String> {
 fn page(make: fn(&History, &Parameters) -> Result<Page>) -> MethodRouter<Arc<Pool>> {
     get(async move |State::<Arc<Pool>>(pool), parameters: Parameters| {
         // All agents, so that a page can offer those that are not chosen.
-        let needs = Needs { folder: parameters.request::<Filter>()?.folder(&pool.settings.env), ..Needs::everything() };
+        let filter = Filter { project: parameters.text("project").map(Into::into), ..Filter::default() };
+        let needs = Needs { folder: filter.folder(&pool.settings.env), ..Needs::everything() };
         render(pool, needs, move |history| make(history, &parameters)).await
     })
 }

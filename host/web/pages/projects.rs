@@ -17,7 +17,7 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
     let content = html! {
         h1 { "Projects" }
         p.lead { (counted(sessions, "session")) " in " (counted(projects.len(), "project")) }
-        @if projects.is_empty() { (listing::nothing_found()) }
+        @if projects.is_empty() { (listing::nothing_found(history)) }
         div.rows {
             @for project in &projects {
                 a.row href=(address::project(project.path.as_deref())) {

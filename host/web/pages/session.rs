@@ -7,14 +7,15 @@ use maud::{Markup, html};
 
 use super::controls::controls;
 use super::layout::{Kind, Page};
+use crate::live::seen;
 use crate::model::session::Session;
 use crate::model::text::counted;
-use crate::model::transcript::Transcript;
-use crate::query::{History, Request, ShowRequest};
+use crate::model::transcript::Role;
+use crate::query::{History, Request, RunningRequest};
 use crate::render::words;
 use crate::web::parameters::Parameters;
-use crate::web::parts;
 use crate::web::transcript::{Medium, Renderer};
+use crate::web::{address, parts};
 
 /// How many turns are sent at once: a few screens, and quick to highlight and lay out.
 const STRETCH: usize = 60;
@@ -24,25 +25,36 @@ const LEAD_IN: usize = 15;
 
 pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page> {
     let chosen = parameters.number("turn")?;
-    let transcript = ShowRequest { id: id.to_owned() }.answer(history)?;
-    let (files, Transcript { session, turns }) = (transcript.changed_files(), transcript);
+    let (session, pages) = history.pages(id)?;
+    let (turns, files) = (&pages.turns, &pages.files);
+    seen::note(history.env, &session);
+    let prompts = turns.iter().filter(|turn| turn.role == Role::User).map(|turn| turn.number.to_string());
     let (resume, relatives) = (history.resume_line(&session), history.relatives(&session)?);
-    let usual = match chosen {
+    // The script keeps `at` on the turn that is being read.
+    let usual = match parameters.number("at")?.or(chosen) {
         Some(number) => number.min(turns.len()).saturating_sub(LEAD_IN + 1),
         None if session.live.is_some() || parameters.flag("end")? => turns.len().saturating_sub(STRETCH),
         None => 0,
     };
     let shown = stretch(parameters, usual, turns.len())?;
     let renderer = Renderer::new(&session, Medium::Viewer, history.env);
+    // The script names the process that it has been following, which after `/clear` has another session.
+    let has_process = |other: &Session| {
+        other.live.as_ref().is_some_and(|live| Some(&*live.instance_id) == parameters.text("instance"))
+    };
+    let successor = RunningRequest::default()
+        .answer(history)?
+        .into_iter()
+        .find(|other| has_process(other) && session.live.is_none());
     let earlier = shown.start.saturating_sub(STRETCH);
     let content = html! {
-        (renderer.heading(resume.as_deref(), &relatives, &files))
+        (renderer.heading(resume.as_deref(), &relatives, files))
         div #earlier .more {
             @if shown.start > 0 {
                 a.button rel="prev" href={ "?offset=" (earlier) "&limit=" (shown.start - earlier) } { (counted(shown.start, "earlier turn")) }
             }
         }
-        div #turns data-session=(session.id) data-live[session.live.is_some()] {
+        div #turns data-session=(session.id) data-live[session.live.is_some()] data-instance=[session.live.as_ref().map(|live| &live.instance_id)] data-prompts=(Vec::from_iter(prompts).join(" ")) {
             @for place in shown.clone() { (renderer.turn(&turns[place], &turns[..place], chosen == Some(place + 1))) }
         }
         div #later .more {
@@ -50,7 +62,7 @@ pub fn page(history: &History, id: &str, parameters: &Parameters) -> Result<Page
                 a.button rel="next" href={ "?offset=" (shown.end) } { (counted(turns.len() - shown.end, "later turn")) }
             }
         }
-        (ending(&session, turns.len(), history))
+        (ending(&session, turns.len(), successor.as_ref(), history))
     };
     Ok(Page::new(Kind::Transcript, words::title(&session), content))
 }
@@ -65,7 +77,7 @@ fn stretch(parameters: &Parameters, usual: usize, total: usize) -> Result<Range<
     Ok(start..start.saturating_add(length).min(total))
 }
 
-fn ending(session: &Session, total: usize, history: &History) -> Markup {
+fn ending(session: &Session, total: usize, successor: Option<&Session>, history: &History) -> Markup {
     html! {
         div #ending {
             @if session.live.is_some() {
@@ -74,6 +86,8 @@ fn ending(session: &Session, total: usize, history: &History) -> Markup {
                     (parts::activity(session))
                 }
                 (controls(session, history).unwrap_or_default())
+            } @else if let Some(next) = successor {
+                p.notice { "Its agent has gone on to another session: " a #successor href=(address::session(&next.id)) { (words::title(next)) } }
             } @else if total == 0 {
                 p.empty { "Nothing was said in this session." }
             }

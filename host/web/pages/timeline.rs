@@ -1,7 +1,5 @@
 //! The sessions of one project, or of all, in one line of time across agents.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use jiff::civil::Date;
 use maud::{Markup, html};
@@ -11,16 +9,16 @@ use super::listing;
 use crate::model::project;
 use crate::model::session::Session;
 use crate::model::text::counted;
-use crate::query::{History, ListRequest, Project, Request};
+use crate::query::{History, ListRequest, Order, Project, Request};
 use crate::web::parameters::{Parameters, cut};
-use crate::web::{address, parts};
+use crate::web::parts;
 
 const ROWS: usize = 100;
 
 pub fn of_all(history: &History, parameters: &Parameters) -> Result<Page> {
     let content = html! {
         h1 { "Sessions" }
-        (timeline(history, parameters, true, |request| request.answer(history))?)
+        (timeline(history, parameters, true, parameters.request()?)?)
     };
     Ok(Page::new(Kind::Sessions, "Sessions", content))
 }
@@ -32,14 +30,14 @@ pub fn of_project(history: &History, encoded_path: &str, parameters: &Parameters
         nav.trail aria-label="Breadcrumbs" { a href="/projects" { "Projects" } }
         h1 { (name) }
         @if let Some(path) = &path {
-            @let only_here = address::query([("project", path.as_str())]);
+            @let only_here = parameters.filters(&[("project", path), ("exact", "true")]);
             p.lead.facts {
                 span { (history.env.abbreviate(path)) }
                 a href={ "/search" (only_here) } { "Search here" }
                 a href={ "/usage" (only_here) } { "Usage" }
             }
         }
-        (timeline(history, parameters, false, |request| request.answer_in(path.as_deref(), history))?)
+        (timeline(history, parameters, false, parameters.request::<ListRequest>()?.within(path.as_deref(), history)?)?)
     };
     Ok(Page::new(Kind::Projects, name, content))
 }
@@ -48,28 +46,35 @@ fn timeline(
     history: &History,
     parameters: &Parameters,
     shows_projects: bool,
-    list: impl FnOnce(&ListRequest) -> Result<Vec<Session>>,
+    mut request: ListRequest,
 ) -> Result<Markup> {
-    let (mut request, range) = (parameters.request::<ListRequest>()?, parameters.range(ROWS)?);
-    // The other agents are listed too, so that they can be offered.
-    let chosen = std::mem::take(&mut request.filter.agents);
-    let mut sessions = list(&request)?;
-    let agents: BTreeSet<_> = sessions.iter().map(|session| session.agent.clone()).collect();
-    sessions.retain(|session| chosen.is_empty() || chosen.contains(&session.agent));
+    let (range, chosen) = (parameters.range(ROWS)?, std::mem::take(&mut request.filter.agents));
+    // The other agents are counted too, so that they can be offered.
+    let agents = request.tally(history)?;
+    let total: usize =
+        agents.iter().filter(|(id, _)| chosen.is_empty() || chosen.contains(id)).map(|(_, count)| count).sum();
+    (request.filter.agents, request.filter.limit) = (chosen, Some(range.end));
+    let (sessions, zone) =
+        (if total == 0 { Vec::new() } else { cut(request.answer(history)?, &range) }, history.env.zone());
 
-    let (total, zone) = (sessions.len(), history.env.zone());
     let day = |session: &Session| session.updated_at.map(|time| time.local(&zone).date());
-    let options = agents.iter().map(|id| (id.as_str(), listing::agent(history, id)));
+    let options = agents.keys().map(|id| (id.as_str(), listing::agent(history, id)));
     Ok(html! {
         div.toolbar {
             (listing::choices(parameters, "agent", [("", html! { "All agents" })].into_iter().chain(options)))
+            (listing::spans(parameters))
+            (listing::choices(parameters, "sort", [("", html! { "Newest" }), ("cost", html! { "Costliest" })]))
         }
-        @if total == 0 { (listing::nothing_found()) }
-        @for of_day in cut(sessions, &range).chunk_by(|a, b| day(a) == day(b)) {
-            h2.section { (day_name(day(&of_day[0]), history.env.now().local(&zone).date())) }
-            div.rows { @for session in of_day { (listing::row(session, shows_projects, parts::clock, history.env)) } }
+        @if total == 0 { (listing::nothing_found(history)) }
+        @if request.sort == Order::Updated {
+            @for of_day in sessions.chunk_by(|a, b| day(a) == day(b)) {
+                h2.section { (day_name(day(&of_day[0]), history.env.now().local(&zone).date())) }
+                div.rows { @for session in of_day { (listing::row(session, shows_projects, parts::clock, history.env)) } }
+            }
+        } @else if !sessions.is_empty() {
+            div.rows { @for session in &sessions { (listing::row(session, shows_projects, parts::age, history.env)) } }
         }
-        (listing::paging(parameters, &range, total > range.end))
+        (listing::paging_by(parameters, &range, total > range.end, if request.sort == Order::Cost { ["← Costlier", "Cheaper →"] } else { listing::BY_AGE }))
         p.note {
             (counted(total, "session")) " · "
             @if request.subagents {

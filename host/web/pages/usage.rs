@@ -12,9 +12,6 @@ use crate::render::words;
 use crate::web::parameters::Parameters;
 use crate::web::{address, parts};
 
-const SPANS: [(&str, &str); 5] =
-    [("today", "Today"), ("7d", "7 days"), ("30d", "30 days"), ("90d", "90 days"), ("", "All time")];
-
 /// The other rows of a table are folded.
 const ROWS_SHOWN: usize = 8;
 
@@ -23,7 +20,7 @@ const SESSIONS: usize = 25;
 
 pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
     let filter: Filter = parameters.request()?;
-    let agents = UsageRequest { by: By::Agent, filter: filter.clone() }.answer(history)?;
+    let agents = UsageRequest::by(By::Agent, filter.clone()).answer(history)?;
     let measure = match parameters.text("measure") {
         _ if agents.total.cost_usd.is_none() => Measure::Tokens,
         Some("tokens") => Measure::Tokens,
@@ -31,9 +28,15 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
     };
     let content = html! {
         h1 { "Usage" }
-        @if let Some(path) = filter.folder(history.env) { p.lead { "In " (history.env.abbreviate(path)) } }
+        @if let Some(path) = filter.project.as_ref().map(|path| path.to_string_lossy()) {
+            p.lead.facts {
+                span { "In " (history.env.abbreviate(&*path)) }
+                a href={ "/sessions" (parameters.filters(&[("sort", "cost")])) } { "Its sessions" }
+                a href={ "/usage" (parameters.filters(&[("project", ""), ("exact", "")])) } { "All projects" }
+            }
+        }
         div.toolbar {
-            (listing::choices(parameters, "since", SPANS.map(|(value, label)| (value, html! { (label) }))))
+            (listing::spans(parameters))
             (listing::choices(parameters, "measure", [("", html! { "Cost" }), ("tokens", html! { "Tokens" })]))
         }
         @if agents.rows.is_empty() {
@@ -41,10 +44,10 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
         } @else {
             (totals(&agents.total))
             (Chart::new(&series(history, &agents, &filter)?, measure).render())
-            (table(history, By::Agent, "Agents", &agents, measure))
-            @for (by, heading, limit) in [(By::Model, "Models", None), (By::Project, "Projects", None), (By::Session, "Costliest sessions", Some(SESSIONS))] {
-                @let report = UsageRequest { by, filter: Filter { limit, ..filter.clone() } }.answer(history)?;
-                (table(history, by, heading, &report, measure))
+            (table(history, parameters, By::Agent, "Agents", &agents, measure))
+            @for (by, heading, limit) in [(By::Machine, "Machines", None), (By::Model, "Models", None), (By::Project, "Projects", None), (By::Session, "Costliest sessions", Some(SESSIONS))] {
+                @let report = UsageRequest::by(by, Filter { limit, ..filter.clone() }).answer(history)?;
+                @if by != By::Machine || report.rows.len() > 1 { (table(history, parameters, by, heading, &report, measure)) }
             }
             (notes(&agents))
         }
@@ -55,7 +58,7 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
 fn series(history: &History, agents: &Report, filter: &Filter) -> Result<Vec<Series>> {
     let of_agent = |UsageRow { key: id, .. }: &UsageRow| {
         let filter = Filter { agents: vec![id.clone()], ..filter.clone() };
-        let days = UsageRequest { by: By::Day, filter }.answer(history)?.rows;
+        let days = UsageRequest::by(By::Day, filter).answer(history)?.rows;
         Ok(Series { agent: id.clone(), name: history.agent_name(id), days })
     };
     agents.rows.iter().map(of_agent).collect()
@@ -70,17 +73,30 @@ fn totals(total: &UsageRow) -> Markup {
     }
 }
 
-fn table(history: &History, by: By, heading: &str, report: &Report, measure: Measure) -> Markup {
+fn table(
+    history: &History,
+    parameters: &Parameters,
+    by: By,
+    heading: &str,
+    report: &Report,
+    measure: Measure,
+) -> Markup {
     let largest = report.rows.iter().map(|row| measure.of(row)).fold(f64::MIN_POSITIVE, f64::max);
     let mut rows: Vec<_> = report.rows.iter().collect();
     rows.sort_by(|a, b| measure.of(b).total_cmp(&measure.of(a)));
     let line = |row: &UsageRow| {
         html! {
             tr {
-                th scope="row" { (label(history, by, &row.key)) }
+                th scope="row" { (label(history, parameters, by, &row.key)) }
                 td.share { meter value=(format!("{:.3}", measure.of(row) / largest)) aria-label="Beside the largest" {} }
                 @for (_, count) in counts(row) { td.minor { (count) } }
-                td { @if measure == Measure::Cost { (words::cost(row)) } @else { (words::tokens(&row.usage)) } }
+                td {
+                    @match row.total_cost_usd.filter(|&whole| Some(whole) != row.cost_usd) {
+                        _ if measure == Measure::Tokens => (words::tokens(&row.usage)),
+                        Some(whole) => { (words::dollars(whole)) small title="Without its sub-agents" { (words::cost(row)) " alone" } },
+                        None => (words::cost(row)),
+                    }
+                }
             }
         }
     };
@@ -107,13 +123,14 @@ fn table(history: &History, by: By, heading: &str, report: &Report, measure: Mea
     }
 }
 
-fn label(history: &History, by: By, key: &str) -> Markup {
+fn label(history: &History, parameters: &Parameters, by: By, key: &str) -> Markup {
     html! {
         @match by {
             By::Agent => (listing::agent(history, key)),
-            By::Project if key != UNKNOWN => a href=(address::project(Some(key))) { (history.env.abbreviate(key)) },
+            By::Project if key != UNKNOWN => a href={ "/usage" (parameters.filters(&[("project", key), ("exact", "true")])) } { (history.env.abbreviate(key)) },
+            By::Machine => a href={ "/usage" (parameters.filters(&[("machine", key)])) } { (key) },
             By::Session => @match history.indexed(key) {
-                Some(session) => a href=(address::session(key)) { (parts::agent(&session.agent, "")) (words::title(&session)) },
+                Some(session) => a href=(address::session(key)) { (parts::agent(&session.agent, "")) @if session.is_subagent() { "sub-agent: " } (words::title(&session)) },
                 None => (key),
             },
             _ => (key),

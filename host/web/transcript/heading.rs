@@ -30,6 +30,7 @@ impl Renderer<'_> {
                 p.facts {
                     (parts::agent(&session.agent, &session.agent_name))
                     @if let Some(model) = &session.model { span { (model) } }
+                    (parts::machine(session))
                     @if let Some(cwd) = &session.cwd { span { (self.env.abbreviate(cwd)) } }
                     @if let Some(branch) = &session.git_branch { span { "on " (branch) } }
                     (parts::status(session))
@@ -40,6 +41,7 @@ impl Renderer<'_> {
                     span { (counted(session.prompts as usize, "prompt")) }
                     span { (counted(session.tool_calls as usize, "tool call")) }
                     (parts::tokens(&session.usage))
+                    @if let Some(cost) = words::both_costs(&session.cost) { span.cost { (cost) } }
                     (parts::context(session))
                 }
                 (self.relatives(others))
@@ -98,7 +100,10 @@ impl Renderer<'_> {
                 dl.relatives {
                     @for &(kind, id) in relatives {
                         dt { (kind) }
-                        dd { (self.link(id, others.iter().find(|other| other.id == *id).map_or(id, words::title))) }
+                        @match others.iter().find(|other| other.id == *id) {
+                            Some(other) => dd { (self.link(id, words::title(other))) },
+                            None => dd { code { (id) } ", which is no longer there" },
+                        }
                     }
                 }
             }

@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
 
 use super::highlight;
+use crate::model::text::pictured;
 
 pub fn render(text: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
@@ -14,7 +15,8 @@ pub fn render(text: &str) -> Markup {
     let mut safe = String::new();
     let events = Disarmed { text, events: parser.into_offset_iter(), alignments: Vec::new(), column: 0 };
     pulldown_cmark::html::push_html(&mut safe, events);
-    html! { div.prose { (PreEscaped(safe)) @for span in definitions { p.literal { (text[span]) } } } }
+    // An entity such as `&#27;` has become its character by now.
+    html! { div.prose { (PreEscaped(pictured(&safe))) @for span in definitions { p.literal { (text[span]) } } } }
 }
 
 pub fn is_web_address(address: &str) -> bool {
@@ -109,6 +111,12 @@ mod tests {
             let (page, written) = (render(text).into_string(), html! { (text) }.into_string());
             assert!(page.contains(&written), "{page}");
         }
+    }
+
+    #[test]
+    fn no_entity_becomes_a_control_character() {
+        let page = render("a&#27;b &#x202e; [c](https://example.com/&#27; \"&#x9b;\")").into_string();
+        assert!(page.contains("a␛b") && crate::model::text::printable(&page) == page, "{page:?}");
     }
 
     #[test]

@@ -108,6 +108,7 @@ impl<'a> Renderer<'a> {
                 fold("Notice", text, markdown::render(text), is_open)
             }
             (Block::Text { text }, Role::Notice) => html! { p.remark { (text) } },
+            (Block::Text { text }, Role::User) => html! { div.typed { (text) } },
             (Block::Text { text }, _) => markdown::render(text),
             (Block::Thinking { text }, _) => fold("Thinking", text, markdown::render(text), is_open),
             (Block::Image(picture), _) => image(picture),
@@ -145,7 +146,7 @@ fn fold(label: &str, text: &str, content: Markup, is_open: bool) -> Markup {
     }
 }
 
-fn image(Image { media_type, data }: &Image) -> Markup {
+fn image(Image { media_type, data, .. }: &Image) -> Markup {
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\n".contains(&byte);
     html! {
         @if IMAGE_TYPES.contains(&media_type.as_str()) && !data.is_empty() && data.bytes().all(is_base64) {

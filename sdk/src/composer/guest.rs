@@ -10,15 +10,9 @@ use super::{Composer, Context, Prompt, PromptAction, Settings, ToolAction, ToolI
 use bindings::exports::agents::composer::hooks;
 
 #[allow(missing_docs)]
-pub mod bindings {
-    wit_bindgen::generate!({
-        path: "../wit/composer.wit",
-        world: "composer",
-        pub_export_macro: true,
-        export_macro_name: "export_hooks",
-        default_bindings_module: "agents_sdk::composer::guest::bindings",
-    });
-}
+#[path = "../generated/composer.rs"]
+#[rustfmt::skip]
+pub mod bindings;
 
 thread_local! {
     static STARTED: RefCell<Option<Box<dyn Any>>> = const { RefCell::new(None) };

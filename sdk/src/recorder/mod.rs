@@ -7,6 +7,7 @@ mod events;
 mod facts;
 mod gauges;
 mod messages;
+mod pictures;
 mod replay;
 mod state;
 mod tools;
@@ -83,7 +84,11 @@ impl Recorder {
     }
 
     pub(crate) fn take_hints(&mut self, request: &crate::TranscriptRequest) {
-        let tail = request.attributes.iter().find(|(name, _)| name == "tail").and_then(|(_, it)| it.split_once(' '));
+        let hint = |wanted| request.attributes.iter().find(|(name, _)| name == wanted).map(|(_, value)| value);
+        if let Some((_, turns)) = &mut self.transcript {
+            turns.pictures = hint("images-from").and_then(|first| first.parse().ok()).map(pictures::Pictures::from);
+        }
+        let tail = hint("tail").and_then(|it| it.split_once(' '));
         self.tail = tail.and_then(|(offset, path)| Some((path.to_owned(), offset.parse().ok()?)));
     }
 

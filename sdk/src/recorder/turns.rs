@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::events::Tree;
+use super::pictures::Pictures;
 use crate::{Block, Role, Tokens, ToolCall, ToolStatus, Turn};
 
 #[derive(Default)]
@@ -23,6 +24,9 @@ pub struct Turns {
     calls: Vec<(usize, Tokens)>,
     calls_by_key: HashMap<String, usize>,
     pub tree: Tree,
+    pub pictures: Option<Pictures>,
+    /// The tool call that was handed out last, to which the adapter may have added images.
+    lent: Option<(usize, usize)>,
 }
 
 impl Turns {
@@ -47,7 +51,10 @@ impl Turns {
         self.current.is_some_and(|index| self.turns[index].role == Role::Notice)
     }
 
-    pub fn push(&mut self, block: Block) {
+    pub fn push(&mut self, mut block: Block) {
+        if let (Some(pictures), Block::Image(image)) = (&mut self.pictures, &mut block) {
+            pictures.label(image);
+        }
         if let Some(index) = self.current {
             // Words that were dropped leave a gap, which their new version takes, ahead of the tool calls.
             let blocks = &mut self.turns[index].blocks;
@@ -118,9 +125,19 @@ impl Turns {
     }
 
     fn tool_call_at(&mut self, (turn, block): (usize, usize)) -> Option<&mut ToolCall> {
+        self.take_back();
+        self.lent = Some((turn, block));
         match &mut self.turns[turn].blocks[block] {
             Block::ToolCall(call) => Some(call),
             _ => None,
+        }
+    }
+
+    fn take_back(&mut self) {
+        if let (Some(pictures), Some((turn, block))) = (&mut self.pictures, self.lent.take())
+            && let Block::ToolCall(call) = &mut self.turns[turn].blocks[block]
+        {
+            call.images.iter_mut().for_each(|image| pictures.label(image));
         }
     }
 
@@ -152,6 +169,7 @@ impl Turns {
     }
 
     pub fn finish(mut self) -> Vec<Turn> {
+        self.take_back();
         for (turn, tokens) in self.calls {
             *self.turns[turn].tokens.get_or_insert_default() += tokens;
         }

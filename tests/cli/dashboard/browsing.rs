@@ -135,3 +135,13 @@ fn no_color_leaves_the_selection_visible() {
         assert_eq!((color.is_match(&painted), painted.contains("7m")), (has_color, true), "{painted:?}");
     }
 }
+
+#[test]
+fn quotes_keep_words_together_and_long_results_are_paged() {
+    let stage = stage();
+    let screen = Screen::dashboard(&stage);
+    screen.press(&["C-e", "\"zebra crossed\""]).shows(&["In the conversation", "Round the cart"]);
+    screen.press(&["C-u", "\"crossed zebra\""]).shows(&["No sessions match"]);
+    (0..20).for_each(|number| crate::chat::Chat::new(&format!("many-{number}")).ask("an okapi").save(&stage.world));
+    Screen::run(&stage, r#"PAGER='wc -l' "$0" search okapi"#).shows(&["59", "restored after 0"]);
+}

@@ -11,7 +11,7 @@ use crate::stage::{Stage, eventually};
 const AGENTS: &str = env!("CARGO_BIN_EXE_agents");
 
 /// A pane of 80 by 24 in which a line of shell runs.
-struct Screen<'a> {
+pub struct Screen<'a> {
     stage: &'a Stage,
     pane: String,
 }
@@ -30,7 +30,7 @@ fn stage() -> Stage {
 
 impl<'a> Screen<'a> {
     /// In `line`, `$0` is the binary. When it ends, the pane says its status and whether the terminal is as it was.
-    fn run(stage: &'a Stage, line: &str) -> Self {
+    pub fn run(stage: &'a Stage, line: &str) -> Self {
         stage.start_tmux();
         let script = format!(
             r#"modes=$(stty -g); {line}; status=$?; [ "$modes" = "$(stty -g)" ] && echo "restored after $status"; read wait"#
@@ -59,7 +59,7 @@ impl<'a> Screen<'a> {
         screen
     }
 
-    fn press(&self, keys: &[&str]) -> &Self {
+    pub fn press(&self, keys: &[&str]) -> &Self {
         self.stage.tmux(&[&["send-keys", "-t", &self.pane], keys].concat());
         self
     }
@@ -70,7 +70,7 @@ impl<'a> Screen<'a> {
 
     /// Waits until it shows these texts, in this order.
     #[track_caller]
-    fn shows(&self, texts: &[&str]) -> String {
+    pub fn shows(&self, texts: &[&str]) -> String {
         self.until(|screen| texts.iter().try_fold(screen, |rest, text| Some(rest.split_once(text)?.1)).is_some())
     }
 

@@ -3,6 +3,7 @@
 mod answering;
 mod hook;
 mod limits;
+mod next;
 pub mod outcome;
 mod panes;
 mod portable;

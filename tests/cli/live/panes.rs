@@ -15,9 +15,13 @@ fn each_agent_is_read_from_its_own_pane() {
         stand_in.replay(scene);
         stand_in
     });
-    assert_eq!(states(&stage), ["claude waiting state-file", "gemini working title", "codex ready title"]);
+    assert_eq!(
+        states(&stage),
+        ["claude waiting state-file", "codex ready title", "gemini working title"],
+        "the second is unseen"
+    );
     let rows = stage.world.rows(&["ps"]);
-    for (row, stand_in) in rows.iter().zip([claude, gemini, codex]) {
+    for (row, stand_in) in rows.iter().zip([claude, codex, gemini]) {
         assert_eq!(row["live"]["pane"].as_str(), stand_in.pane.as_deref());
         assert_eq!(row["live"]["tmux_socket"].as_str(), stage.world.tmux_socket().to_str());
     }

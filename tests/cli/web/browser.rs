@@ -137,6 +137,17 @@ impl Browser {
         self.command("/actions", json!({"actions": [keyboard]}));
     }
 
+    /// Turns the mouse's wheel, over the middle of the page.
+    pub fn wheel(&self, pixels: i32) {
+        let turn = json!({"type": "scroll", "x": 400, "y": 400, "deltaX": 0, "deltaY": pixels});
+        self.command("/actions", json!({"actions": [{"type": "wheel", "id": "wheel", "actions": [turn]}]}));
+    }
+
+    /// `back` or `refresh`.
+    pub fn navigate(&self, how: &str) {
+        self.command(&format!("/{how}"), json!({}));
+    }
+
     /// The script errors and policy violations since this was last asked. A fetch cut short by leaving is neither.
     pub fn complaints(&self) -> Vec<Value> {
         let log: Vec<Value> = serde_json::from_value(self.command("/se/log", json!({"type": "browser"}))).unwrap();

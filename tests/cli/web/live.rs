@@ -11,7 +11,7 @@ use crate::stage::{Stage, StandIn};
 use crate::world::World;
 
 /// Writes the state file of a stand-in for Claude Code.
-fn report(world: &World, agent: &StandIn, status: &str) {
+pub fn report(world: &World, agent: &StandIn, status: &str) {
     let now = jiff::Timestamp::now().as_millisecond();
     let state = json!({"sessionId": "busy-1", "cwd": APP, "startedAt": now, "status": status});
     world.write(format!(".claude/sessions/{}.json", agent.pid), state.to_string());

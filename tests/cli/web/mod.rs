@@ -9,4 +9,7 @@ mod hostile;
 #[cfg(target_os = "linux")]
 mod live;
 mod pages;
-mod viewer;
+#[cfg(target_os = "linux")]
+mod place;
+pub mod viewer;
+mod workday;
