@@ -81,9 +81,18 @@ fn root_above<'a>(named: &'a Path, granted: &[Grant]) -> Option<&'a Path> {
     if folders().any(|grant| grant.real_base.is_some()) {
         return None;
     }
-    named.ancestors().skip(1).find(|above| {
-        folders().any(|grant| grant.base.strip_prefix(named).is_ok_and(|folder| named.starts_with(above.join(folder))))
-    })
+    let is_root = |above: &Path, grant: &Grant| {
+        let Ok(sessions) = grant.base.strip_prefix(named).map(|folder| above.join(folder)) else { return false };
+        // Anything may lie further below a folder of that name, such as `~/projects/new`.
+        let holds_a_source = || {
+            let mut folders = BTreeSet::new();
+            add_folders(named, PROJECT_DEPTH, &mut folders);
+            let mut files = folders.iter().flat_map(|folder| folder.read_dir()).flatten().flatten().map(|it| it.path());
+            files.any(|file| file.strip_prefix(above).is_ok_and(|rest| grant.names(&named.join(rest), usage(grant))))
+        };
+        named == sessions || named.starts_with(sessions) && holds_a_source()
+    };
+    named.ancestors().skip(1).find(|above| folders().any(|grant| is_root(above, grant)))
 }
 
 /// The source at `path`, if there is one. `projects` are those that it may be in.

@@ -46,11 +46,13 @@ impl Fingerprint {
 /// Up to `length` bytes from `offset`; fewer only at the end of the file.
 pub fn read_at(mut file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(length);
+    // Into spare capacity and in one call, where `read_to_end` would start small.
+    #[cfg(unix)]
     if length > 0 {
-        file.seek(SeekFrom::Start(offset))?;
-        #[cfg(unix)]
-        // Into spare capacity and in one call, where `read_to_end` would start small.
-        rustix::io::retry_on_intr(|| rustix::io::read(file, rustix::buffer::spare_capacity(&mut bytes)))?;
+        rustix::io::retry_on_intr(|| rustix::io::pread(file, rustix::buffer::spare_capacity(&mut bytes), offset))?;
+    }
+    if bytes.len() < length {
+        file.seek(SeekFrom::Start(offset + bytes.len() as u64))?;
         file.take((length - bytes.len()) as u64).read_to_end(&mut bytes)?;
     }
     Ok(bytes)

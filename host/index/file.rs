@@ -136,6 +136,8 @@ fn prepare(db: Connection) -> anyhow::Result<Connection> {
     db.set_prepared_statement_cache_capacity(64);
     // A crash of the machine can cost the file, which is rebuilt; a crash of the program cannot.
     db.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; PRAGMA journal_size_limit = 1000000")?;
+    // A batch that outgrows the cache, and each checkpoint of a first scan, write the same pages over again.
+    db.execute_batch("PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 4000")?;
     if stored(&db)? == 0 {
         // Each page costs four system calls on its way through the log. Larger ones would make small changes dear.
         db.pragma_update(None, "page_size", 8192)?;

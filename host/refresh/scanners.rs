@@ -14,7 +14,7 @@ use crate::model::warning::Warning;
 /// A thread hands its scans over when they have this many changes. That bounds memory.
 ///
 /// One at a time, waking the thread that writes would be a few percent of all the work.
-const BATCH_CHANGES: usize = 250;
+const BATCH_CHANGES: usize = 600;
 
 /// It also does so when they are this old, which bounds what a kill can lose.
 const BATCH_AGE: Duration = Duration::from_millis(250);

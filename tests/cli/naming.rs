@@ -50,6 +50,9 @@ fn a_root_that_is_named_too_deep_gets_a_hint() {
     ];
     for (agent, root, deeper) in roots {
         let outcome = world.run(&["list", "--json", "--agent", agent, "--dir", &format!("{agent}={root}/{deeper}")]);
-        assert!(outcome.stderr.contains(&format!("try {}\n", world.path(root).display())), "{agent} {deeper}: {outcome:?}");
+        assert!(
+            outcome.stderr.contains(&format!("try {}\n", world.path(root).display())),
+            "{agent} {deeper}: {outcome:?}"
+        );
     }
 }

@@ -43,9 +43,9 @@ impl Machine {
                 .stderr(Stdio::null())
                 .spawn()
                 .expect("sshd should be installed");
-            let (output, input) = (sshd.stdout.take()?, sshd.stdin.take()?);
+            let (output, input) = (sshd.stdout.take(), sshd.stdin.take());
             std::thread::spawn(move || sshd.wait());
-            Some((Box::new(output), Box::new(input)))
+            Some((Box::new(output?), Box::new(input?)))
         });
         Self { tap, key }
     }
