@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Measure the web viewer: the first screen of a long session in Chromium, and many readers at once.
+"""Measure the web viewer: the first screen of a long session in Chromium, many readers at once, and huge sessions.
 
-Needs chromium and chromedriver on PATH. Exits with 1 if a limit is passed.
+Needs chromium, chromedriver and GNU time on PATH. Exits with 1 if a limit is passed.
 """
 
 import argparse
+import base64
 import itertools
 import json
 import os
@@ -23,6 +24,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from harness import find
 from seal import sealed
 
 TURNS = 5000
@@ -31,6 +33,8 @@ VISITS = 7
 READERS = 50
 REQUESTS_EACH = 4
 GROWTH_LIMIT = 1.2
+LATER_PAGE_LIMIT = 0.1
+SHOW_LIMIT_MB = 150
 
 CHROMIUM_FLAGS = [
     "--headless",
@@ -71,11 +75,11 @@ class Viewer:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)])) / 1024
 
 
-def long_session() -> Iterator[dict[str, Any]]:
+def long_session(turns: int = TURNS, scale: int = 1) -> Iterator[dict[str, Any]]:
     """Claude Code records. Of five turns one is a prompt, three are tool calls, and one is a reply with code."""
     prose = "The total is rounded **once**, after the discount, so `cents` sees the whole sum. " * 5
     code = "def total(lines):\n    return cents(sum(line.price for line in lines))  # rounds once\n" * 8
-    for turn in range(TURNS):
+    for turn in range(turns):
         reply = {"id": f"msg_{turn}", "model": "claude-sonnet-4-5", "usage": {"input_tokens": 900, "output_tokens": 90}}
         if turn % 5 == 0:
             yield {"type": "user", "message": {"content": f"Question {turn}: why is the total a cent off?"}}
@@ -84,20 +88,34 @@ def long_session() -> Iterator[dict[str, Any]]:
             yield {"type": "assistant", "message": {**reply, "content": [text]}}
         else:
             call = {"type": "tool_use", "id": f"t{turn}", "name": "Bash", "input": {"command": f"cat {turn}.py | head"}}
-            result = {"type": "tool_result", "tool_use_id": f"t{turn}", "content": code * 3}
+            result = {"type": "tool_result", "tool_use_id": f"t{turn}", "content": code * 3 * scale}
             yield {"type": "assistant", "message": {**reply, "content": [call]}}
             yield {"type": "user", "message": {"content": [result]}}
+
+
+def pictures(count: int) -> Iterator[dict[str, Any]]:
+    """Prompts that each have an image of 1.5 MB in base64."""
+    for number in range(count):
+        data = base64.b64encode(random.Random(number).randbytes(1_125_000)).decode()
+        image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
+        yield {"type": "user", "message": {"content": [{"type": "text", "text": "What is wrong here?"}, image]}}
+
+
+def write_session(root: Path, name: str, records: Iterator[dict[str, Any]]) -> Path:
+    session = root / f"projects/-work-long/{name}.jsonl"
+    session.parent.mkdir(parents=True, exist_ok=True)
+    common = {"sessionId": name, "cwd": "/work/long", "timestamp": "2026-12-24T10:00:00Z"}
+    with session.open("w") as file:
+        for place, record in enumerate(records):
+            print(json.dumps({**record, **common, "uuid": str(place)}, separators=(",", ":")), file=file)
+    return session
 
 
 def make_home(home: Path, corpus: Path) -> dict[str, str]:
     """Fill a home that reads the corpus and the long session, and give the environment that seals it."""
     for name in (".claude", ".codex"):
         (home / name).symlink_to(corpus.resolve() / name)
-    session = home / "long/projects/-work-long/long.jsonl"
-    session.parent.mkdir(parents=True)
-    common = {"sessionId": "long", "cwd": "/work/long", "timestamp": "2026-12-24T10:00:00Z"}
-    records = ({**record, **common, "uuid": str(place)} for place, record in enumerate(long_session()))
-    session.write_text("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+    write_session(home / "long", "long", long_session())
     config = home / ".config/agents/config.toml"
     config.parent.mkdir(parents=True)
     config.write_text("roots.claude = ['~/.claude', '~/long']\n")
@@ -197,6 +215,35 @@ def readers(viewer: Viewer, rounds: int) -> bool:
     return all(results) and growth <= GROWTH_LIMIT
 
 
+def huge_sessions(binary: str, home: Path) -> bool:
+    env, holds = sealed(home), []
+    for name, records in [("text", long_session(20_000, 3)), ("images", pictures(170))]:
+        size = write_session(home / ".claude", name, records).stat().st_size / 1e6
+        subprocess.run([binary, "list"], env=env, cwd=home, stdout=subprocess.DEVNULL, check=True)
+        for form in ("text", "markdown", "json", "html"):
+            command = [find("time"), "-f", "%M %e", binary, "show", name, "--format", form]
+            said = subprocess.run(
+                command, env=env, cwd=home, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+            )
+            peak, seconds = map(float, said.stderr.split()[-2:])
+            holds.append(peak / 1000 < SHOW_LIMIT_MB)
+            print(
+                f"show of {size:.0f} MB of {name} as {form}: {peak / 1000:.0f} MB (limit {SHOW_LIMIT_MB}), {seconds} s"
+            )
+    with started([binary, "serve", "--port", "0", "--no-open"], env, "token") as (pid, address):
+        viewer, times = Viewer(pid, *address.split("/?token=")), []
+        viewer.get("/")
+        for offset in range(0, 16_000, 2000):
+            start = time.perf_counter()
+            viewer.get(f"/sessions/claude::text?offset={offset}")
+            times.append((time.perf_counter() - start) * 1000)
+    later = statistics.median(times[1:])
+    print(
+        f"its first page: {times[0]:.0f} ms; a later one: {later:.0f} ms, {later / times[0]:.3f}x (limit {LATER_PAGE_LIMIT})"
+    )
+    return all(holds) and later / times[0] <= LATER_PAGE_LIMIT
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True, help="a release build of agents")
@@ -210,6 +257,8 @@ def main() -> None:
         with started([binary, "serve", "--port", "0", "--no-open"], env, "token") as (pid, address):
             viewer = Viewer(pid, *address.split("/?token="))
             passed = [first_screen(viewer, env), readers(viewer, max(args.rounds, 2))]
+    with tempfile.TemporaryDirectory() as home:
+        passed.append(huge_sessions(binary, Path(home)))
     sys.exit(0 if all(passed) else 1)
 
 

@@ -1,5 +1,7 @@
 //! What was built and stored against a release still works. The composer's test is with the other composers'.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
 use crate::world::{World, checkout};
@@ -34,11 +36,97 @@ fn the_adapter_of_1_0_still_tells_live_state() {
     assert_eq!(stage.world.rows(&["ps", "--strict"])[0]["agent"], "frozen");
 }
 
+fn samples_of_1_1() -> PathBuf {
+    checkout().join("fixtures/frozen/1.1")
+}
+
+/// With the adapter of 1.1 as it was built then, or anew.
+pub fn world_of_1_1(adapter: &Path) -> World {
+    let world = World::new();
+    world.copy(samples_of_1_1().join("home"), "");
+    world.write(".frozen/projects.json", json!({"projects": [{"folder": world.path("listed")}]}).to_string());
+    world.copy(samples_of_1_1().join("config.toml"), ".config/agents/config.toml");
+    world.stdout(&["adapter", "install", adapter.to_str().unwrap(), "--trust", "--yes"]);
+    world
+}
+
+pub fn assert_reads_as_1_1(world: &World) {
+    let titles = Vec::from_iter(world.rows(&["list", "--strict"]).into_iter().map(|mut it| it["title"].take()));
+    assert_eq!(titles, ["From a key", "Write the answer", "From a listed folder", "From the former folder"]);
+    let expected = json!({
+        "cwd": "/work/shop", "context": {"used": 60, "size": 1000}, "cost_usd": 0.5,
+        "turns": [
+            {"blocks": [{"type": "text"}, {"data": "iVBORw0KGgo="}]},
+            {"blocks": [{"text": "Written."}, {"view": {"files": [{"change": "add"}]}}]},
+        ],
+    });
+    let shown = world.json(&["show", "first"]);
+    assert!(includes(&shown, &expected), "{shown:#}");
+    assert!(includes(&world.json(&["limits"]), &json!([{"name": "main", "used_percent": 41.5}])));
+}
+
+#[test]
+fn the_adapter_and_config_of_1_1_still_work() {
+    let world = world_of_1_1(&samples_of_1_1().join("adapter.wasm"));
+    assert_reads_as_1_1(&world);
+    assert_eq!(world.json(&["handoff", "first", "--to", "frozen", "--print"])["command"][0], "frozen");
+    assert_eq!(world.json(&["mcp", "--print", "frozen"])["command"][1], "mcp");
+    assert!(world.stdout(&["hook", "frozen", "--status-line", "--print"]).contains(r#"{"status": "#));
+
+    world.stdout(&["archive"]);
+    std::fs::remove_dir_all(world.path(".frozen/sessions")).unwrap();
+    assert_eq!(world.json(&["restore", "first"])["note"], "Thaw it first.");
+    let is_back = |name| world.path(".frozen/sessions/first").join(name).exists();
+    assert_eq!(["notes.txt", "held.lock"].map(is_back), [true, false]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_adapter_of_1_1_can_still_be_answered() {
+    let stage = crate::stage::Stage::new(world_of_1_1(&samples_of_1_1().join("adapter.wasm")));
+    let agent = stage.start_in_tmux("frozen", "shop");
+    agent.show(&crate::stage::scene("claude/waiting-permission")["panes"][0]);
+    agent.listen();
+    let running = stage.world.rows(&["ps", "--strict"]).remove(0);
+    stage.world.stdout(&["answer", running["id"].as_str().unwrap(), "1"]);
+    assert_eq!(agent.typed(), "1");
+}
+
+#[test]
+fn the_remotes_of_1_1_and_their_copies_still_open() {
+    let (world, samples) = (World::new(), samples_of_1_1());
+    world.copy(samples.join("remotes.toml"), ".config/agents/remotes.toml");
+    let expected =
+        json!([{"name": "box", "kind": "ssh"}, {"name": "crew", "projects": ["/home/me/work"], "agreed": true}]);
+    assert!(includes(&world.json(&["remote", "list"]), &expected));
+    world.copy(samples.join("archive"), ".local/share/agents/remotes/box");
+    assert_eq!(world.rows(&["list", "--subagents", "--machine", "box", "--strict"]).len(), archived_in_1_1().len());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_server_of_1_1_still_opens_whole_and_takes_more() {
+    let server = crate::remote::postgres::Server::start();
+    let dump = std::fs::File::open(samples_of_1_1().join("server.sql")).unwrap();
+    let loaded = crate::world::Outcome::of(server.psql("admin", "team").stdin(dump));
+    assert_eq!(loaded.status, 0, "{loaded:?}");
+    let world = server.admit(World::with_fixtures(), "ann", "desk");
+    let answers: Value = serde_json::from_slice(&std::fs::read(samples_of_1_1().join("server.json")).unwrap()).unwrap();
+    for (question, expected) in answers.as_object().unwrap() {
+        let words = Vec::from_iter(question.split(' ').chain(["--remote", "team", "--strict"]));
+        assert!(includes(&world.json(&words), expected), "{question}");
+    }
+    assert_eq!(world.rows(&["sync", "--yes"])[0]["sent"], world.sessions().len());
+}
+
+fn archived_in_1_1() -> Vec<Value> {
+    serde_json::from_slice(&std::fs::read(samples_of_1_1().join("archive.json")).unwrap()).unwrap()
+}
+
 #[test]
 fn the_archive_of_1_1_still_opens_whole() {
-    let (world, samples) = (World::new(), checkout().join("fixtures/frozen/1.1"));
-    world.copy(samples.join("archive"), crate::archive::ARCHIVE);
-    let expected: Vec<Value> = serde_json::from_slice(&std::fs::read(samples.join("archive.json")).unwrap()).unwrap();
+    let (world, expected) = (World::new(), archived_in_1_1());
+    world.copy(samples_of_1_1().join("archive"), crate::archive::ARCHIVE);
     assert_eq!(world.json(&["archive", "--check"])["sessions"], expected.len());
     for mut session in expected {
         session["stored"] = "archive".into();

@@ -54,15 +54,24 @@ fn the_template_of_1_0_builds_unchanged_against_this_sdk() {
 }
 
 #[test]
+fn the_adapter_of_1_1_builds_unchanged_against_this_sdk() {
+    let world = World::new();
+    world.stdout(&["adapter", "new", "frozen"]);
+    world.copy(checkout().join("fixtures/frozen/1.1/source"), "frozen");
+    let wasm = build(&workshop(&world, "frozen"), &[], "adapter_frozen");
+    crate::frozen::assert_reads_as_1_1(&crate::frozen::world_of_1_1(&wasm));
+}
+
+#[test]
 fn the_guide_works_as_written() {
     let (world, guide) = (World::new(), fs::read_to_string(checkout().join("docs/writing-adapters.md")).unwrap());
-    world.stdout(&["adapter", "new", "continue"]);
-    fs::remove_dir_all(world.path("continue/sample/sessions")).unwrap();
+    world.stdout(&["adapter", "new", "jotter"]);
+    fs::remove_dir_all(world.path("jotter/sample/sessions")).unwrap();
     for file in Regex::new(r"(?s)\ncat > (\S+) <<'END'\n(.*?\n)END\n").unwrap().captures_iter(&guide) {
-        world.write(Path::new("continue").join(&file[1]), &file[2]);
+        world.write(Path::new("jotter").join(&file[1]), &file[2]);
     }
-    let folder = workshop(&world, "continue");
-    let wasm = build(&folder, &[], "adapter_continue");
+    let folder = workshop(&world, "jotter");
+    let wasm = build(&folder, &[], "adapter_jotter");
     let mut cargo = Command::new(env!("CARGO"));
     let tested = Outcome::of(cargo.arg("test").env("CARGO_TARGET_DIR", env!("AGENTS_GUESTS_DIR")).current_dir(&folder));
     assert!(tested.stdout.contains("ok. 1 passed"), "{tested:?}");
@@ -75,9 +84,13 @@ fn the_guide_works_as_written() {
         assert_eq!(outcome.status, 0, "{line}: {outcome:?}");
         outcome.stdout
     };
-    world.copy(folder.join("sample"), ".continue");
+    world.copy(folder.join("sample"), ".jotter");
     let printed: Vec<_> = steps.lines().skip(1).map_while(|line| line.strip_prefix("agents ")).map(run).collect();
     assert_eq!(printed.iter().map(|it| it.contains("Cart test")).collect::<Vec<_>>(), [true, true, false, false, true]);
+    let shown = world.json(&["show", "jotter::4f1c"]);
+    let facts = ["/git_branch", "/cost_usd", "/usage/cache_read", "/started_at", "/turns/1/blocks/0/type"];
+    let expected = serde_json::json!(["fix-cart", 0.002, 900, "2026-12-25T10:54:21Z", "thinking"]);
+    assert_eq!(serde_json::json!(facts.map(|fact| shown.pointer(fact))), expected);
 }
 
 #[test]
