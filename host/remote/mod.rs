@@ -1,5 +1,6 @@
 //! Moving records to and from other machines. No other code connects to anything. docs/remotes.md has the formats.
 
+mod adoption;
 pub mod landmarks;
 pub mod marks;
 pub mod postgres;
@@ -8,8 +9,7 @@ pub mod ssh;
 
 use serde::Serialize;
 
-use crate::model::session::{Session, Stored};
-use crate::model::text::one_line;
+pub use adoption::adopt;
 
 /// What `agents sync` says of one remote. It counts sessions, sub-agents included.
 #[derive(Debug, Default, Serialize)]
@@ -20,22 +20,4 @@ pub struct Outcome {
     /// They went because they are forgotten.
     pub removed: usize,
     pub error: Option<String>,
-}
-
-/// Makes a session that the remote `name` has told of fit to stand among this machine's. Its text is printable already.
-pub fn adopt(session: &mut Session, name: &str) {
-    let Session { id, agent, agent_name, session_id, title, git_branch, model, machine, badges, .. } = session;
-    let optional = [session_id, git_branch, model, title, machine].into_iter().flatten();
-    for text in [id, agent, agent_name].into_iter().chain(optional).chain(badges) {
-        if text.contains(['\n', '\t']) {
-            *text = one_line(text);
-        }
-    }
-    session.stored = Stored::Remote;
-    session.machine.get_or_insert_with(|| name.to_owned());
-    if let Some(live) = &mut session.live {
-        // Nothing here may take its pane for one of ours.
-        (live.tmux_socket, live.port) = (None, None);
-        live.instance_id = format!("{}@{name}", one_line(&live.instance_id));
-    }
 }
