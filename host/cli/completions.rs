@@ -36,6 +36,7 @@ function __fish_agents_values
     agents completions fish -- (commandline -opc)[2..] "$current" 2>/dev/null
 end
 complete -c agents -f -k -n '__fish_agents_values >/dev/null' -a '(__fish_agents_values)'
+complete -c agents -x -k -n '__fish_agents_values >/dev/null' -a '(__fish_agents_values)' -l agent -l to -l machine -l remote
 "#;
 
 #[derive(clap::Args)]

@@ -33,7 +33,7 @@ pub struct Args {
 enum Escape {
     /// For a status line: `#` is doubled
     Tmux,
-    /// For a shell that expands its prompt: `$`, backticks, `\`, `%` and `!` become spaces
+    /// For a shell that expands its prompt: dollar signs, backticks, backslashes, `%` and `!` become spaces
     Prompt,
 }
 

@@ -28,3 +28,12 @@ fn bash_offers_sessions_agents_and_remotes_and_runs_none_of_them() {
     }
     assert!(!world.path("pwned").exists());
 }
+
+/// The generator leaves them as they are between double quotes, where one stops fish from reading the whole script.
+#[test]
+fn no_description_of_a_value_has_what_fish_would_expand() {
+    let script = World::new().stdout(&["completions", "fish"]);
+    let descriptions = Vec::from_iter(script.lines().filter_map(|line| Some(line.split_once(r"\t'")?.1)));
+    assert!(!descriptions.is_empty());
+    assert_eq!(descriptions.iter().find(|it| it.contains('$')), None);
+}

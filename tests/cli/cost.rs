@@ -38,6 +38,9 @@ fn usage_takes_two_keys() {
     let world = with_a_costly_family();
     let rows = pick(world.rows(&["usage", "--by", "day,agent"]), &["keys", "output"]);
     assert_eq!(rows, json!([[["2026-12-24", "claude"], 500], [["2026-12-25", "claude"], 200]]));
+    let all = World::with_fixtures();
+    let last_day = all.rows(&["usage", "--by", "day,model", "--since", "2026-12-25"]);
+    assert_eq!(all.rows(&["usage", "--by", "day,model", "--limit", "2"]), last_day[..2]);
     assert!(world.stdout(&["usage", "--by", "model,day"]).contains("claude-sonnet-4-5  2026-12-25"));
     assert_eq!(["day,day", "day,model,agent"].map(|by| world.run(&["usage", "--by", by]).status), [2, 2]);
 }
