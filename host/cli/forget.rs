@@ -25,8 +25,16 @@ pub struct Args {
 pub fn run(args: Args, context: &mut Context) -> Result<()> {
     let archive = Archive::of(&context.env);
     archive.check_format()?;
-    let Forgettable { id, agent, session, names, files, forks } =
+    let Forgettable { id, agent, session, names, mut files, forks } =
         context.read(&Needs::session(&args.id), |history| history.forgettable(&args.id))?;
+    let is_from_server = context.remote.take().is_some();
+    if is_from_server {
+        // Only this machine knows whether its agent still has it.
+        context.close_host();
+        files = context.read(&Needs::session(&id), |history| {
+            Ok(history.forgettable(&id).map(|it| it.files).unwrap_or_default())
+        })?;
+    }
     let title = session.as_ref().map(|session| format!(" ({})", words::title(session))).unwrap_or_default();
     let helpers =
         if names.len() > 1 { format!(" and its {}", counted(names.len() - 1, "sub-agent")) } else { String::new() };
@@ -57,7 +65,7 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         true => "`agents` never deletes an agent's own files, but it found none of this session".to_owned(),
         false => format!("the agent's own files are left as they are, and still have it:{paths}"),
     });
-    match session.and_then(|session| session.machine).filter(|_| context.remote.is_none()) {
+    match session.and_then(|session| session.machine).filter(|_| !is_from_server) {
         Some(machine) => say_note(&format!("{machine} still has it, until you forget it there too")),
         None if servers => say_note("it leaves your team's server at the next `agents sync`"),
         None => {}

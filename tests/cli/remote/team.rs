@@ -117,7 +117,7 @@ fn only_what_has_changed_crosses_and_forgetting_follows() {
     assert_eq!(world.team(&["usage", "--by", "session"]), usage, "a deleted parent stays, and keeps its calls");
     assert_eq!(world.team(&["show", "fork"])["usage"]["output"], 100);
 
-    world.stdout(&["forget", "long", "--yes"]);
+    assert_ne!(world.json(&["forget", "long", "--yes", "--remote", "team"])["agent_files"], json!([]));
     world.stdout(&["forget", "parent", "--yes", "--remote", "team"]);
     assert_eq!(world.sync()[2], 3);
     assert_eq!(column(&world.team_rows(&["list", "--subagents"]), "session_id"), ["fork"]);
