@@ -124,11 +124,16 @@ impl Browser {
         self.wait_until(&format!("{in_view}($({selector:?})?.getBoundingClientRect())"));
     }
 
+    /// A page that updates itself may replace the element between its being found and clicked. It is then found again.
     #[track_caller]
     pub fn click(&self, selector: &str) {
-        let element = self.command("/element", json!({"using": "css selector", "value": selector}));
-        let id = element.as_object().unwrap().values().next().unwrap().as_str().unwrap();
-        self.command(&format!("/element/{id}/click"), json!({}));
+        let outcome = crate::wait::eventually(|| {
+            let element = self.command("/element", json!({"using": "css selector", "value": selector}));
+            let id = element.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+            let answer = json_of(client().post(format!("{}/element/{id}/click", self.session)).send("{}").unwrap());
+            Some(answer["value"].clone()).filter(|outcome| outcome["error"] != "stale element reference")
+        });
+        assert_eq!(outcome, Value::Null, "{selector}");
     }
 
     pub fn press(&self, keys: &str) {
