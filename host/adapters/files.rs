@@ -180,11 +180,6 @@ impl Files {
     }
 
     fn open(&mut self, path: &str) -> Result<(File, Metadata), Refusal> {
-        // Resolving a path takes a system call for each of its parts, and this takes one.
-        #[cfg(target_os = "linux")]
-        if let Some(opened) = self.grants.unlinked(Path::new(path)).and_then(|real| open_unlinked(&real)) {
-            return Ok(opened);
-        }
         let opened = open_within(&self.allow(path, Use::Read)?);
         opened.map_err(|error| self.failed(error))
     }
@@ -206,16 +201,6 @@ impl Files {
         (*start, *end) = (offset.min(*start), (offset + length).max(*end));
         self.progress += length.min(*end - *start - before);
     }
-}
-
-/// None unless it is a regular file, and the kernel meets no link on the way to it.
-#[cfg(target_os = "linux")]
-fn open_unlinked(path: &Path) -> Option<(File, Metadata)> {
-    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?);
-    let metadata = file.metadata().ok().filter(Metadata::is_file)?;
-    Some((file, metadata))
 }
 
 /// Opens through cap-std, so that a link swapped in after the check still cannot lead out of the granted folder.

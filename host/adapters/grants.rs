@@ -169,15 +169,6 @@ impl Grants {
         hasher.finish()
     }
 
-    /// Where a file that may be read lies, if no link is on its way below the granted folder.
-    #[cfg(target_os = "linux")]
-    pub fn unlinked(&self, path: &Path) -> Option<PathBuf> {
-        let is_plain = !path.components().any(|part| part == Component::ParentDir);
-        let grant = self.granted.iter().find(|grant| is_plain && grant.names(path, Use::Read))?;
-        let rest = Some(path.strip_prefix(&grant.base).ok()?).filter(|rest| !rest.as_os_str().is_empty())?;
-        Some(grant.real_base.as_ref()?.join(rest))
-    }
-
     /// Decides whether `path` may be used. `also` are the grants in the projects that the call is about.
     pub fn allow<'a>(&'a self, also: &'a [Grant], path: &Path, usage: Use) -> Result<Allowed<'a>, Refusal> {
         let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
