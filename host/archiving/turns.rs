@@ -12,9 +12,7 @@ const LONG: usize = 512 << 10;
 
 /// Stores turns, in the `earlier` chunks for as long as those are sound and say the same.
 pub fn copy(turns: Vec<Turn>, earlier: Option<(&[Chunk], &Data)>, writer: &mut Writer) -> Result<Vec<Chunk>> {
-    let mut lines = Vec::new();
-    turns.into_iter().for_each(|turn| record::write_turn(turn, &mut lines));
-    copy_lines(&lines, earlier, writer)
+    copy_lines(&record::write_turns(turns), earlier, writer)
 }
 
 /// The same, for turns that are a record's lines already.

@@ -15,13 +15,7 @@ pub fn heading(session: &Session, history: &History) -> Vec<Line> {
     let age = session.updated_at.map(|time| words::age(time, history.env.now())).unwrap_or_default();
     let heading = Line::new(PLAIN, history.short_id(session))
         .add(agent_style(&session.agent), format!("  {}", session.agent))
-        .add(
-            DIM,
-            format!(
-                "  {age}  {}  ",
-                session.machine.iter().cloned().chain([words::project_name(session)]).collect::<Vec<_>>().join(":")
-            ),
-        )
+        .add(DIM, format!("  {age}  {}  ", words::machine_and_project(session)))
         .add(BOLD, words::title(session));
     vec![Line::default(), heading]
 }

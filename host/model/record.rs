@@ -184,6 +184,13 @@ impl Record {
     }
 }
 
+/// A line of JSON for each turn.
+pub fn write_turns(turns: Vec<transcript::Turn>) -> Vec<u8> {
+    let mut lines = Vec::new();
+    turns.into_iter().for_each(|turn| write_turn(turn, &mut lines));
+    lines
+}
+
 /// Adds a turn to `lines`, as one line of JSON.
 pub fn write_turn(turn: transcript::Turn, lines: &mut Vec<u8>) {
     let transcript::Turn { role, time, model, usage, inherited, mut blocks, .. } = turn;

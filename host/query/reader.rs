@@ -116,12 +116,8 @@ impl Reader {
 
     /// The turns from about this `offset` of one of its sources on, or from further back. Their numbers mean nothing.
     pub fn tail(&mut self, location: &Location, path: &str, offset: u64) -> Result<Vec<Turn>, Failure> {
-        let mut turns = Vec::new();
-        self.each_turn(location, Hint::Tail(path, offset), &mut |turn| {
-            turns.push(turn);
-            ControlFlow::Continue(())
-        })?;
-        Ok(turns)
+        let Location::Agent { adapter, own, ancestors } = location else { return self.turns(location) };
+        self.instance(adapter).turns(own, ancestors, Hint::Tail(path, offset))
     }
 
     /// Hands over each turn, until `each` breaks. Those of an adapter are not all held here at once.

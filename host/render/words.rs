@@ -93,12 +93,14 @@ pub fn project_name(session: &Session) -> String {
     one_line(session.project.as_deref().map_or("", project::name))
 }
 
-/// Its machine if that is another, its project and its branch, as in `box:shop@main`.
+/// Its project, after its machine if that is another, as in `box:shop`.
+pub fn machine_and_project(session: &Session) -> String {
+    session.machine.as_ref().map(|machine| format!("{machine}:")).unwrap_or_default() + &project_name(session)
+}
+
+/// The same with its branch, as in `box:shop@main`.
 pub fn place(session: &Session) -> String {
-    let machine = session.machine.as_ref().map(|machine| format!("{machine}:")).unwrap_or_default();
-    machine
-        + &project_name(session)
-        + &session.git_branch.as_ref().map(|branch| format!("@{branch}")).unwrap_or_default()
+    machine_and_project(session) + &session.git_branch.as_ref().map(|branch| format!("@{branch}")).unwrap_or_default()
 }
 
 /// What it has cost with its sub-agents, with `+` where some of that has no price.

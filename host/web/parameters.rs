@@ -16,7 +16,7 @@ use crate::query::QueryError;
 /// The names whose values add up when they are repeated. Of any other, the last counts.
 const LISTS: [&str; 4] = ["agent", "machine", "state", "in"];
 
-pub const FILTERS: [&str; 7] = ["agent", "machine", "project", "exact", "branch", "since", "until"];
+const FILTERS: [&str; 7] = ["agent", "machine", "project", "exact", "branch", "since", "until"];
 
 /// The query string without the token. An empty value, as a form sends for a blank field, is no value.
 #[derive(Clone, Default)]

@@ -28,8 +28,17 @@ pub enum Hint<'a> {
 
 impl Instance {
     pub fn transcript(&mut self, session: &SessionSources, ancestors: &[SessionSources]) -> Result<Vec<Turn>, Failure> {
+        self.turns(session, ancestors, Hint::Whole)
+    }
+
+    pub fn turns(
+        &mut self,
+        session: &SessionSources,
+        ancestors: &[SessionSources],
+        hint: Hint,
+    ) -> Result<Vec<Turn>, Failure> {
         let mut turns = Vec::new();
-        self.each_turn(session, ancestors, Hint::Whole, &mut |turn| {
+        self.each_turn(session, ancestors, hint, &mut |turn| {
             turns.push(turn);
             ControlFlow::Continue(())
         })?;

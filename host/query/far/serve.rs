@@ -12,9 +12,8 @@ use serde::Serialize;
 use super::{Asked, Question};
 use crate::index;
 use crate::live::{Watcher, seen, shown};
-use crate::model::record::write_turn;
+use crate::model::record::write_turns;
 use crate::model::session::Session;
-use crate::model::transcript::Turn;
 use crate::query::reader::Reader;
 use crate::query::{History, Host, Needs, QueryError, Request, RunningRequest, ShowRequest};
 use crate::remote::marks::{self, Marks};
@@ -84,7 +83,7 @@ impl Server {
         let answer = self.host.read(&Needs::default(), |history| {
             while let [(id, theirs), rest @ ..] = wanted {
                 let sent = history.record(id, &mut reader).and_then(|(record, turns)| {
-                    let (deltas, body) = Parts::new(&record, lines(turns)).beyond(theirs);
+                    let (deltas, body) = Parts::new(&record, write_turns(turns)).beyond(theirs);
                     send(&Reply::Record(deltas), &body)
                 });
                 sent.or_else(
@@ -125,7 +124,7 @@ impl Server {
             Question::Transcript(id) => {
                 let transcript = self.ask(&ShowRequest { id })?;
                 seen::note(&self.host.settings.env, &transcript.session);
-                reply(&transcript.session, &lines(transcript.turns))
+                reply(&transcript.session, &write_turns(transcript.turns))
             }
             Question::Answer(id, request) => reply(&self.host.answer(&id, &request)?, &[]),
             Question::Send(id, text) => reply(&self.host.send(&id, &text)?, &[]),
@@ -154,12 +153,6 @@ impl Server {
         }
         answer.result
     }
-}
-
-fn lines(turns: Vec<Turn>) -> Vec<u8> {
-    let mut lines = Vec::new();
-    turns.into_iter().for_each(|turn| write_turn(turn, &mut lines));
-    lines
 }
 
 fn failure(error: &anyhow::Error) -> Reply {

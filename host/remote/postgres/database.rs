@@ -120,6 +120,13 @@ impl Database {
 }
 
 impl Parameters {
+    /// `$1` is the machine.
+    pub fn of_machine(machine: &str) -> Self {
+        let mut values = Self::default();
+        values.text(machine);
+        values
+    }
+
     /// PostgreSQL's text cannot hold a NUL.
     pub fn text(&mut self, text: &str) -> String {
         self.add(text.replace('\0', ""), Type::TEXT)

@@ -229,11 +229,8 @@ impl<'a> Sender<'a> {
         inserter.flush()
     }
 
-    /// `$1` is the machine.
     fn parameters(&self) -> Parameters {
-        let mut values = Parameters::default();
-        values.text(&self.machine);
-        values
+        Parameters::of_machine(&self.machine)
     }
 }
 

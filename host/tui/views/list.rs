@@ -101,8 +101,7 @@ fn summary(list: &List, session: &Session, width: usize, now: Time) -> Line {
     let mut left = Line::new(style, mark);
     if width >= ROOMY {
         let agent = cell(Line::new(agent_style(&session.agent), &session.agent), AGENT_WIDTH);
-        let project =
-            Vec::from_iter(session.machine.clone().into_iter().chain([words::project_name(session)])).join(":");
+        let project = words::machine_and_project(session);
         let project = cell(highlighted(Line::new(DIM, project), &list.query), (width / 6).min(20));
         left = join([left, agent, " ".into(), project, " ".into()]);
     }

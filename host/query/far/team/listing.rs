@@ -5,15 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::{PROJECT, SUMS, Team, at_most};
+use super::{IS_NO_SUBAGENT, PROJECT, SUMS, Team, at_most};
 use crate::model::live::State;
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::tokens::Usage;
 use crate::query::{History, ListRequest, Order, Project, ProjectsRequest};
 use crate::remote::postgres::Parameters;
-
-const IS_NO_SUBAGENT: &str = "s.relation IS DISTINCT FROM 'subagent'";
 
 #[derive(Deserialize)]
 struct Totals {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Keyed, Team};
+use super::{IS_NO_SUBAGENT, Keyed, Team};
 use crate::archive::Name;
 use crate::model::manifest::check_id;
 use crate::model::record::read_turn;
@@ -71,12 +71,11 @@ impl Team {
         let mut values = self.parameters();
         let [agent, start, title] = [agent, start, &one_line(id)].map(|text| values.text(text));
         let of_agent = format!("{agent} IN ('', s.agent) AND {start} <> ''");
-        let is_head = "s.relation IS DISTINCT FROM 'subagent'";
         let ways = [
             ("id", format!("{of_agent} AND s.session_id = {start}"), CANDIDATES),
             ("id", format!("{of_agent} AND s.session_id BETWEEN {start} AND {start} || '\u{10ffff}'"), CANDIDATES),
-            ("", format!("{} AND {is_head}", id == LAST), 1),
-            ("title", format!("lower(s.title) = lower({title}) AND {is_head}"), CANDIDATES),
+            ("", format!("{} AND {IS_NO_SUBAGENT}", id == LAST), 1),
+            ("title", format!("lower(s.title) = lower({title}) AND {IS_NO_SUBAGENT}"), CANDIDATES),
         ];
         for (kind, condition, limit) in ways {
             let rest = format!(

@@ -19,6 +19,8 @@ use crate::remote::postgres::{Database, Parameters};
 const PROJECT: &str = "CASE WHEN s.machine = $1 OR s.repository IS NULL THEN s.project ELSE coalesce(
     (SELECT path FROM agents.projects p WHERE p.repository = s.repository ORDER BY p.machine <> $1, path LIMIT 1), s.project) END";
 
+const IS_NO_SUBAGENT: &str = "s.relation IS DISTINCT FROM 'subagent'";
+
 /// The sums of the counts in `Usage`.
 const SUMS: &str =
     "least(sum(input), 9e18) AS input, least(sum(output), 9e18) AS output, least(sum(cache_read), 9e18) AS cache_read,
@@ -45,9 +47,7 @@ impl Team {
     }
 
     fn parameters(&self) -> Parameters {
-        let mut values = Parameters::default();
-        values.text(&self.machine);
-        values
+        Parameters::of_machine(&self.machine)
     }
 
     /// `rest` is a statement from its `FROM` on.
