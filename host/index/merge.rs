@@ -143,7 +143,11 @@ impl<'a> Merger<'a> {
     }
 
     fn log(&self, session: &str, version: Option<i64>) -> Result<()> {
-        let mut statement = self.db.prepare_cached("INSERT OR REPLACE INTO changes VALUES (NULL, ?, ?, ?)")?;
+        // Two statements, which need no journal of their own as `INSERT OR REPLACE` does.
+        self.db
+            .prepare_cached("DELETE FROM changes WHERE scope = ? AND session = ?")?
+            .execute((self.scope, session))?;
+        let mut statement = self.db.prepare_cached("INSERT INTO changes VALUES (NULL, ?, ?, ?)")?;
         statement.execute((self.scope, session, version)).map(drop)
     }
 

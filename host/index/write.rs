@@ -51,7 +51,11 @@ impl Batch<'_> {
         let mark = (dependencies.is_empty() && warnings.is_empty()).then(|| mark(&source));
         let status = encode(&Known { stamp: source.stamp, dependencies, warnings, has_forgotten });
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));
-        self.db.prepare_cached("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
+        // Not `INSERT OR REPLACE`, which first copies each page that it touches to a journal of its own.
+        if let Some((id, _)) = known {
+            self.db.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([id])?;
+        }
+        self.db.prepare_cached("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             known.map(|(id, _)| id),
             scope,
             &source.path,
