@@ -29,7 +29,7 @@ impl Index {
     pub fn standings(&self, agent: &str) -> Result<Vec<Standing>> {
         let mut statement = self.db.prepare_cached(
             "SELECT session, version, mark FROM sessions LEFT JOIN archived USING (scope, session)
-             WHERE sessions.scope = ? AND NOT is_archived",
+             WHERE sessions.scope = ? AND machine IS NULL AND NOT is_archived",
         )?;
         let read = |row: &rusqlite::Row| {
             Ok(Standing { session_id: row.get(0)?, version: row.get::<_, i64>(1)? as u64, mark: row.get(2)? })
