@@ -53,6 +53,25 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     strict.map_or_else(mended, Ok).map_err(|error| if error.is_eof() { Error::Unfinished } else { Error::Json(error) })
 }
 
+/// The objects that have a string under `name`, however deep they lie, for a document whose outline may change.
+///
+/// ```
+/// let document = serde_json::json!({"runs": [{"child": "a"}, {"other": {"child": 1}}]});
+/// assert_eq!(agents_sdk::document::objects_with(document, "child"), [serde_json::json!({"child": "a"})]);
+/// ```
+pub fn objects_with(document: Value, name: &str) -> Vec<Value> {
+    let (mut found, mut rest) = (Vec::new(), vec![document]);
+    while let Some(value) = rest.pop() {
+        match value {
+            Value::Object(_) if value[name].is_string() => found.push(value),
+            Value::Object(members) => rest.extend(members.into_values()),
+            Value::Array(items) => rest.extend(items),
+            _ => {}
+        }
+    }
+    found
+}
+
 /// A field of any shape that is decoded only when asked for, so that a scan does not pay for texts.
 #[derive(Default, Deserialize)]
 #[serde(transparent)]

@@ -42,6 +42,7 @@ mod diff;
 pub mod document;
 mod error;
 pub mod files;
+mod fork_point;
 #[doc(hidden)]
 pub mod guest;
 pub mod jsonl;
@@ -74,6 +75,7 @@ pub use call::Call;
 pub use content::{Blocks, ContentBlock};
 pub use diff::FileChange;
 pub use error::{Error, Result};
+pub use fork_point::ForkPoint;
 pub use recorder::{Limit, Recorder};
 pub use usage::{RunningTotal, Usage};
 

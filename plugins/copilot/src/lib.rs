@@ -5,13 +5,10 @@ mod live;
 mod tests;
 mod workspace;
 
-use std::collections::HashMap;
-
-use agents_sdk::document::Object;
+use agents_sdk::document::{Loose, Object};
 use agents_sdk::live::{LiveSession, Observation, Step};
 use agents_sdk::time::Time;
-use agents_sdk::{Adapter, Call, Image, McpView, Recorder, Result, RunningTotal, Source, Tokens, ToolStatus, Usage};
-use agents_sdk::{View, files, jsonl};
+use agents_sdk::{Adapter, Call, Recorder, Result, RunningTotal, Source, Tokens, ToolStatus, Usage, files, jsonl};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,12 +38,6 @@ struct State {
     /// Newer versions record each request. Older ones have totals at each shutdown, and the length of each reply.
     has_records: bool,
     totals: RunningTotal,
-    /// For a transcript, the key of the reply that each agent is writing. Sub-agents run side by side.
-    #[serde(skip)]
-    replies: HashMap<Option<String>, String>,
-    /// For a transcript, the images that events name by an id.
-    #[serde(skip)]
-    assets: HashMap<String, Image>,
 }
 
 struct Copilot;
@@ -67,7 +58,11 @@ impl Adapter for Copilot {
             }
             // Older versions tell a sub-agent's events only by the call that started it.
             event.agent_id = event.agent_id.take().or(event.data.given("parentToolCallId"));
-            state.follow_model(&event, out);
+            let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| event.data.given(key));
+            out.model(model.as_deref().unwrap_or_default());
+            if let Some(model) = model.filter(|_| SETS_MODEL.contains(&&*event.r#type) && event.agent_id.is_none()) {
+                state.model = model;
+            }
             state.record(&event, out)?;
             out.model(&state.model);
             Ok(())
@@ -82,50 +77,41 @@ impl Adapter for Copilot {
 agents_sdk::export!(Copilot);
 
 impl State {
-    fn follow_model(&mut self, Event { r#type: kind, agent_id, data, .. }: &Event, out: &mut Recorder) {
-        let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| data.given(key)).unwrap_or_default();
-        out.model(&model);
-        if SETS_MODEL.contains(&kind.as_str()) && agent_id.is_none() && !model.is_empty() {
-            self.model = model;
-        }
-    }
-
     fn record(&mut self, event: &Event, out: &mut Recorder) -> Result<()> {
         let Event { r#type: kind, id, timestamp, agent_id: agent, data } = event;
-        let (id, call_id, reply) = (id.as_deref(), data.text("toolCallId"), self.replies.get(agent).cloned());
+        let (id, call_id, author) = (id.as_deref(), data.text("toolCallId"), agent.as_deref().unwrap_or_default());
         out.at(Time::of(&data.value("startTime")).get().filter(|_| kind == "session.start"));
         out.at(*timestamp);
         match kind.as_str() {
             "session.start" | "session.resume" => {
-                out.cwd(data.value("context")["cwd"].as_str().unwrap_or_default());
-                out.git_branch(data.value("context")["branch"].as_str().unwrap_or_default());
+                out.cwd(data.value("context")["cwd"].text());
+                out.git_branch(data.value("context")["branch"].text());
                 out.keep_estimates();
                 out.step(Step::at_rest());
             }
             "session.shutdown" => {
                 let metrics = data.value("modelMetrics");
                 let models = metrics.as_object().filter(|_| !self.has_records).into_iter().flatten();
-                let total = |(model, it): (&String, &Value)| {
-                    Some((model.clone(), call(&Usage::deserialize(&it["usage"]).ok()?, it)))
-                };
-                self.totals.book(models.filter_map(total), out);
+                let total = |it: &Value| Some(call(&Usage::deserialize(&it["usage"]).ok()?, it));
+                self.totals.book(models.filter_map(|(model, it)| Some((model.clone(), total(it)?))), out);
                 out.step(Step::at_rest());
             }
             "session.usage_record" => {
                 let Some(usage) = data.parse::<Option<Usage>>("usage")? else { return Ok(()) };
                 self.has_records = true;
                 out.drop_estimates();
-                out.model(usage.others["model"].as_str().unwrap_or_default());
+                out.model(usage.others["model"].text());
                 usage.others["maxPromptTokens"].as_u64().into_iter().for_each(|tokens| out.context_window(tokens));
-                out.reply(reply.as_deref());
+                out.reply_of(author);
                 out.call(call(&usage, &usage.others["copilotUsage"]).shared_key(id));
             }
             "session.context_changed" => out.git_branch(&data.text("branch")),
             "skill.invoked" => out.badge(&format!("skill:{}", data.text("name"))),
-            "user.message" => self.prompt(id, data, agent.is_some(), out),
+            "user.message" => prompt(id, data, agent.is_some(), out),
+            "assistant.turn_start" => out.next_reply(author, id),
             "assistant.message" => {
                 let requests = data.parse::<Option<Vec<Object>>>("toolRequests")?.unwrap_or_default();
-                out.reply(reply.as_deref());
+                let reply = out.reply_of(author);
                 out.thinking(&data.text("reasoningText"));
                 out.text(&data.text("content"));
                 for it in &requests {
@@ -141,93 +127,70 @@ impl State {
             "tool.user_requested" => out.user_tool_call(&call_id, &data.text("toolName"), &data.value("arguments")),
             "tool.execution_start" => {
                 out.tool_started(id, &call_id, &data.text("toolName"), &data.value("arguments"));
-                if let Some(server) = data.given("mcpServerName") {
-                    out.badge(&format!("mcp:{server}"));
-                    let view = View::Mcp(McpView { server, tool: data.text("mcpToolName") });
-                    out.find_tool_call(&call_id).into_iter().for_each(|call| call.set_view(view.clone()));
-                }
+                out.served_by(&call_id, &data.text("mcpServerName"), &data.text("mcpToolName"));
             }
-            _ if out.wanted().is_some() => self.tell(event, out),
+            _ if out.wanted().is_some() => tell(event, &call_id, out),
             _ => {}
         }
         Ok(())
     }
+}
 
-    /// The events that only a transcript needs.
-    fn tell(&mut self, Event { r#type: kind, id, agent_id: agent, data, .. }: &Event, out: &mut Recorder) {
-        let call_id = data.text("toolCallId");
-        match kind.as_str() {
-            "assistant.turn_start" => {
-                self.replies.extend(id.clone().map(|id| (agent.clone(), id)));
-                out.step(Step::Progress);
-            }
-            "assistant.reasoning" => {
-                out.reply(self.replies.get(agent).map(String::as_str));
-                out.thinking(&data.text("content"));
-            }
-            "session.binary_asset" => {
-                let image = Image { media_type: data.text("mimeType"), data: data.text("data") };
-                self.assets.insert(data.text("assetId"), image);
-            }
-            "tool.execution_complete" => self.result(&call_id, data, out),
-            "permission.requested" => {
-                out.asked(data.value("permissionRequest")["toolCallId"].as_str().unwrap_or_default())
-            }
-            "permission.completed" => match data.value("result")["kind"].as_str().unwrap_or("approved") {
-                answer if answer.starts_with("approved") => out.allowed(&call_id),
-                _ => out.cancel_tool_call(&call_id),
-            },
-            "abort" if agent.is_none() => out.interrupted(),
-            "session.error" if agent.is_none() => out.failed(&data.text("message")),
-            "session.error" | "session.warning" => out.notice(&data.text("message")),
-            // A turn that is stopped before its first word is cut from the file, which leaves only this.
-            "session.usage_checkpoint" if live::is_rewound(data) && agent.is_none() => out.step(Step::interrupted()),
-            "session.context_cleared" => out.notice("Cleared the context"),
-            "session.compaction_complete" if data.value("success") == false => out.notice(&data.text("error")),
-            "session.compaction_complete" => out.compacted(&data.text("summaryContent")),
-            "system.message" | "system.notification" => out.injected(&data.text("content")),
-            _ => {}
+/// The events that only a transcript needs.
+fn tell(Event { r#type: kind, agent_id: agent, data, .. }: &Event, call_id: &str, out: &mut Recorder) {
+    match kind.as_str() {
+        "assistant.reasoning" => {
+            out.reply_of(agent.as_deref().unwrap_or_default());
+            out.thinking(&data.text("content"));
         }
+        "session.binary_asset" => out.asset(&data.text("assetId"), data.text("mimeType"), data.text("data")),
+        "tool.execution_complete" => result(call_id, data, out),
+        "permission.requested" => out.asked(data.value("permissionRequest")["toolCallId"].text()),
+        "permission.completed" => match data.value("result")["kind"].as_str().unwrap_or("approved") {
+            answer if answer.starts_with("approved") => out.allowed(call_id),
+            _ => out.cancel_tool_call(call_id),
+        },
+        "abort" if agent.is_none() => out.interrupted(),
+        "session.error" if agent.is_none() => out.failed(&data.text("message")),
+        "session.error" | "session.warning" => out.notice(&data.text("message")),
+        // A turn that is stopped before its first word is cut from the file, which leaves only this.
+        "session.usage_checkpoint" if live::is_rewound(data) && agent.is_none() => out.step(Step::interrupted()),
+        "session.context_cleared" => out.notice("Cleared the context"),
+        "session.compaction_complete" if data.value("success") == false => out.notice(&data.text("error")),
+        "session.compaction_complete" => out.compacted(&data.text("summaryContent")),
+        "system.message" | "system.notification" => out.injected(&data.text("content")),
+        _ => {}
     }
+}
 
-    fn prompt(&self, id: Option<&str>, data: &Object, is_task: bool, out: &mut Recorder) {
-        let (text, attachments) = (data.text("content"), data.value("attachments"));
-        match data.text("source").as_str() {
-            // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
-            _ if is_task && out.wanted().is_none() => {}
-            _ if is_task => out.task(id, &text),
-            // Autopilot's nudge, in versions that do not mark it.
-            _ if text.trim().is_empty() && attachments[0].is_null() => out.injected(&data.text("transformedContent")),
-            "" | "user" if data.value("isAutopilotContinuation") != true => out.prompt(id, &text),
-            _ => out.injected(&text),
-        }
-        self.images(&attachments).iter().for_each(|image| out.image(&image.media_type, &image.data));
+fn prompt(id: Option<&str>, data: &Object, is_task: bool, out: &mut Recorder) {
+    let (text, attachments) = (data.text("content"), data.value("attachments"));
+    match data.text("source").as_str() {
+        // In a scan, a sub-agent's task would stand in for the first prompt of the session that it is part of.
+        _ if is_task && out.wanted().is_none() => {}
+        _ if is_task => out.task(id, &text),
+        // Autopilot's nudge, in versions that do not mark it.
+        _ if text.trim().is_empty() && attachments[0].is_null() => out.injected(&data.text("transformedContent")),
+        "" | "user" if data.value("isAutopilotContinuation") != true => out.prompt(id, &text),
+        _ => out.injected(&text),
     }
+    out.attach(&attachments);
+}
 
-    fn result(&self, id: &str, data: &Object, out: &mut Recorder) {
-        let (result, error) = (data.value("result"), data.value("error"));
-        let output = [&result["content"], &error["message"], &result, &error].into_iter().find_map(Value::as_str);
-        let status = match (data.value("success").as_bool(), error["code"].as_str()) {
-            (Some(false), Some("rejected" | "denied")) => ToolStatus::Cancelled,
-            (Some(false), _) => ToolStatus::Failed,
-            _ => ToolStatus::Done,
-        };
-        let Some(call) = out.tool_result(id, status, output.unwrap_or_default()) else { return };
-        call.images = self.images(&result["binaryResultsForLlm"]);
-        match data.value("shellExecution")["exitCode"].as_i64() {
-            Some(code) => call.set_exit_code(code.try_into().ok()),
-            None => call.set_exit_code_after(" with exit code "),
-        }
-    }
-
-    /// The images in a list of attachments or results, which holds them or names assets.
-    fn images(&self, list: &Value) -> Vec<Image> {
-        let image = |item: &Value| match item["mimeType"].as_str().zip(item["data"].as_str()) {
-            Some((media_type, data)) => Some(Image { media_type: media_type.to_owned(), data: data.to_owned() }),
-            None => self.assets.get(item["assetId"].as_str()?).cloned(),
-        };
-        let images = list.as_array().into_iter().flatten().filter_map(image);
-        images.filter(|it| it.media_type.starts_with("image/")).collect()
+fn result(id: &str, data: &Object, out: &mut Recorder) {
+    let (result, error) = (data.value("result"), data.value("error"));
+    let output = [&result["content"], &error["message"], &result, &error].into_iter().find_map(Value::as_str);
+    let status = match (data.value("success").as_bool(), error["code"].text()) {
+        (Some(false), "rejected" | "denied") => ToolStatus::Cancelled,
+        (Some(false), _) => ToolStatus::Failed,
+        _ => ToolStatus::Done,
+    };
+    let images = out.images_in(&result["binaryResultsForLlm"]);
+    let Some(call) = out.tool_result(id, status, output.unwrap_or_default()) else { return };
+    call.images = images;
+    match data.value("shellExecution")["exitCode"].code() {
+        None => call.set_exit_code_after(" with exit code "),
+        code => call.set_exit_code(code),
     }
 }
 

@@ -19,10 +19,7 @@ pub fn read(source: &Source, out: &mut Recorder) -> Result<()> {
     out.supplement("workspace");
     out.cwd(text("cwd"));
     out.git_branch(text("branch"));
-    match text("name") {
-        "" => out.agent_title(text("summary")),
-        name if workspace["user_named"].as_bool() == Some(true) => out.user_title(name),
-        name => out.agent_title(name),
-    }
+    out.agent_title(text("summary"));
+    out.title(text("name"), workspace["user_named"].as_bool() == Some(true));
     Ok(())
 }

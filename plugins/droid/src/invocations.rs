@@ -1,17 +1,15 @@
 //! `task-invocations.json`, which pairs each `Task` call with its sub-agent. Sessions can be read without it.
 
-use agents_sdk::{Recorder, Source, document};
+use agents_sdk::document::{self, Loose};
+use agents_sdk::{Recorder, Source};
 use serde_json::Value;
 
-/// Links each `Task` call of a transcript to its session.
+/// Links each `Task` call of a transcript to its session. A scan leaves the file alone, or it would depend on it.
 pub fn link_subagents(source: &Source, out: &mut Recorder) {
-    for invocation in read(source) {
-        let field = |key| invocation[key].as_str();
-        if let (Some(key), Some(child)) = (field("parentToolUseId"), field("childSessionId"))
-            && field("parentSessionId") == out.wanted()
-            && let Some(call) = out.find_tool_call(key)
-        {
-            call.set_subagent(child);
+    let Some(session_id) = out.wanted().map(str::to_owned) else { return };
+    for it in read(source).iter().filter(|invocation| invocation["parentSessionId"] == session_id) {
+        if let Some(call) = out.find_tool_call(it["parentToolUseId"].text()) {
+            call.set_subagent(it["childSessionId"].text());
         }
     }
 }
@@ -22,17 +20,7 @@ pub fn caller(source: &Source) -> Option<String> {
     own["parentSessionId"].as_str().map(str::to_owned)
 }
 
-/// The invocations, wherever in the document they are listed.
 fn read(source: &Source) -> Vec<Value> {
     let document = document::read(&format!("{}/task-invocations.json", source.root)).ok().flatten();
-    let (mut found, mut rest) = (Vec::new(), Vec::from_iter(document));
-    while let Some(value) = rest.pop() {
-        match value {
-            Value::Object(_) if value["childSessionId"].is_string() => found.push(value),
-            Value::Object(members) => rest.extend(members.into_values()),
-            Value::Array(items) => rest.extend(items),
-            _ => {}
-        }
-    }
-    found
+    document::objects_with(document.unwrap_or_default(), "childSessionId")
 }

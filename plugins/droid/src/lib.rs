@@ -10,8 +10,8 @@ use agents_sdk::document::{self, Lazy, Object};
 use agents_sdk::jsonl::{self, Layout};
 use agents_sdk::live::{LiveSession, Observation, Step};
 use agents_sdk::time::Time;
-use agents_sdk::{Adapter, Blocks, Call, Recorder, Relation, Result, Source, TranscriptRequest, Usage};
-use serde::{Deserialize, Serialize};
+use agents_sdk::{Adapter, Blocks, Call, ForkPoint, Recorder, Relation, Result, Source, Usage};
+use serde::Deserialize;
 
 const SETTINGS: &str = ".settings.json";
 
@@ -32,36 +32,22 @@ struct Message {
     model: Lazy,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-struct State {
-    /// In a fork, the id of the parent's last message, until that has gone by.
-    forked_at: Option<String>,
-    /// It has, and nothing of the fork's own has come yet.
-    is_at_fork: bool,
-}
-
 struct Droid;
 
 impl Adapter for Droid {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
         if let Some(session_id) = source.name().strip_suffix(SETTINGS) {
-            return read_settings(session_id, source, out);
+            return if out.wanted().is_none() { read_settings(session_id, source, out) } else { Ok(()) };
         }
         out.session(source.stem());
-        let begin = |state: &mut State, header: Object, is_whole: bool, out: &mut Recorder| {
+        let begin = |fork: &mut ForkPoint, header: Object, is_whole: bool, out: &mut Recorder| {
             let caller =
                 header.given("callingSessionId").or_else(|| (!is_whole).then(|| invocations::caller(source))?);
             record_header(&header, caller, out);
-            state.forked_at = header.given("forkedAtMessageId");
+            *fork = ForkPoint::at(header.given("forkedAtMessageId"));
         };
-        jsonl::read_with_header(source, &Layout::new(TYPES, folder_name), out, begin, State::record)
-    }
-
-    fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
-        for source in request.session.sources.iter().filter(|source| !source.path.ends_with(SETTINGS)) {
-            Self::read(source, out)?;
-            invocations::link_subagents(source, out);
-        }
+        jsonl::read_with_header(source, &Layout::new(TYPES, folder_name), out, begin, record)?;
+        invocations::link_subagents(source, out);
         Ok(())
     }
 
@@ -85,63 +71,41 @@ fn read_settings(session_id: &str, source: &Source, out: &mut Recorder) -> Resul
 
 fn record_header(header: &Object, caller: Option<String>, out: &mut Recorder) {
     let parent = header.given("parent");
-    match header.given("sessionTitle").or(header.given("title")) {
-        Some(title) if header.value("isSessionTitleManuallySet") == true => out.user_title(&title),
-        // A fork's is its parent's, and would make the two look alike.
-        Some(title) if title != "New Session" && parent.is_none() && !prompt::is_injected(&title) => {
-            out.agent_title(&title)
-        }
-        _ => {}
+    let title = header.given("sessionTitle").unwrap_or(header.text("title"));
+    let is_users = header.value("isSessionTitleManuallySet") == true;
+    // A fork's is its parent's, and would make the two look alike.
+    if is_users || title != "New Session" && parent.is_none() && !prompt::is_injected(&title) {
+        out.title(&title, is_users);
     }
     parent.iter().for_each(|parent| out.parent(parent, Relation::Fork));
     caller.iter().for_each(|caller| out.parent(caller, Relation::Subagent));
     out.step(Step::at_rest());
 }
 
-impl State {
-    fn record(&mut self, record: Object, out: &mut Recorder) -> Result<()> {
-        match (record.text("type").as_str(), record.parse::<Option<Message>>("message")?) {
-            ("session_start", _) => record_header(&record, record.given("callingSessionId"), out),
-            ("message", Some(message)) => {
-                let is_inherited = self.ends_history(&record, &message, out);
+fn record(fork: &mut ForkPoint, record: Object, out: &mut Recorder) -> Result<()> {
+    match (record.text("type").as_str(), record.parse::<Option<Message>>("message")?) {
+        ("session_start", _) => record_header(&record, record.given("callingSessionId"), out),
+        ("message", Some(message)) => {
+            let is_notice = message.visibility.as_deref() == Some("user_only");
+            fork.pass((&record.text("id"), &record.text("parentId")), is_notice, out, |out| {
                 out.at(record.parse::<Time>("timestamp")?);
-                record_message(record.given("id").as_deref(), &message, out)?;
-                if is_inherited {
-                    out.inherited_so_far();
-                }
-            }
-            ("compaction_state", _) => out.compacted(&record.text("summaryText")),
-            ("agent_turn_outcome", _) => match record.text("reason").as_str() {
-                "" | "completed" => out.turn_ended(),
-                reason if STOPPED.iter().any(|word| reason.contains(word)) => out.step(Step::interrupted()),
-                reason => out.step(Step::End(Some(reason.replace('_', " ")))),
-            },
-            ("session_end", _) => out.step(Step::at_rest()),
-            _ => {}
+                record_message(record.given("id").as_deref(), &message, out)
+            })?;
         }
-        Ok(())
+        ("compaction_state", _) => out.compacted(&record.text("summaryText")),
+        ("agent_turn_outcome", _) => match record.text("reason").as_str() {
+            "" | "completed" => out.turn_ended(),
+            reason if STOPPED.iter().any(|word| reason.contains(word)) => out.step(Step::interrupted()),
+            reason => out.step(Step::End(Some(reason.replace('_', " ")))),
+        },
+        ("session_end", _) => out.step(Step::at_rest()),
+        _ => {}
     }
-
-    /// Whether the parent's history reaches at least to this message.
-    fn ends_history(&mut self, record: &Object, message: &Message, out: &mut Recorder) -> bool {
-        // The message that was forked at may be damaged, so its child marks the place too.
-        if self.forked_at.take_if(|id| *id == record.text("parentId")).is_some() {
-            out.inherited_so_far();
-            self.is_at_fork = true;
-        }
-        // Notices that followed it, such as of an error, are copied as well.
-        let is_notice = message.visibility.as_deref() == Some("user_only");
-        self.is_at_fork =
-            self.forked_at.take_if(|id| *id == record.text("id")).is_some() || self.is_at_fork && is_notice;
-        self.is_at_fork
-    }
+    Ok(())
 }
 
-fn record_message(
-    id: Option<&str>,
-    Message { role, content, visibility, model }: &Message,
-    out: &mut Recorder,
-) -> Result<()> {
+fn record_message(id: Option<&str>, message: &Message, out: &mut Recorder) -> Result<()> {
+    let Message { role, content, visibility, model } = message;
     content.record_results("[Process exited with code ", out);
     match (role.as_str(), visibility.as_deref()) {
         ("assistant", _) => {

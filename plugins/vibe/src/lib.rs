@@ -27,10 +27,7 @@ impl Adapter for Vibe {
             ("fork", Some(parent)) => out.parent(parent, Relation::Fork),
             _ => {}
         }
-        match session["title"].given() {
-            Some(title) if session["titleSource"] == "manual" => out.user_title(title),
-            title => title.iter().for_each(|title| out.agent_title(title)),
-        }
+        out.title(session["title"].text(), session["titleSource"] == "manual");
         out.at(Time::of(&session["createdAt"]));
         stored.entries.iter().for_each(|entry| record_entry(entry, out));
         out.inherited(false);

@@ -18,6 +18,11 @@ impl Recorder {
         }
     }
 
+    /// A title that is kept in one place whoever gave it. An empty one says nothing.
+    pub fn title(&mut self, title: &str, is_users: bool) {
+        if is_users && !title.is_empty() { self.user_title(title) } else { self.agent_title(title) }
+    }
+
     /// The folder in which it started. The first one given stays.
     pub fn cwd(&mut self, cwd: &str) {
         if !cwd.is_empty() {

@@ -49,6 +49,21 @@ impl Recorder {
         self.open(Role::Agent, key);
     }
 
+    /// Says that a request of `author` has begun, where several agents write into one conversation side by side.
+    pub fn next_reply(&mut self, author: &str, key: Option<&str>) {
+        self.step(Step::Progress);
+        if let Some(key) = key.filter(|_| self.wanted().is_some()) {
+            self.replies.insert(author.to_owned(), key.to_owned());
+        }
+    }
+
+    /// Goes to the reply that `author` [is writing](Self::next_reply), and gives its key.
+    pub fn reply_of(&mut self, author: &str) -> Option<String> {
+        let key = self.replies.get(author).cloned();
+        self.reply(key.as_deref());
+        key
+    }
+
     /// As [`reply`](Self::reply), but drops the text and thinking that the reply has so far.
     pub fn rewrite_reply(&mut self, key: &str) {
         if let Some(turns) = self.open(Role::Agent, Some(key)) {

@@ -1,5 +1,6 @@
 //! One account of a source, from which come both the fragments of a scan and the turns of a transcript.
 
+mod attachments;
 mod billing;
 mod context;
 mod damage;
@@ -13,12 +14,12 @@ mod state;
 mod tools;
 mod turns;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use crate::bindings::exports::agents::adapter::scanner::{Fragment, Merge, ScanResult};
-use crate::{Block, Role, Timestamp, Turn};
+use crate::{Block, Image, Role, Timestamp, Turn};
 use billing::Estimate;
 pub use gauges::Limit;
 pub(crate) use replay::Excerpt;
@@ -70,6 +71,10 @@ pub struct Recorder {
     transcript: Option<(String, Turns)>,
     /// The host has the turns of this file up to this offset.
     tail: Option<(String, u64)>,
+    /// For a transcript, the images that records name by an id.
+    assets: BTreeMap<String, Image>,
+    /// For a transcript, the key of the reply that each author is writing.
+    replies: BTreeMap<String, String>,
 }
 
 impl Recorder {

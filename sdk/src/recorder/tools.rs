@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Recorder;
 use crate::live::Step;
-use crate::{Block, Role, ToolCall, ToolStatus, tool_call};
+use crate::{Block, McpView, Role, ToolCall, ToolStatus, View, tool_call};
 
 /// More tool calls than are ever waiting to start at once. It bounds the state, since some never start.
 const REQUESTED_LIMIT: usize = 256;
@@ -54,6 +54,16 @@ impl Recorder {
         } else {
             self.tool_call_in(record, id, name, input);
             self.allowed(id);
+        }
+    }
+
+    /// Says that a tool call went to this MCP server, where its name does not show that. An empty one says nothing.
+    pub fn served_by(&mut self, key: &str, server: &str, tool: &str) {
+        if !server.is_empty() {
+            self.badge(&format!("mcp:{server}"));
+            if let Some(call) = self.find_tool_call(key) {
+                call.set_view(View::Mcp(McpView { server: server.to_owned(), tool: tool.to_owned() }));
+            }
         }
     }
 
