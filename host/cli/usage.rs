@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::console::say_note;
 use super::{Context, missing};
-use crate::query::usage::{By, Report, UsageRequest, UsageRow, leading};
+use crate::query::usage::{By, Report, UsageRequest, UsageRow, latest, leading};
 use crate::query::{History, prices};
 use crate::render::styled::{BLUE, BOLD, DIM, Line, PLAIN};
 use crate::render::table::{Column, Table};
@@ -33,11 +33,8 @@ pub fn run(Args { path, mut request }: Args, context: &mut Context) -> Result<()
     } else if !report.rows.is_empty() {
         let count = report.rows.len();
         let shown = filter.limit.unwrap_or(console.rows_that_fit()).min(count);
-        let rows = if by[0].is_period() {
-            report.rows[count - shown..].to_vec()
-        } else {
-            leading(report.rows.clone(), shown).0
-        };
+        let all = report.rows.clone();
+        let rows = if by[0].is_period() { latest(all, by, shown) } else { leading(all, shown).0 };
         console.table(context.describe(|history| table(by, &rows, &report.total, history))?)?;
         missing::say_how_many_more(count, shown);
         console.lines(

@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub(super) use blocks::Blocks;
-pub use ranking::leading;
+pub use ranking::{latest, leading};
 pub(super) use tally::{Spending, Tally};
 
 use super::{Filter, History, Needs, QueryError, Request, request};

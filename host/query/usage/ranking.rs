@@ -2,7 +2,17 @@
 
 use std::borrow::Borrow;
 
-use super::UsageRow;
+use super::{By, UsageRow};
+
+/// The last `limit` of rows that are in order of time. Of a period that fits only in part, the costliest rows stay.
+pub fn latest(mut rows: Vec<UsageRow>, by: &[By], limit: usize) -> Vec<UsageRow> {
+    let cut = rows.len().saturating_sub(limit);
+    if let Some(split) = rows.get(cut).map(|row| row.key.clone()).filter(|_| !by.iter().all(|by| by.is_period())) {
+        let (start, end) = (rows.partition_point(|row| row.key < split), rows.partition_point(|row| row.key <= split));
+        rows[start..end].rotate_right(cut - start);
+    }
+    rows.split_off(cut)
+}
 
 /// Splits rows into the `limit` that matter most and the others, both in the order given.
 ///

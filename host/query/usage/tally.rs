@@ -100,14 +100,10 @@ impl<'a> Tally<'a> {
         let by_cost =
             |a: &UsageRow, b: &UsageRow| cost(b).total_cmp(&cost(a)).then(b.usage.total().cmp(&a.usage.total()));
         if self.by[0].is_period() {
-            if self.by.iter().all(|by| by.is_period()) {
-                rows.drain(..rows.len().saturating_sub(limit));
-            } else {
-                // Of a period that fits only in part, the costliest rows stay.
-                rows.sort_by(|a, b| b.key.cmp(&a.key).then(by_cost(a, b)));
-                rows.truncate(limit);
-                rows.sort_by(|a, b| a.key.cmp(&b.key));
+            if !self.by.iter().all(|by| by.is_period()) {
+                rows.sort_by(|a, b| a.key.cmp(&b.key).then(by_cost(a, b)));
             }
+            rows = super::latest(rows, &self.by, limit);
         } else {
             // The rows of one first key stay together.
             let mut groups = Vec::from_iter(rows.chunk_by(|a, b| a.key == b.key).map(<[_]>::to_vec));
