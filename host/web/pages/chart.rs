@@ -9,7 +9,7 @@ use crate::render::words;
 use crate::web::parts;
 
 /// So that a day or two do not become bars as wide as the page.
-const FEWEST_DAYS: i32 = 14;
+const FEWEST_DAYS: i32 = 7;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
@@ -86,12 +86,14 @@ impl Period {
 }
 
 impl<'a> Chart<'a> {
-    pub fn new(series: &'a [Series], measure: Measure) -> Self {
+    /// It covers the days that have usage, and those of `span`.
+    pub fn new(series: &'a [Series], measure: Measure, span: &[Date]) -> Self {
         let days = series.iter().enumerate().flat_map(|(place, series)| {
             series.days.iter().filter_map(move |row| Some((row.key.parse::<Date>().ok()?, place, row)))
         });
-        let last = days.clone().map(|(day, ..)| day).max().unwrap_or_default();
-        let first = days.clone().map(|(day, ..)| day).fold(last.saturating_sub((FEWEST_DAYS - 1).days()), Date::min);
+        let covered = days.clone().map(|(day, ..)| day).chain(span.iter().copied());
+        let last = covered.clone().max().unwrap_or_default();
+        let first = covered.fold(last.saturating_sub((FEWEST_DAYS - 1).days()), Date::min);
         let period = Period::for_days((last - first).get_days());
         let starts = (period.start_of)(first).series(period.length).take_while(|&start| start <= last);
         let mut bars: Vec<_> =
@@ -165,27 +167,38 @@ fn round_up(amount: f64) -> f64 {
 mod tests {
     use super::*;
 
-    fn bars(days: &[(&str, f64)]) -> Vec<(String, f64)> {
+    fn bars(days: &[(&str, f64)], span: &[Date]) -> Vec<(String, f64)> {
         let row =
             |&(day, cost): &(&str, f64)| UsageRow { key: day.into(), cost_usd: Some(cost), ..UsageRow::default() };
         let series = [Series { agent: "a".into(), name: "A".into(), days: days.iter().map(row).collect() }];
-        Chart::new(&series, Measure::Cost).bars.iter().map(|bar| (bar.start.to_string(), bar.amounts[0])).collect()
+        Chart::new(&series, Measure::Cost, span)
+            .bars
+            .iter()
+            .map(|bar| (bar.start.to_string(), bar.amounts[0]))
+            .collect()
     }
 
     #[test]
     fn a_day_with_no_price_is_marked_in_a_chart_of_cost() {
         let day = UsageRow { key: "2026-12-25".into(), unpriced_tokens: 2000, ..UsageRow::default() };
         let series = [Series { agent: "a".into(), name: "A".into(), days: vec![day] }];
-        let [cost, tokens] = [Measure::Cost, Measure::Tokens].map(|it| Chart::new(&series, it).render().into_string());
-        assert!(cost.contains("2.0k tokens with no price") && cost.contains(r#"class="unpriced" x="13.12""#), "{cost}");
+        let [cost, tokens] =
+            [Measure::Cost, Measure::Tokens].map(|it| Chart::new(&series, it, &[]).render().into_string());
+        assert!(cost.contains("2.0k tokens with no price") && cost.contains(r#"class="unpriced" x="6.12""#), "{cost}");
         assert!(!tokens.contains("price"));
     }
 
     #[test]
+    fn a_span_that_was_asked_for_is_shown_whole_and_no_more() {
+        let days = bars(&[("2026-12-25", 2.0)], &[jiff::civil::date(2026, 12, 22), jiff::civil::date(2026, 12, 29)]);
+        assert_eq!((days.len(), &*days[0].0, days[3].1, &*days[7].0), (8, "2026-12-22", 2.0, "2026-12-29"));
+    }
+
+    #[test]
     fn quiet_days_keep_their_place_and_long_spans_are_gathered() {
-        let days = bars(&[("2026-12-01", 1.0), ("2026-12-25", 2.0)]);
+        let days = bars(&[("2026-12-01", 1.0), ("2026-12-25", 2.0)], &[]);
         assert_eq!((days.len(), &days[1], &days[24]), (25, &("2026-12-02".into(), 0.0), &("2026-12-25".into(), 2.0)));
-        let weeks = bars(&[("2026-06-03", 1.0), ("2026-12-21", 2.0), ("2026-12-25", 3.0)]);
+        let weeks = bars(&[("2026-06-03", 1.0), ("2026-12-21", 2.0), ("2026-12-25", 3.0)], &[]);
         assert_eq!((&weeks[0], &weeks[29]), (&("2026-06-01".into(), 1.0), &("2026-12-21".into(), 5.0)));
     }
 }

@@ -1,11 +1,13 @@
 //! Tokens and cost: over time, and by agent, model, project and session.
 
 use anyhow::Result;
+use jiff::civil::Date;
 use maud::{Markup, html};
 
 use super::chart::{Chart, Measure, Series};
 use super::layout::{Kind, Page};
 use super::listing;
+use crate::model::time::Time;
 use crate::query::usage::{By, Report, UNKNOWN, UsageRequest, UsageRow, leading};
 use crate::query::{Filter, History, Request, prices};
 use crate::render::words;
@@ -43,7 +45,7 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
             p.empty { "Nothing was used in this time." }
         } @else {
             (totals(&agents.total))
-            (Chart::new(&series(history, &agents, &filter)?, measure).render())
+            (Chart::new(&series(history, &agents, &filter)?, measure, &span(history, &filter)).render())
             (table(history, parameters, By::Agent, "Agents", &agents, measure))
             @for (by, heading, limit) in [(By::Machine, "Machines", None), (By::Model, "Models", None), (By::Project, "Projects", None), (By::Session, "Costliest sessions", Some(SESSIONS))] {
                 @let report = UsageRequest::by(by, Filter { limit, ..filter.clone() }).answer(history)?;
@@ -53,6 +55,14 @@ pub fn page(history: &History, parameters: &Parameters) -> Result<Page> {
         }
     };
     Ok(Page::new(Kind::Usage, "Usage", content))
+}
+
+/// The first and last day that were asked for, as far as they have come. None without a start.
+fn span(history: &History, filter: &Filter) -> Vec<Date> {
+    let (env, now) = (history.env, history.env.now());
+    let Some(since) = filter.since.map(|since| since.start(env)) else { return Vec::new() };
+    let last = filter.until.and_then(|until| Time::from_millis(until.end(env).millis() - 1)).unwrap_or(now);
+    [since, last].map(|time| time.min(now).local(&env.zone()).date()).into()
 }
 
 fn series(history: &History, agents: &Report, filter: &Filter) -> Result<Vec<Series>> {
