@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::console::{ask, say, say_warning};
 use super::{Context, restore};
@@ -59,10 +59,17 @@ pub fn go(target: ResumeTarget, context: &mut Context) -> Result<()> {
 
 fn restore_and_go(id: &str, context: &mut Context) -> Result<()> {
     let quoted = shlex::try_quote(id)?;
-    ensure!(
-        std::io::stdin().is_terminal(),
-        "only the archive has this session; `agents restore {quoted}` puts its files back, and then it can be resumed"
-    );
+    if !std::io::stdin().is_terminal() {
+        // Whoever came by ssh would run it on their own machine.
+        let place = match context.env.variable("SSH_CONNECTION") {
+            Some(_) => format!(" on {}", context.settings()?.config.machine()),
+            None => String::new(),
+        };
+        bail!(
+            "only the archive has this session; `agents restore {quoted}`{place} puts its files back, and then it can \
+             be resumed"
+        );
+    }
     ask("Only the archive has this session. Restore its files?", false)?;
     // Starting the agent at once could make it delete them again.
     if let Some(note) = restore::restore(id, context)?.1.note {

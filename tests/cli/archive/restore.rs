@@ -138,4 +138,7 @@ fn resume_says_what_to_run_where_it_cannot_ask() {
     assert!(outcome.status == 1 && outcome.stderr.contains("`agents restore claude::a`"), "{outcome:?}");
     world.run(&["resume", "a", "--print"]).assert_warns(&["agents restore claude::a"]);
     assert!(!world.path(".claude").exists());
+    world.write(".config/agents/config.toml", "machine = \"box\"");
+    let by_ssh = world.command(&["resume", "a"]).env("SSH_CONNECTION", "::1 1 ::1 22").output().unwrap();
+    assert!(String::from_utf8_lossy(&by_ssh.stderr).contains("`agents restore claude::a` on box puts"), "{by_ssh:?}");
 }
