@@ -28,6 +28,7 @@ pub(super) fn config() -> Config {
     let mut config = Config::new();
     // A trap is explained by the guest's own message, so nothing is spent on backtraces.
     config.epoch_interruption(true).generate_address_map(false).wasm_backtrace_max_frames(None);
+    config.debug_symbols(false);
     #[cfg(not(windows))]
     config.native_unwind_info(false);
     config
