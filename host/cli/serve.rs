@@ -58,7 +58,8 @@ pub fn run(args: Args, context: &mut Context) -> Result<()> {
         // An opener may not return until the browser is closed.
         std::thread::spawn(move || {
             if let Err(error) = open::that(address) {
-                say_note(&format!("cannot open a browser ({error}); open the address yourself"));
+                tracing::debug!("{error}");
+                say_note("cannot open a browser here (-v shows why); open the address yourself");
             }
         });
     }
