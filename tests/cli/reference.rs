@@ -1,6 +1,7 @@
-//! docs/commands.md is written from the program's own help.
+//! The docs are held to the program: docs/commands.md is written from its help, and it must understand the examples.
 
 use clap::{Command, CommandFactory};
+use regex::Regex;
 
 use crate::world::checkout;
 
@@ -49,4 +50,25 @@ fn the_command_reference_is_current() {
         std::fs::read_to_string(path).is_ok_and(|stored| stored == reference),
         "docs/commands.md is out of date; run `make docs`"
     );
+}
+
+#[test]
+fn each_command_in_the_docs_examples_is_understood() {
+    let pages = checkout().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "sdk/README.md", "sdk/python/README.md"].map(|page| checkout().join(page));
+    let (block, mut count) = (Regex::new(r"(?ms)^```sh\n(.*?)^```").unwrap(), 0);
+    for page in pages.chain(others).filter(|page| page.extension().is_some_and(|end| end == "md")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for line in block.captures_iter(&text).flat_map(|block| block.get(1).unwrap().as_str().lines()) {
+            let words = shlex::split(line).unwrap_or_default();
+            for command in words.split(|word| word == "|" || word == ">") {
+                if command.first().is_some_and(|program| program == "agents") {
+                    let parsed = agents::Cli::command().try_get_matches_from(command);
+                    assert!(parsed.is_ok(), "{}: {line}\n{}", page.display(), parsed.unwrap_err());
+                    count += 1;
+                }
+            }
+        }
+    }
+    assert!(count > 50, "only {count} commands were found");
 }
