@@ -2,6 +2,7 @@
 //!
 //! Whatever an adapter returns is untrusted. It is bounded and made printable here, on its way in.
 
+mod bytes;
 mod gauges;
 mod imports;
 mod keyvalue;
@@ -69,6 +70,7 @@ impl Program {
             let mut linker = sandbox::linker().expect("WASI's names are distinct");
             bindings::LiveAdapter::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
                 .and_then(|()| keyvalue::bindings::Keyvalue::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest))
+                .and_then(|()| bytes::add_to_linker(&mut linker))
                 .expect("our names are distinct");
             linker
         });
