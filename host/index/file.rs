@@ -135,9 +135,11 @@ fn prepare(db: Connection) -> anyhow::Result<Connection> {
     db.busy_timeout(PATIENCE)?;
     db.set_prepared_statement_cache_capacity(64);
     // A crash of the machine can cost the file, which is rebuilt; a crash of the program cannot.
-    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; PRAGMA journal_size_limit = 1000000")?;
-    // A batch that outgrows the cache, and each checkpoint of a first scan, write the same pages over again.
-    db.execute_batch("PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 4000")?;
+    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")?;
+    // A batch that outgrows the cache writes the same pages over again.
+    db.execute_batch("PRAGMA cache_size = -6000")?;
+    // A short log is written over in place, and leaves little to do at the end, when the other cores are idle.
+    db.execute_batch("PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 3000000")?;
     if stored(&db)? == 0 {
         // Each page costs four system calls on its way through the log. Larger ones would make small changes dear.
         db.pragma_update(None, "page_size", 8192)?;
