@@ -174,7 +174,7 @@ impl Grants {
         let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
         let grants = || self.granted.iter().chain(also);
         let grant = grants().find(|grant| is_plain && grant.names(path, usage)).ok_or(Refusal::NotGranted)?;
-        let real = path.canonicalize().map_err(Refusal::Io)?;
+        let real = crate::disk::canonical(path).map_err(Refusal::Io)?;
         if !path.starts_with(&grant.base) {
             return Ok(Allowed { grant, real, within: &grant.root });
         }

@@ -7,7 +7,7 @@ mod stamps;
 mod worktrees;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use projects::Projects;
 pub use repository::repository;
@@ -19,4 +19,35 @@ pub fn open_without_waiting(path: impl AsRef<Path>) -> std::io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits() as i32);
     options.read(true).open(path)
+}
+
+/// As [`Path::canonicalize`], which asks the system about each part. Linux can say at once that none is a link.
+pub fn canonical(path: &Path) -> std::io::Result<PathBuf> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        let is_plain = path.is_absolute() && !path.iter().any(|part| part == "..");
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        if is_plain && openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok() {
+            return Ok(path.components().collect());
+        }
+    }
+    path.canonicalize()
+}
+
+#[cfg(all(test, unix))]
+#[test]
+fn a_canonical_path_is_what_the_system_would_give() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    std::fs::create_dir(root.join("real")).unwrap();
+    std::fs::write(root.join("real/file"), "").unwrap();
+    for (link, target) in [("folder", "real"), ("real/link", "file"), ("broken", "gone")] {
+        std::os::unix::fs::symlink(target, root.join(link)).unwrap();
+    }
+    for path in ["real//./file", "real/", "real/link", "folder/file", "folder/../real", "broken", "real/file/", "gone"]
+    {
+        let spelling = |path: std::io::Result<PathBuf>| path.ok().map(PathBuf::into_os_string);
+        assert_eq!(spelling(canonical(&root.join(path))), spelling(root.join(path).canonicalize()), "{path}");
+    }
 }
