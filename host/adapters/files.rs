@@ -9,6 +9,7 @@ use std::sync::Arc;
 use cap_std::fs::{Dir, OpenOptions};
 
 use super::grants::{Allowed, Grant, Grants, Refusal, Use};
+use super::source_file::{SourceFile, Stretch};
 use crate::disk;
 use crate::disk::fingerprint::{Fingerprint, read_at};
 use crate::model::source::{Dependency, Stamp};
@@ -32,7 +33,7 @@ pub struct Files {
     grants: Arc<Grants>,
     in_projects: Vec<Grant>,
     /// The source of a scan.
-    source: Option<OpenSource>,
+    source: Option<Arc<SourceFile>>,
     /// The other file that was read last.
     recent: Option<(String, File)>,
     touched: BTreeMap<String, Option<Stamp>>,
@@ -44,14 +45,6 @@ pub struct Files {
     pub progress: u64,
     /// The system failed in a way that may pass, so the result must not be remembered.
     pub is_unsettled: bool,
-}
-
-struct OpenSource {
-    path: String,
-    file: File,
-    /// Reads stop here, so that a scan matches the stamp however the file grows meanwhile.
-    size: u64,
-    fingerprint: Fingerprint,
 }
 
 impl Files {
@@ -78,15 +71,14 @@ impl Files {
     /// Opens the source of a scan, and says how it is now.
     pub fn open_source(&mut self, path: &str) -> Result<Stamp, Refusal> {
         let (file, metadata) = self.open(path)?;
-        self.source =
-            Some(OpenSource { path: path.to_owned(), file, size: metadata.len(), fingerprint: Fingerprint::default() });
+        self.source = Some(SourceFile::new(path, file, metadata.len()));
         Ok(disk::stamp_of(&metadata))
     }
 
     /// The fingerprint of a file's first `size` bytes.
     pub fn fingerprint(&mut self, path: &str, size: u64) -> Option<u32> {
-        match self.source.as_mut().filter(|source| source.path == path) {
-            Some(source) => source.fingerprint.of(&source.file, size).ok(),
+        match self.source.as_ref().filter(|source| source.path == path) {
+            Some(source) => source.fingerprint(size).ok(),
             None => Fingerprint::default().of(&self.open(path).ok()?.0, size).ok(),
         }
     }
@@ -105,23 +97,28 @@ impl Files {
         self.allow(path, Use::See)?.real.metadata().map_err(Refusal::Io)
     }
 
+    /// What a read would give, if the file is the source of the scan.
+    pub fn stretch(&mut self, path: &str, offset: u64, length: u32) -> Option<Stretch> {
+        let source = self.source.as_ref().filter(|source| source.path == path)?;
+        let stretch = source.stretch(offset, READ_LIMIT.min(length.into()));
+        self.count(path, offset, stretch.length as u64);
+        Some(stretch)
+    }
+
     pub fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Vec<u8>, Refusal> {
-        let length = READ_LIMIT.min(length.into());
-        let read = if let Some(source) = self.source.as_mut().filter(|source| source.path == path) {
-            let length = length.min(source.size.saturating_sub(offset));
-            read_at(&source.file, offset, length as usize).inspect(|bytes| source.fingerprint.feed(offset, bytes))
-        } else {
-            let (_, file) = match self.recent.take().filter(|(recent, _)| recent == path) {
-                Some(recent) => self.recent.insert(recent),
-                None => {
-                    self.touch(path)?;
-                    let (file, _) = self.open(path)?;
-                    self.recent.insert((path.to_owned(), file))
-                }
-            };
-            read_at(file, offset, length as usize)
+        if let Some(stretch) = self.stretch(path, offset, length) {
+            return stretch.read().map_err(Refusal::Io);
+        }
+        let (_, file) = match self.recent.take().filter(|(recent, _)| recent == path) {
+            Some(recent) => self.recent.insert(recent),
+            None => {
+                self.touch(path)?;
+                let (file, _) = self.open(path)?;
+                self.recent.insert((path.to_owned(), file))
+            }
         };
-        let bytes = read.map_err(|error| self.failed(error))?;
+        let bytes =
+            read_at(file, offset, READ_LIMIT.min(length.into()) as usize).map_err(|error| self.failed(error))?;
         self.count(path, offset, bytes.len() as u64);
         Ok(bytes)
     }
@@ -164,6 +161,11 @@ impl Files {
             None
         });
         Ok(())
+    }
+
+    /// Whether all that was read can be relied on.
+    pub fn is_settled(&self) -> bool {
+        !self.is_unsettled && !self.source.as_ref().is_some_and(|source| source.has_failed())
     }
 
     pub fn dependencies(&mut self) -> impl Iterator<Item = Dependency> + use<> {

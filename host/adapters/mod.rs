@@ -14,6 +14,7 @@ mod originals;
 mod policy;
 mod roots;
 mod sandbox;
+mod source_file;
 pub mod walk;
 
 use std::path::PathBuf;

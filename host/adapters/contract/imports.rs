@@ -71,7 +71,10 @@ pub(super) trait Ask: FnOnce(&mut Database, &mut Budget) -> anyhow::Result<Rows>
 impl<F: FnOnce(&mut Database, &mut Budget) -> anyhow::Result<Rows>> Ask for F {}
 
 impl Guest {
-    fn with_files<T>(&mut self, act: impl FnOnce(&mut Files) -> Result<T, Refusal>) -> Result<T, files::FileError> {
+    pub(super) fn with_files<T>(
+        &mut self,
+        act: impl FnOnce(&mut Files) -> Result<T, Refusal>,
+    ) -> Result<T, files::FileError> {
         let result = act(&mut self.imports.files);
         self.budget.credit(std::mem::take(&mut self.imports.files.progress));
         result.map_err(|refusal| match &refusal {

@@ -98,7 +98,7 @@ impl Instance {
             guest.begin();
             let result = work(&mut running, &self.adapter);
             let guest = running.store.data_mut();
-            let (is_reliable, is_unsettled) = (guest.imports.close_databases(), guest.imports.files.is_unsettled);
+            let (is_reliable, is_unsettled) = (guest.imports.close_databases(), !guest.imports.files.is_settled());
             let result = result.map_err(|trap| self.crashed(guest, &trap))?;
             if guest.memory_used() <= REUSED_MEMORY {
                 self.running = Some(running);

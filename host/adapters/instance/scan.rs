@@ -137,7 +137,7 @@ impl Running {
         scan.checkpoint =
             state.filter(|_| unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
         // A result that rests on a failed read must not outlive the failure.
-        if files.is_unsettled {
+        if !files.is_settled() {
             (scan.source.stamp, scan.checkpoint) = (Stamp { version: 0, ..stamp }, None);
         }
         Ok(Ok(changes))
