@@ -1,8 +1,10 @@
 //! Storing the sum of a session's fragments.
 
+use std::cell::RefCell;
 use std::hash::Hash;
 
 use rusqlite::{Connection, OptionalExtension, Result};
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::machines::id_of_copy;
@@ -14,11 +16,15 @@ use crate::model::session::Relation;
 use crate::model::source::Source;
 use crate::model::time::Time;
 
+/// Fragments that have just been stored, by their rows, and so need not be decoded.
+pub type Fresh = RefCell<FxHashMap<i64, Fragment>>;
+
 /// Works sessions out again from their fragments, which must not change meanwhile.
 pub struct Merger<'a> {
     db: &'a Connection,
     scope: i64,
     originals: Originals,
+    fresh: Option<&'a Fresh>,
 }
 
 /// All of a session, with what it has copied.
@@ -33,7 +39,11 @@ pub struct Account {
 
 impl<'a> Merger<'a> {
     pub fn new(db: &'a Connection, scope: i64) -> Self {
-        Self { db, scope, originals: Originals::default() }
+        Self { db, scope, originals: Originals::default(), fresh: None }
+    }
+
+    pub fn knowing(self, fresh: &'a Fresh) -> Self {
+        Self { fresh: Some(fresh), ..self }
     }
 
     /// Stores the sum of a session, leaving out what it copied from `owners`, or from those that it had before.
@@ -174,11 +184,13 @@ impl<'a> Merger<'a> {
 
     fn pieces(&self, session: &str) -> Result<Vec<Piece<i64>>> {
         let mut statement = self.db.prepare_cached(
-            "SELECT sources.id, sources.source, part, fragment FROM fragments JOIN sources ON sources.id = fragments.source
-             WHERE fragments.scope = ? AND session = ?",
+            "SELECT sources.id, sources.source, part, fragment, fragments.rowid
+             FROM fragments JOIN sources ON sources.id = fragments.source WHERE fragments.scope = ? AND session = ?",
         )?;
         let piece = |row: &rusqlite::Row| {
-            Ok(Piece { source_id: row.get(0)?, source: decode(row, 1)?, part: row.get(2)?, fragment: decode(row, 3)? })
+            let id: i64 = row.get(4)?;
+            let fragment = self.fresh.and_then(|it| it.borrow_mut().remove(&id)).map_or_else(|| decode(row, 3), Ok)?;
+            Ok(Piece { source_id: row.get(0)?, source: decode(row, 1)?, part: row.get(2)?, fragment })
         };
         statement.query_map((self.scope, session), piece)?.collect()
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{OptionalExtension, Transaction};
 
-use super::merge::Merger;
+use super::merge::{Fresh, Merger};
 use super::sources::{Known, mark};
 use super::{Index, Result, decode, encode};
 use crate::model::fragment::{Change, Fragment, by_part};
@@ -30,11 +30,12 @@ pub struct Batch<'a> {
     pub(super) db: Transaction<'a>,
     /// The scopes and sessions whose fragments have changed.
     pub(super) changed: BTreeSet<(i64, String)>,
+    fresh: Fresh,
 }
 
 impl Index {
     pub fn batch(&self) -> Result<Batch<'_>> {
-        Ok(Batch { index: self, db: self.write()?, changed: BTreeSet::new() })
+        Ok(Batch { index: self, db: self.write()?, changed: BTreeSet::new(), fresh: Fresh::default() })
     }
 }
 
@@ -95,7 +96,10 @@ impl Batch<'_> {
         }
         let mut mergers = BTreeMap::new();
         for (scope, session) in self.changed {
-            mergers.entry(scope).or_insert_with(|| Merger::new(&self.db, scope)).update(&session, None)?;
+            mergers
+                .entry(scope)
+                .or_insert_with(|| Merger::new(&self.db, scope).knowing(&self.fresh))
+                .update(&session, None)?;
         }
         drop(mergers);
         Ok(self.db.commit()?)
@@ -134,9 +138,10 @@ impl Batch<'_> {
                 let mut take = self.db.prepare_cached(&format!("DELETE FROM fragments {WHERE} RETURNING fragment"))?;
                 known = take.query_row(place, |row| decode(row, 0)).optional()?;
             }
-            if let Some(fragment) = &Fragment::after(known, changes) {
+            if let Some(fragment) = Fragment::after(known, changes) {
                 let mut insert = self.db.prepare_cached("INSERT INTO fragments VALUES (?, ?, ?, ?, ?)")?;
-                insert.execute((scope, &session, source, &part, encode(fragment)))?;
+                insert.execute((scope, &session, source, &part, encode(&fragment)))?;
+                self.fresh.borrow_mut().insert(self.db.last_insert_rowid(), fragment);
             }
             self.changed.insert((scope, session));
         }
