@@ -69,6 +69,13 @@ fn any_unescaped(text: &[u8]) -> Option<&str> {
     str::from_utf8(text).ok().filter(|_| !text.contains(&b'\\'))
 }
 
+/// The value of a valid number, if that is written as digits alone and has at most nineteen, which cannot overflow.
+#[inline(always)]
+pub fn count(number: &[u8]) -> Option<u64> {
+    let add = |sum: u64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
+    if number.len() < 20 { number.iter().try_fold(0, add) } else { None }
+}
+
 /// The place after the number at `start`.
 #[inline(always)]
 pub fn number_end(bytes: &[u8], start: usize) -> Option<usize> {

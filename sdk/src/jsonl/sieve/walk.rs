@@ -1,7 +1,5 @@
 //! One pass over a line that checks its grammar, copies the wanted fields and picks out the labels.
 
-use serde_json::Number;
-
 use super::gap::{Next, Wanted};
 use super::places::{Places, START};
 use super::vector::SHORT;
@@ -56,7 +54,7 @@ pub fn sift<'a>(
             }
             Wanted::Count(index) => {
                 let count = picked.counts.get_mut(usize::from(index)).filter(|count| count.is_none())?;
-                *count = Some(scalars::unescaped(rest.get(start..)?, end - start)?.parse::<Number>().ok()?.as_u64()?);
+                *count = Some(scalars::count(rest.get(start..end)?)?);
             }
             Wanted::Whole | Wanted::Parts(_) => kept.push(rest.get(start..end)?, rest[start..].first_chunk()),
         }
