@@ -103,7 +103,7 @@ impl<'a> Tally<'a> {
             if !self.by.iter().all(|by| by.is_period()) {
                 rows.sort_by(|a, b| a.key.cmp(&b.key).then(by_cost(a, b)));
             }
-            rows = super::latest(rows, &self.by, limit);
+            rows = super::latest(rows, self.by, limit);
         } else {
             // The rows of one first key stay together.
             let mut groups = Vec::from_iter(rows.chunk_by(|a, b| a.key == b.key).map(<[_]>::to_vec));
