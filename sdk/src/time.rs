@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::Timestamp;
 
-const MINUTE: i64 = 60_000;
+const MINUTE: u32 = 60_000;
 
 /// A field that holds a time as [`parse`] takes it, or as milliseconds since 1970. Anything else is no time.
 ///
@@ -56,7 +56,7 @@ pub fn parse(text: &str) -> Option<Timestamp> {
         [sign, a, b] => (sign, two(a, b)?, 0),
         _ => return None,
     };
-    let offset = (hours < 26 && minutes < 60).then_some((hours * 60 + minutes) * MINUTE)?;
+    let offset = (hours < 26 && minutes < 60).then_some(i64::from((hours * 60 + minutes) * MINUTE))?;
     match sign {
         b'+' => Some(clock - offset),
         b'-' => Some(clock + offset),
@@ -73,19 +73,29 @@ pub fn parse_local(text: &str) -> Option<Timestamp> {
 }
 
 /// The date and time at the start of `text`, counted as if they were UTC, and what follows them.
+#[inline(always)]
 fn wall_clock(text: &[u8]) -> Option<(Timestamp, &[u8])> {
-    let (&[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T' | b't' | b' ', h0, h1, b':', n0, n1], rest) =
-        text.split_first_chunk()?
-    else {
-        return None;
-    };
-    let days = days(two(y0, y1)? * 100 + two(y2, y3)?, two(m0, m1)?, two(d0, d1)?)?;
-    let (hour, minute, (milliseconds, rest)) = (two(h0, h1)?, two(n0, n1)?, seconds(rest)?);
-    (hour < 24 && minute < 60).then_some((((days * 24 + hour) * 60 + minute) * MINUTE + milliseconds, rest))
+    let ([date, clock], rest) = (text.as_chunks().0.first_chunk()?, text.get(16..)?);
+    let [century, _, year, _, _, month, ..] = pairs(u64::from_le_bytes(*date), b"0000-00-")?;
+    let joint = matches!(clock[2], b'T' | b't' | b' ').then_some(u64::from(clock[2]) << 16)?;
+    let [day, _, _, hour, _, _, minute, _] = pairs(u64::from_le_bytes(*clock) ^ joint, b"00\x0000:00")?;
+    let (days, (milliseconds, rest)) = (days(century * 100 + year, month, day)?, seconds(rest)?);
+    let time = days * 86_400_000 + i64::from((hour * 60 + minute) * MINUTE + milliseconds);
+    (hour < 24 && minute < 60).then_some((time, rest))
+}
+
+/// If eight bytes have digits where `form` has `0` and are otherwise the same: the number that each makes with the next.
+#[inline(always)]
+fn pairs(word: u64, form: &[u8; 8]) -> Option<[u32; 8]> {
+    let room = u64::from_le_bytes(form.map(|byte| if byte == b'0' { 0x80 - 10 } else { 0x80 - 1 }));
+    let digits = word ^ u64::from_le_bytes(*form);
+    let fits = (digits.wrapping_add(room) | digits) & 0x8080_8080_8080_8080 == 0;
+    fits.then(|| (digits * 10 + (digits >> 8)).to_le_bytes().map(u32::from))
 }
 
 /// Any `:SS` or `:SS.fraction` in milliseconds, and what follows it. A leap second counts as the one before.
-fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
+#[inline(always)]
+fn seconds(text: &[u8]) -> Option<(u32, &[u8])> {
     let [b':', a, b, rest @ ..] = text else { return Some((0, text)) };
     let whole = two(*a, *b).filter(|&seconds| seconds <= 60)?.min(59) * 1000;
     let [b'.' | b',', rest @ ..] = rest else { return Some((whole, rest)) };
@@ -96,27 +106,26 @@ fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
         return Some((whole + tens * 10 + units, &rest[3..]));
     }
     let (digits, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    let fraction: i64 = digits.iter().zip([100, 10, 1]).map(|(digit, unit)| i64::from(digit - b'0') * unit).sum();
+    let fraction: u32 = digits.iter().zip([100, 10, 1]).map(|(digit, unit)| u32::from(digit - b'0') * unit).sum();
     (!digits.is_empty()).then_some((whole + fraction, rest))
 }
 
 /// Days since 1970-01-01.
-fn days(year: i64, month: i64, day: i64) -> Option<i64> {
-    const BEFORE: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-    let leap_years_before = |year: i64| (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
-    let start = |month: i64| {
-        Some(
-            year * 365
-                + leap_years_before(year + i64::from(month > 2))
-                + BEFORE.get(usize::try_from(month - 1).ok()?)?,
-        )
-    };
-    let (first, next) = (start(month)?, start(month + 1)?);
-    (1..=next - first).contains(&day).then_some(first + day - 1 - (1970 * 365 + leap_years_before(1970)))
+#[inline(always)]
+fn days(year: u32, month: u32, day: u32) -> Option<i64> {
+    const BEFORE: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    const fn leap_years_before(year: u32) -> u32 {
+        year.div_ceil(4) - year.div_ceil(100) + year.div_ceil(400)
+    }
+    let &[first, next] = BEFORE.get(month.checked_sub(1)? as usize..)?.first_chunk()?;
+    let is_leap_day = || (month, day) == (2, 29) && leap_years_before(year + 1) > leap_years_before(year);
+    let days = year * 365 + leap_years_before(year + u32::from(month > 2)) + first + day;
+    ((1..=next - first).contains(&day) || is_leap_day())
+        .then_some(i64::from(days) - i64::from(1970 * 365 + leap_years_before(1970) + 1))
 }
 
-fn two(tens: u8, units: u8) -> Option<i64> {
-    (tens.is_ascii_digit() && units.is_ascii_digit()).then(|| i64::from((tens - b'0') * 10 + (units - b'0')))
+fn two(tens: u8, units: u8) -> Option<u32> {
+    (tens.is_ascii_digit() && units.is_ascii_digit()).then(|| u32::from((tens - b'0') * 10 + (units - b'0')))
 }
 
 #[cfg(test)]

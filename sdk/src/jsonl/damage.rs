@@ -41,21 +41,25 @@ impl Lines {
 }
 
 impl Damage {
+    #[inline(always)]
     pub fn record(&mut self, line: u64, bytes: &[u8], outcome: Result<()>, out: &mut Recorder) {
         match outcome {
             Ok(()) => self.known += 1,
             Err(Error::UnknownRecord) => self.unknown += 1,
-            Err(error) => {
-                let message = error.to_string();
-                // serde_json counts lines within the record, which would contradict the line named here.
-                let cause = message.split(" at line ").next().unwrap_or_default();
-                if self.misshapen.count == 0 {
-                    self.cause = cause.chars().take(200).collect();
-                }
-                self.misshapen.add(line);
-                out.show_damage(|| format!("line {line} is not understood: {cause}"), bytes);
-            }
+            Err(error) => self.misshapen(line, bytes, &error, out),
         }
+    }
+
+    #[cold]
+    fn misshapen(&mut self, line: u64, bytes: &[u8], error: &Error, out: &mut Recorder) {
+        let message = error.to_string();
+        // serde_json counts lines within the record, which would contradict the line named here.
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        if self.misshapen.count == 0 {
+            self.cause = cause.chars().take(200).collect();
+        }
+        self.misshapen.add(line);
+        out.show_damage(|| format!("line {line} is not understood: {cause}"), bytes);
     }
 
     pub fn torn(&mut self, line: u64, bytes: &[u8], out: &mut Recorder) {

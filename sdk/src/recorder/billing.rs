@@ -1,6 +1,6 @@
 //! Billed requests: counted in a scan, and shown on their turns in a transcript.
 
-use super::{Context, Recorder, holds, set};
+use super::{Context, Recorder, holds, is_same, set};
 use crate::bindings::exports::agents::adapter::scanner;
 use crate::{Call, Timestamp, Tokens};
 
@@ -58,7 +58,7 @@ impl Recorder {
         let Context { time, model, streamed, .. } = &mut self.context;
         let Some(fragment) = self.fragments.last_mut() else { return };
         let time = key.as_ref().filter(|_| is_streamed).map_or(*time, |key| {
-            if streamed.0 != *key {
+            if !is_same(&streamed.0, key) {
                 streamed.0.clone_from(key);
                 streamed.1 = *time;
             }

@@ -208,9 +208,14 @@ fn set(slot: &mut Option<String>, value: &str) {
     }
 }
 
-/// Compares a word at a time, where the `memcmp` of WebAssembly takes each byte in turn.
 fn holds(slot: &Option<String>, value: &str) -> bool {
-    let Some(held) = slot.as_deref().filter(|held| held.len() == value.len()) else { return false };
-    let ((held_words, held_rest), (words, rest)) = (held.as_bytes().as_chunks(), value.as_bytes().as_chunks());
-    held_words.iter().zip(words).all(|(&a, &b)| u64::from_ne_bytes(a) == u64::from_ne_bytes(b)) && held_rest == rest
+    slot.as_deref().is_some_and(|held| is_same(held, value))
+}
+
+/// Compares a word at a time, where the `memcmp` of WebAssembly takes each byte in turn.
+fn is_same(a: &str, b: &str) -> bool {
+    let (a, b, agree) = (a.as_bytes(), b.as_bytes(), |(&a, &b)| u64::from_ne_bytes(a) == u64::from_ne_bytes(b));
+    // Ids differ at their ends.
+    let Some(ends) = a.last_chunk().zip(b.last_chunk()) else { return a == b };
+    a.len() == b.len() && agree(ends) && a.as_chunks().0.iter().zip(b.as_chunks().0).all(agree)
 }

@@ -26,7 +26,7 @@ pub enum Wanted {
 }
 
 impl Wanted {
-    fn is_kept(self) -> bool {
+    pub fn is_kept(self) -> bool {
         matches!(self, Self::Whole | Self::Parts(_))
     }
 

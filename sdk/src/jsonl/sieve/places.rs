@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 
 use super::Selection;
-use super::gap::{self, Level, Next, Wanted};
+use super::gap::{self, Gap, Level, Next, Wanted};
 use super::vector::{self, SHORT};
 
 /// Roughly how many bytes are remembered before all is forgotten. Lower in the SDK's own tests.
 const SIZE_LIMIT: usize = if cfg!(test) { 64 << 10 } else { 4 << 20 };
 
-/// How many gaps are tried in one place. Where keys are data, such as file names, the oldest gives way.
+/// How many gaps are tried in one place after its first. Where keys are data, such as file names, the oldest gives way.
 const STEP_LIMIT: usize = 32;
 
 /// The place at the start of a line.
@@ -26,62 +26,84 @@ pub struct Places {
     size: usize,
 }
 
+#[repr(C)]
 struct Place {
+    /// Mostly the only one, and so not behind a pointer.
+    first: Step,
+    others: Vec<Step>,
     levels: Vec<Level>,
-    steps: Vec<Step>,
 }
 
-/// A gap and the value after it.
+/// A gap and the value after it. All that most steps need is in one line of the processor's cache.
+#[repr(C, align(64))]
 pub struct Step {
-    pub gap: Piece,
-    pub kept: Piece,
-    pub next: Next,
-    pub wanted: Wanted,
+    /// The gap's first bytes, and how many it has.
+    start: [u8; SHORT],
+    pub length: usize,
     pub leads_to: usize,
-}
-
-/// Bytes whose start is at hand in a block of fixed length.
-pub struct Piece {
-    pub start: [u8; SHORT],
-    pub bytes: Vec<u8>,
-}
-
-impl Piece {
-    fn new(bytes: Vec<u8>) -> Self {
-        let (mut start, length) = ([0; SHORT], bytes.len().min(SHORT));
-        start[..length].copy_from_slice(&bytes[..length]);
-        Self { start, bytes }
-    }
-
-    #[inline(always)]
-    fn opens(&self, text: &[u8]) -> bool {
-        match text.first_chunk().map(|window| vector::common_length(window, &self.start)) {
-            Some(common) if common >= self.bytes.len() => true,
-            Some(..SHORT) => false,
-            _ => text.starts_with(&self.bytes),
-        }
-    }
+    /// The value's index among the texts or the counts.
+    pub label: Option<u8>,
+    // Flags, since an enum would be tested through a table of jumps.
+    pub is_string: bool,
+    pub is_end: bool,
+    pub keeps_value: bool,
+    pub keeps_gap: bool,
+    gap: Vec<u8>,
+    /// What is let through of the gap, and its first bytes.
+    pub kept: (Vec<u8>, [u8; SHORT]),
 }
 
 impl Step {
+    fn new(bytes: &[u8], gap: Gap, leads_to: usize) -> Self {
+        Self {
+            start: block(bytes),
+            length: bytes.len(),
+            leads_to,
+            label: if let Wanted::Text(index) | Wanted::Count(index) = gap.wanted { Some(index) } else { None },
+            is_string: gap.next == Next::String,
+            is_end: gap.next == Next::End,
+            keeps_value: gap.wanted.is_kept(),
+            keeps_gap: !gap.kept.is_empty(),
+            gap: bytes.to_vec(),
+            kept: (gap.kept.clone(), block(&gap.kept)),
+        }
+    }
+
+    /// What a place has before its first step is learnt: a number beyond the end of any text.
+    fn none() -> Self {
+        Self {
+            length: usize::MAX,
+            ..Self::new(&[], Gap { length: 0, kept: Vec::new(), next: Next::Number, wanted: Wanted::Nothing }, START)
+        }
+    }
+
     /// Whether `text`, whose last `padding` bytes are not in the line, goes on this way.
     #[inline(always)]
     fn fits(&self, text: &[u8], padding: usize) -> bool {
-        let length = self.gap.bytes.len();
-        self.gap.opens(text)
-            && match self.next {
-                Next::String => true,
-                Next::Number => matches!(text.get(length), Some(b'-' | b'0'..=b'9')),
-                Next::End => length + padding == text.len(),
-            }
+        let has_gap = match text.first_chunk().map(|window| vector::common_length(window, &self.start)) {
+            Some(common) if common >= self.length => true,
+            Some(..SHORT) => false,
+            _ => text.starts_with(&self.gap),
+        };
+        has_gap
+            && (self.is_string
+                || match self.is_end {
+                    true => self.length + padding == text.len(),
+                    false => matches!(text.get(self.length), Some(b'-' | b'0'..=b'9')),
+                })
     }
+}
+
+fn block(bytes: &[u8]) -> [u8; SHORT] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or_default())
 }
 
 impl Places {
     /// The known step from `place` that `text` starts with.
     #[inline(always)]
     pub fn step(&self, place: usize, text: &[u8], padding: usize) -> Option<&Step> {
-        self.places.get(place)?.steps.iter().find(|step| step.fits(text, padding))
+        let Place { first, others, .. } = self.places.get(place)?;
+        if first.fits(text, padding) { Some(first) } else { others.iter().find(|step| step.fits(text, padding)) }
     }
 
     /// Reads and remembers the step from `place` that `rest` starts with, if it is valid.
@@ -96,26 +118,22 @@ impl Places {
         }
         let gap = gap::read(rest, &mut levels, selection)?;
         let bytes = &rest[..gap.length];
-        let step = Step {
-            gap: Piece::new(bytes.to_vec()),
-            kept: Piece::new(gap.kept),
-            next: gap.next,
-            wanted: gap.wanted,
-            leads_to: self.place(&levels, bytes),
-        };
+        let step = Step::new(bytes, gap, self.place(&levels, bytes));
         self.size += 4 * (size_of::<Step>() + bytes.len() + size_of_val(&levels[..]));
-        let steps = &mut self.places[place].steps;
-        if steps.len() == STEP_LIMIT {
-            steps.remove(0);
+        let Place { first, others, .. } = &mut self.places[place];
+        if first.length == usize::MAX {
+            *first = step;
+            return Some(first);
+        } else if others.len() == STEP_LIMIT {
+            others.remove(0);
         }
-        steps.push(step);
-        steps.last()
+        Some(others.push_mut(step))
     }
 
     #[inline(never)]
     fn place(&mut self, levels: &[Level], gap: &[u8]) -> usize {
         *self.indexes.entry((levels.to_vec(), gap.to_vec())).or_insert_with(|| {
-            self.places.push(Place { levels: levels.to_vec(), steps: Vec::new() });
+            self.places.push(Place { first: Step::none(), others: Vec::new(), levels: levels.to_vec() });
             self.places.len() - 1
         })
     }

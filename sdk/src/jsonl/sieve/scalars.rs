@@ -1,15 +1,35 @@
 //! Finding the end of a JSON string or number, and refusing one that is not valid.
 
-use super::vector::{first_stop, is_stop, plain_length};
+use super::vector::{LONG, first_stop, is_stop, plain_length};
 
 /// The place after the string whose opening quote is just before `start`.
 #[inline(always)]
 pub fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
-    // Most values are names, ids and times.
-    match bytes.get(start - 1..)?.first_chunk().and_then(first_stop::<49>) {
-        Some(length) if bytes.get(start + length) == Some(&b'"') => Some(start + length + 1),
-        _ => long_string_end(bytes, start),
+    match plain(bytes.get(start..)?) {
+        Some(text) => Some(start + text.len() + 1),
+        None => long_string_end(bytes, start),
     }
+}
+
+/// The text of that string, if it is valid and has no escape.
+#[inline(always)]
+pub fn unescaped(bytes: &[u8], start: usize) -> Option<&str> {
+    plain(bytes.get(start..)?).or_else(|| any_unescaped(bytes, start))
+}
+
+/// What comes before the closing quote, if that is short and ASCII, as names, ids and times are.
+#[inline(always)]
+fn plain(bytes: &[u8]) -> Option<&str> {
+    let (text, [b'"', ..]) = bytes.split_at_checked(plain_length(bytes.first_chunk()?))? else { return None };
+    // SAFETY: these bytes have just been found to be ASCII.
+    Some(unsafe { str::from_utf8_unchecked(text) })
+}
+
+#[cold]
+#[inline(never)]
+fn any_unescaped(bytes: &[u8], start: usize) -> Option<&str> {
+    let text = &bytes[start..long_string_end(bytes, start)? - 1];
+    str::from_utf8(text).ok().filter(|_| !text.contains(&b'\\'))
 }
 
 #[inline(never)]
@@ -35,11 +55,11 @@ fn long_string_end(bytes: &[u8], start: usize) -> Option<usize> {
 #[inline(never)]
 fn next_stop(bytes: &[u8], at: usize) -> Option<usize> {
     let mut rest = bytes.get(at - 1..)?;
-    while let Some(window) = rest.first_chunk::<65>() {
+    while let Some(window) = rest.first_chunk() {
         if let Some(stop) = first_stop(window) {
             return Some(bytes.len() - rest.len() + 1 + stop);
         }
-        rest = &rest[64..];
+        rest = &rest[LONG..];
     }
     (bytes.len() - rest.len() + 1..bytes.len()).find(|&at| is_stop(bytes[at - 1], bytes[at]))
 }
@@ -52,45 +72,41 @@ fn escape_end(bytes: &[u8], letter: usize) -> Option<usize> {
     }
 }
 
-/// The first `length` of `bytes` as text, if they are valid and have no escape.
-#[inline(always)]
-pub fn unescaped(bytes: &[u8], length: usize) -> Option<&str> {
-    let text = bytes.get(..length)?;
-    match bytes.first_chunk() {
-        // SAFETY: these bytes have just been found to be ASCII.
-        Some(window) if plain_length(window) >= length => Some(unsafe { str::from_utf8_unchecked(text) }),
-        _ => any_unescaped(text),
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn any_unescaped(text: &[u8]) -> Option<&str> {
-    str::from_utf8(text).ok().filter(|_| !text.contains(&b'\\'))
-}
-
-/// The value of a valid number, if that is written as digits alone and has at most nineteen, which cannot overflow.
-#[inline(always)]
-pub fn count(number: &[u8]) -> Option<u64> {
-    let add = |sum: u64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + u64::from(digit - b'0'));
-    if number.len() < 20 { number.iter().try_fold(0, add) } else { None }
-}
-
 /// The place after the number at `start`.
 #[inline(always)]
 pub fn number_end(bytes: &[u8], start: usize) -> Option<usize> {
-    const EACH: u64 = u64::MAX / 0xff;
-    // Most are counts of a few digits, which are measured in one word.
-    if let Some(&word) = bytes.get(start..)?.first_chunk::<8>() {
-        let (word, first) = (u64::from_le_bytes(word), word[0]);
-        let values = word ^ (EACH * u64::from(b'0'));
-        let length = ((values.wrapping_add(EACH * (0x80 - 10)) | values) & (EACH * 0x80)).trailing_zeros() / 8;
-        let is_whole = (1..8).contains(&length) && matches!((word >> (8 * length)) as u8, b',' | b'}');
-        if is_whole && (length == 1 || first != b'0') {
-            return Some(start + length as usize);
-        }
+    match few_digits(bytes.get(start..)?) {
+        Some((_, length)) => Some(start + length),
+        None => any_number_end(bytes, start),
     }
-    any_number_end(bytes, start)
+}
+
+/// The value of that number and the place after it, if it is written as digits alone and fits.
+#[inline(always)]
+pub fn count(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
+    let Some((digits, length)) = few_digits(bytes.get(start..)?) else { return any_count(bytes, start) };
+    // Neighbours are joined: digits into pairs, those into fours, and those into one.
+    let join =
+        |parts: u64, bits: u32, base: u64, mask: u64| (parts.wrapping_mul(base).wrapping_add(parts >> bits)) & mask;
+    let pairs = join(digits << (64 - 8 * length), 8, 10, 0x00ff_00ff_00ff_00ff);
+    Some((join(join(pairs, 16, 100, 0x0000_ffff_0000_ffff), 32, 10_000, 0xffff_ffff), start + length))
+}
+
+/// Most numbers are counts of up to seven digits. Gives a word with the value of one in each byte, and how many they are.
+#[inline(always)]
+fn few_digits(bytes: &[u8]) -> Option<(u64, usize)> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let word = u64::from_le_bytes(*bytes.first_chunk()?);
+    let digits = word ^ (EACH * u64::from(b'0'));
+    let length = ((digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80)).trailing_zeros() as usize / 8;
+    let is_whole = (1..8).contains(&length) && matches!((word >> (8 * length)) as u8, b',' | b'}');
+    (is_whole && (length == 1 || digits as u8 != 0)).then_some((digits, length))
+}
+
+#[inline(never)]
+fn any_count(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
+    let end = any_number_end(bytes, start)?;
+    Some((str::from_utf8(&bytes[start..end]).ok()?.parse().ok()?, end))
 }
 
 #[inline(never)]

@@ -205,3 +205,16 @@ fn a_deep_line_or_a_long_gap_is_left_to_the_parser() {
         assert_eq!(sift(format!(r#"{{"b":{value}}}"#).as_bytes(), &Fields::new(&[PATHS])), None);
     }
 }
+
+#[test]
+fn a_count_of_any_length_has_its_value() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for case in 0..6400 {
+        let value = rng.u64(..) >> (case % 64);
+        let text = format!(":{value},\"next\":9");
+        assert_eq!(super::scalars::count(text.as_bytes(), 1), Some((value, text.find(',').unwrap())), "{text}");
+    }
+    for other in ["-1", "1.5", "1e3", "18446744073709551616"] {
+        assert_eq!(super::scalars::count(format!("{other},\"next\":9").as_bytes(), 0), None, "{other}");
+    }
+}

@@ -1,6 +1,5 @@
 //! One pass over a line that checks its grammar, copies the wanted fields and picks out the labels.
 
-use super::gap::{Next, Wanted};
 use super::places::{Places, START};
 use super::vector::SHORT;
 use super::{Selection, scalars};
@@ -37,26 +36,28 @@ pub fn sift<'a>(
             Some(step) => step,
             None => places.learn(place, &rest[..rest.len().checked_sub(padding)?], selection)?,
         };
-        if !step.kept.bytes.is_empty() {
-            kept.push(&step.kept.bytes, Some(&step.kept.start));
+        if step.keeps_gap {
+            kept.push(&step.kept.0, Some(&step.kept.1));
         }
-        let start = step.gap.bytes.len();
-        let end = match step.next {
-            Next::String => scalars::string_end(rest, start)?,
-            Next::Number => scalars::number_end(rest, start)?,
-            Next::End => return Some(()),
-        };
-        match step.wanted {
-            Wanted::Nothing | Wanted::Labels(_) => {}
-            Wanted::Text(index) => {
+        let start = step.length;
+        let end = match (step.is_string, step.label) {
+            (true, None) => scalars::string_end(rest, start)?,
+            (true, Some(index)) => {
                 let text = picked.texts.get_mut(usize::from(index)).filter(|text| text.is_empty())?;
-                *text = scalars::unescaped(rest.get(start..)?, end - start - 1)?;
+                *text = scalars::unescaped(rest, start)?;
+                start + text.len() + 1
             }
-            Wanted::Count(index) => {
+            _ if step.is_end => return Some(()),
+            (false, None) => scalars::number_end(rest, start)?,
+            (false, Some(index)) => {
                 let count = picked.counts.get_mut(usize::from(index)).filter(|count| count.is_none())?;
-                *count = Some(scalars::count(rest.get(start..end)?)?);
+                let (value, end) = scalars::count(rest, start)?;
+                *count = Some(value);
+                end
             }
-            Wanted::Whole | Wanted::Parts(_) => kept.push(rest.get(start..end)?, rest[start..].first_chunk()),
+        };
+        if step.keeps_value {
+            kept.push(rest.get(start..end)?, rest[start..].first_chunk());
         }
         (rest, place) = (rest.get(end..)?, step.leads_to);
     }

@@ -23,10 +23,9 @@ impl Adapter for Vectors {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
         let mut rng = Rng::with_seed(source.name().parse().map_err(|_| "the name is no number")?);
         for _ in 0..CASES {
-            let (long, short, other) = (window::<65>(&mut rng), window::<49>(&mut rng), window(&mut rng));
+            let (long, other) = (window::<65>(&mut rng), window(&mut rng));
             let start = long.first_chunk().expect("it is longer");
             assert_eq!(simd::first_stop(&long), portable::first_stop(&long), "{}", long.escape_ascii());
-            assert_eq!(simd::first_stop(&short), portable::first_stop(&short), "{}", short.escape_ascii());
             assert_eq!(simd::plain_length(start), portable::plain_length(start), "{}", start.escape_ascii());
             assert_eq!(simd::common_length(start, &other), portable::common_length(start, &other));
         }

@@ -5,7 +5,7 @@ mod portable;
 #[cfg(target_feature = "simd128")]
 mod simd;
 
-pub use portable::{SHORT, is_stop};
+pub use portable::{LONG, SHORT, is_stop};
 #[cfg(not(target_feature = "simd128"))]
 pub use portable::{common_length, first_stop, plain_length};
 #[cfg(target_feature = "simd128")]
