@@ -58,11 +58,7 @@ impl Adapter for Copilot {
             }
             // Older versions tell a sub-agent's events only by the call that started it.
             event.agent_id = event.agent_id.take().or(event.data.given("parentToolCallId"));
-            let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| event.data.given(key));
-            out.model(model.as_deref().unwrap_or_default());
-            if let Some(model) = model.filter(|_| SETS_MODEL.contains(&&*event.r#type) && event.agent_id.is_none()) {
-                state.model = model;
-            }
+            state.follow_model(&event, out);
             state.record(&event, out)?;
             out.model(&state.model);
             Ok(())
@@ -77,6 +73,14 @@ impl Adapter for Copilot {
 agents_sdk::export!(Copilot);
 
 impl State {
+    fn follow_model(&mut self, Event { r#type: kind, agent_id, data, .. }: &Event, out: &mut Recorder) {
+        let model = ["selectedModel", "newModel", "model"].iter().find_map(|key| data.given(key)).unwrap_or_default();
+        out.model(&model);
+        if SETS_MODEL.contains(&kind.as_str()) && agent_id.is_none() && !model.is_empty() {
+            self.model = model;
+        }
+    }
+
     fn record(&mut self, event: &Event, out: &mut Recorder) -> Result<()> {
         let Event { r#type: kind, id, timestamp, agent_id: agent, data } = event;
         let (id, call_id, author) = (id.as_deref(), data.text("toolCallId"), agent.as_deref().unwrap_or_default());

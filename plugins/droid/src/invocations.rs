@@ -5,10 +5,9 @@ use agents_sdk::{Recorder, Source};
 use serde_json::Value;
 
 /// Links each `Task` call of a transcript to its session. A scan leaves the file alone, or it would depend on it.
-pub fn link_subagents(source: &Source, out: &mut Recorder) {
-    let Some(session_id) = out.wanted().map(str::to_owned) else { return };
+pub fn link_subagents(session_id: &str, source: &Source, out: &mut Recorder) {
     for it in read(source).iter().filter(|invocation| invocation["parentSessionId"] == session_id) {
-        if let Some(call) = out.find_tool_call(it["parentToolUseId"].text()) {
+        if let Some(call) = it["parentToolUseId"].given().and_then(|id| out.find_tool_call(id)) {
             call.set_subagent(it["childSessionId"].text());
         }
     }

@@ -10,7 +10,7 @@ use agents_sdk::document::{self, Lazy, Object};
 use agents_sdk::jsonl::{self, Layout};
 use agents_sdk::live::{LiveSession, Observation, Step};
 use agents_sdk::time::Time;
-use agents_sdk::{Adapter, Blocks, Call, ForkPoint, Recorder, Relation, Result, Source, Usage};
+use agents_sdk::{Adapter, Blocks, Call, ForkPoint, Recorder, Relation, Result, Source, TranscriptRequest, Usage};
 use serde::Deserialize;
 
 const SETTINGS: &str = ".settings.json";
@@ -37,7 +37,7 @@ struct Droid;
 impl Adapter for Droid {
     fn read(source: &Source, out: &mut Recorder) -> Result<()> {
         if let Some(session_id) = source.name().strip_suffix(SETTINGS) {
-            return if out.wanted().is_none() { read_settings(session_id, source, out) } else { Ok(()) };
+            return read_settings(session_id, source, out);
         }
         out.session(source.stem());
         let begin = |fork: &mut ForkPoint, header: Object, is_whole: bool, out: &mut Recorder| {
@@ -46,8 +46,15 @@ impl Adapter for Droid {
             record_header(&header, caller, out);
             *fork = ForkPoint::at(header.given("forkedAtMessageId"));
         };
-        jsonl::read_with_header(source, &Layout::new(TYPES, folder_name), out, begin, record)?;
-        invocations::link_subagents(source, out);
+        jsonl::read_with_header(source, &Layout::new(TYPES, folder_name), out, begin, record)
+    }
+
+    fn transcript(request: &TranscriptRequest, out: &mut Recorder) -> Result<()> {
+        let logs = request.session.sources.iter().filter(|source| !source.name().ends_with(SETTINGS));
+        for source in logs {
+            Self::read(source, out)?;
+            invocations::link_subagents(&request.session.session_id, source, out);
+        }
         Ok(())
     }
 
