@@ -45,9 +45,7 @@ def measure(home: Home, report: Report) -> list[tuple[float, float]]:
 
         def written() -> float:
             append()
-            # A page counts as written only when it was clean before.
-            os.sync()
-            return home.resource("%O", archive) * 512 / 1e6
+            return home.written(archive) / 1e6
 
         report.row(
             "Written by `archive` after a turn is appended, index included / 1 MB", "MB", 1, written, lambda: 1, runs=5

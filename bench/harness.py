@@ -90,11 +90,12 @@ class Home:
         return time.perf_counter() - start
 
     def megabytes(self, command: list[str]) -> float:
-        return self.resource("%M", command) / 1000
+        return int(self.run([find("time"), "-f", "%M", *command]).stderr.split()[-1]) / 1000
 
-    def resource(self, letter: str, command: list[str]) -> int:
-        """One figure of GNU time's."""
-        return int(self.run([find("time"), "-f", letter, *command]).stderr.split()[-1])
+    def written(self, command: list[str]) -> int:
+        """Bytes given to the system to write. GNU time counts the cache's pages, which can be of 2 MB, as wholes."""
+        lines = self.run(["/bin/sh", "-c", '"$@" && grep wchar /proc/$$/io', "sh", *command]).stdout
+        return int(lines.split()[-1])
 
 
 def find(program: str) -> str:
