@@ -105,10 +105,8 @@ impl Files {
         Some(stretch)
     }
 
+    /// Of any other file.
     pub fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Vec<u8>, Refusal> {
-        if let Some(stretch) = self.stretch(path, offset, length) {
-            return stretch.read().map_err(Refusal::Io);
-        }
         let (_, file) = match self.recent.take().filter(|(recent, _)| recent == path) {
             Some(recent) => self.recent.insert(recent),
             None => {
@@ -165,7 +163,7 @@ impl Files {
 
     /// Whether all that was read can be relied on.
     pub fn is_settled(&self) -> bool {
-        !self.is_unsettled && !self.source.as_ref().is_some_and(|source| source.has_failed())
+        !self.is_unsettled && !self.source.as_ref().is_some_and(|source| source.is_unsettled())
     }
 
     pub fn dependencies(&mut self) -> impl Iterator<Item = Dependency> + use<> {
@@ -187,8 +185,7 @@ impl Files {
     }
 
     fn failed(&mut self, error: io::Error) -> Refusal {
-        use io::ErrorKind::{InvalidInput, NotFound, PermissionDenied};
-        self.is_unsettled |= !matches!(error.kind(), NotFound | PermissionDenied | InvalidInput);
+        self.is_unsettled |= disk::may_pass(&error);
         Refusal::Io(error)
     }
 

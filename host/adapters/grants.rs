@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::policy::Judge;
 use super::roots::{DataRoot, listed, locate};
@@ -171,7 +171,7 @@ impl Grants {
 
     /// Decides whether `path` may be used. `also` are the grants in the projects that the call is about.
     pub fn allow<'a>(&'a self, also: &'a [Grant], path: &Path, usage: Use) -> Result<Allowed<'a>, Refusal> {
-        let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
+        let is_plain = crate::disk::is_plain(path);
         let grants = || self.granted.iter().chain(also);
         let grant = grants().find(|grant| is_plain && grant.names(path, usage)).ok_or(Refusal::NotGranted)?;
         let real = crate::disk::canonical(path).map_err(Refusal::Io)?;

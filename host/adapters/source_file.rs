@@ -5,6 +5,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::disk;
 use crate::disk::fingerprint::{Fingerprint, read_at};
 
 pub struct SourceFile {
@@ -13,7 +14,7 @@ pub struct SourceFile {
     /// Reads stop here, so that a scan matches the stamp however the file grows meanwhile.
     size: u64,
     fingerprint: Mutex<Fingerprint>,
-    has_failed: AtomicBool,
+    is_unsettled: AtomicBool,
 }
 
 /// A part of it that is yet to be read.
@@ -25,7 +26,7 @@ pub struct Stretch {
 
 impl SourceFile {
     pub fn new(path: &str, file: File, size: u64) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), file, size, fingerprint: Mutex::default(), has_failed: false.into() })
+        Arc::new(Self { path: path.to_owned(), file, size, fingerprint: Mutex::default(), is_unsettled: false.into() })
     }
 
     /// Up to `length` bytes from `offset`.
@@ -38,9 +39,9 @@ impl SourceFile {
         self.hasher().of(&self.file, size)
     }
 
-    /// Whether the system has refused a read.
-    pub fn has_failed(&self) -> bool {
-        self.has_failed.load(Ordering::Relaxed)
+    /// Whether a read has failed in a way that may pass.
+    pub fn is_unsettled(&self) -> bool {
+        self.is_unsettled.load(Ordering::Relaxed)
     }
 
     fn hasher(&self) -> MutexGuard<'_, Fingerprint> {
@@ -63,7 +64,7 @@ impl Stretch {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         read_at(&self.source.file, self.offset, self.length)
             .inspect(|bytes| self.source.hasher().feed(self.offset, bytes))
-            .inspect_err(|_| self.source.has_failed.store(true, Ordering::Relaxed))
+            .inspect_err(|error| _ = self.source.is_unsettled.fetch_or(disk::may_pass(error), Ordering::Relaxed))
     }
 }
 
@@ -80,6 +81,6 @@ mod tests {
         assert!(whole.length == 7 && whole.fill(&mut buffer) && buffer == *b"stamped");
         assert_eq!(source.fingerprint(7).unwrap(), crc32fast::hash(b"stamped"));
         source.file.set_len(5).unwrap();
-        assert!(!whole.fill(&mut buffer) && whole.read().unwrap() == b"stamp" && !source.has_failed());
+        assert!(!whole.fill(&mut buffer) && whole.read().unwrap() == b"stamp" && !source.is_unsettled());
     }
 }

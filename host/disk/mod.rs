@@ -7,7 +7,7 @@ mod stamps;
 mod worktrees;
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use projects::Projects;
 pub use repository::repository;
@@ -21,14 +21,24 @@ pub fn open_without_waiting(path: impl AsRef<Path>) -> std::io::Result<File> {
     options.read(true).open(path)
 }
 
+/// Whether trying again may succeed, with the file as it is.
+pub fn may_pass(error: &std::io::Error) -> bool {
+    use std::io::ErrorKind::{InvalidInput, NotFound, PermissionDenied};
+    !matches!(error.kind(), NotFound | PermissionDenied | InvalidInput)
+}
+
+/// Whether a path leads from the root only downwards.
+pub fn is_plain(path: &Path) -> bool {
+    path.is_absolute() && !path.components().any(|part| part == Component::ParentDir)
+}
+
 /// As [`Path::canonicalize`], which asks the system about each part. Linux can say at once that none is a link.
 pub fn canonical(path: &Path) -> std::io::Result<PathBuf> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-        let is_plain = path.is_absolute() && !path.iter().any(|part| part == "..");
         let flags = OFlags::PATH | OFlags::CLOEXEC;
-        if is_plain && openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok() {
+        if is_plain(path) && openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok() {
             return Ok(path.components().collect());
         }
     }
