@@ -39,9 +39,10 @@ fn settle(db: &Connection, scope: i64) -> Result<()> {
             }
         }
     }
-    // Every scope that has nothing to settle moves on, so that it need not look at these changes.
+    // Every scope that has nothing to settle moves on, so that it need not look at these changes. Most have none at all.
     let sql = "UPDATE scopes SET settled = (SELECT max(id) FROM changes)
-               WHERE id = ? OR NOT EXISTS (SELECT 1 FROM changes WHERE id > settled AND +scope = scopes.id)";
+               WHERE id = ? OR NOT EXISTS (SELECT 1 FROM changes WHERE scope = scopes.id)
+                  OR NOT EXISTS (SELECT 1 FROM changes WHERE id > settled AND +scope = scopes.id)";
     db.prepare_cached(sql)?.execute([scope]).map(drop)
 }
 

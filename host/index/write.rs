@@ -54,7 +54,7 @@ impl Batch<'_> {
         let revision = known.map_or(source.stamp.version as i64, |(_, revision)| revision.wrapping_add(1));
         // Not `INSERT OR REPLACE`, which first copies each page that it touches to a journal of its own.
         if let Some((id, _)) = known {
-            self.db.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([id])?;
+            self.delete(id)?;
         }
         self.db.prepare_cached("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute((
             known.map(|(id, _)| id),
@@ -81,7 +81,7 @@ impl Batch<'_> {
         let Some(scope) = self.index.scope(agent) else { return Ok(()) };
         if let Some((id, _)) = self.find(scope, path)? {
             self.clear(scope, id)?;
-            self.db.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([id])?;
+            self.delete(id)?;
         }
         Ok(())
     }
@@ -108,6 +108,10 @@ impl Batch<'_> {
     fn find(&self, scope: i64, path: &str) -> Result<Option<(i64, i64)>> {
         let mut statement = self.db.prepare_cached("SELECT id, revision FROM sources WHERE scope = ? AND path = ?")?;
         Ok(statement.query_row((scope, path), |row| row.try_into()).optional()?)
+    }
+
+    fn delete(&self, source: i64) -> Result<()> {
+        Ok(self.db.prepare_cached("DELETE FROM sources WHERE id = ?")?.execute([source]).map(drop)?)
     }
 
     fn clear(&mut self, scope: i64, source: i64) -> Result<()> {
