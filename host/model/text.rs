@@ -4,12 +4,9 @@ use std::borrow::Cow;
 
 /// Text without terminal escapes, or any control character but newline and tab.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // Every such character starts with one of these bytes, and the test on bytes is many times faster.
-    let is_suspect =
-        |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
-    let has_suspect =
-        text.as_bytes().chunks(64).any(|chunk| chunk.iter().fold(false, |any, &byte| any | is_suspect(byte)));
-    if !has_suspect || !text.contains(is_control) {
+    // Only these bytes start such a character, and the test on bytes is many times faster.
+    let is_suspect = |byte: u8| !(b' '..0x7f).contains(&byte) && matches!(byte, ..0x80 | 0xc2 | 0xe2);
+    if !text.bytes().enumerate().any(|(at, byte)| is_suspect(byte) && text[at..].starts_with(is_control)) {
         return Cow::Borrowed(text);
     }
     // Stripped piece by piece, so that an escape left open swallows at most the rest of its line, and tabs survive.
