@@ -23,7 +23,9 @@ fn main() {
     let is_checkout = root.join("sdk/Cargo.toml").exists();
     embed_kit(&root, is_checkout, &out);
     let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
-    let guests_dir = guests_dir(&out);
+    // The `release` profile, whose user is waiting.
+    let is_quick = env::var("OPT_LEVEL").is_ok_and(|level| level == "1");
+    let guests_dir = target_dir(&out).join(if is_quick { "quick-guests" } else { "guests" });
     // For the tests, which build more guests there.
     println!("cargo::rustc-env=AGENTS_GUESTS_DIR={}", guests_dir.display());
     let dictionary = prebuilt.as_ref().and_then(|folder| fs::read(folder.join("dictionary")).ok());
@@ -35,7 +37,7 @@ fn main() {
             println!("cargo::rerun-if-changed={}", folder.display());
             [components_in(&folder), components_in(&folder.join("composers"))]
         }
-        None => compile(&root, &guests_dir),
+        None => compile(&root, &guests_dir, is_quick),
     };
     embed(adapters, &out.join("adapters.rs"));
     embed(composers, &out.join("composers.rs"));
@@ -95,20 +97,21 @@ fn files(path: PathBuf) -> Vec<PathBuf> {
     }
 }
 
-/// The guests' target folder, which builds of every profile and for every platform share.
-fn guests_dir(out: &Path) -> PathBuf {
+/// The folder that builds of every profile and for every platform share.
+fn target_dir(out: &Path) -> &Path {
     // `out` is TARGET_DIR/[PLATFORM/]PROFILE/build/PACKAGE/out.
     let platform = env::var_os("TARGET").expect("cargo sets this");
-    out.ancestors().skip(4).find(|folder| !folder.ends_with(&platform)).unwrap_or(out).join("guests")
+    out.ancestors().skip(4).find(|folder| !folder.ends_with(&platform)).unwrap_or(out)
 }
 
-/// Builds the adapters and the composers.
-fn compile(root: &Path, guests_dir: &Path) -> [Vec<PathBuf>; 2] {
+/// Builds the adapters and the composers. A quick build does not optimise the libraries again for each of them.
+fn compile(root: &Path, guests_dir: &Path, is_quick: bool) -> [Vec<PathBuf>; 2] {
     for input in ["plugins", "composers", "sdk/src", "sdk/Cargo.toml", "wit", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let groups = [packages(&root.join("plugins"), "adapter"), packages(&root.join("composers"), "composer")];
     let status = recipe::cargo_build(root, guests_dir)
+        .envs(is_quick.then_some(("CARGO_PROFILE_GUEST_LTO", "off")))
         .arg("--locked")
         .args(groups.iter().flatten().flat_map(|package| ["--package", package]))
         .status()
