@@ -24,7 +24,7 @@ fn main() {
     embed_kit(&root, is_checkout, &out);
     let prebuilt = env::var_os("AGENTS_PREBUILT").map(PathBuf::from).or((!is_checkout).then(|| root.join("prebuilt")));
     // The `release` profile, whose user is waiting.
-    let is_quick = env::var("OPT_LEVEL").is_ok_and(|level| level == "1");
+    let is_quick = env::var("OPT_LEVEL").is_ok_and(|level| level == "z");
     let guests_dir = target_dir(&out).join(if is_quick { "quick-guests" } else { "guests" });
     // For the tests, which build more guests there.
     println!("cargo::rustc-env=AGENTS_GUESTS_DIR={}", guests_dir.display());
