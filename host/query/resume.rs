@@ -179,7 +179,7 @@ fn quoted(word: &str) -> String {
     format!("\"$(printf '{}')\"", word.bytes().map(|byte| format!("\\{byte:03o}")).collect::<String>())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
@@ -212,7 +212,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(unix)]
     fn a_shell_reads_back_every_word() {
         for word in ["it's $(x) `y` !z", "two\nlines", "é \x1b]0;title\x07", "", "~"] {
             assert!(!quoted(word).contains('\x1b'));

@@ -83,10 +83,8 @@ impl World {
     pub fn with_more_fixtures() -> Self {
         let (world, list) = (Self::new(), ".local/share/crush/projects.json");
         world.copy(checkout().join("fixtures/more/home"), "");
-        world.write(
-            list,
-            fs::read_to_string(world.path(list)).unwrap().replace("/home/dev", world.home().to_str().unwrap()),
-        );
+        let home = world.home().to_str().unwrap().replace('\\', "/");
+        world.write(list, fs::read_to_string(world.path(list)).unwrap().replace("/home/dev", &home));
         world
     }
 
