@@ -14,7 +14,8 @@ struct StandIn(Child);
 
 /// Starts one in `Work\Shop`. It is the only process that the world sees.
 fn start(world: &mut World, name: &str) -> StandIn {
-    let program = format!("bin/{name}.exe");
+    // Wine's cmd would find the flag `/c` in `bin/claude.exe`.
+    let program = format!(r"bin\{name}.exe");
     world.copy(Path::new(&std::env::var_os("SystemRoot").unwrap()).join("System32/cmd.exe"), &program);
     world.write("Work/Shop/README", "");
     let mut command = world.program(world.path(program));
