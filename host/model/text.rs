@@ -4,9 +4,7 @@ use std::borrow::Cow;
 
 /// Text without terminal escapes, or any control character but newline and tab.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    // Only these bytes start such a character, and the test on bytes is many times faster.
-    let is_suspect = |byte: u8| !(b' '..0x7f).contains(&byte) && matches!(byte, ..0x80 | 0xc2 | 0xe2);
-    if !text.bytes().enumerate().any(|(at, byte)| is_suspect(byte) && text[at..].starts_with(is_control)) {
+    if !has_control(text) {
         return Cow::Borrowed(text);
     }
     // Stripped piece by piece, so that an escape left open swallows at most the rest of its line, and tabs survive.
@@ -68,6 +66,17 @@ pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
     format!("line {}: {}", before.matches('\n').count() + 1, one_line(error.message()))
 }
 
+fn has_control(text: &str) -> bool {
+    const BLOCK: usize = 64;
+    // Only these bytes start such a character. Without branches, a block of them is tested at once.
+    let is_suspect =
+        |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
+    let blocks = (0..).step_by(BLOCK).zip(text.as_bytes().chunks(BLOCK));
+    blocks.filter(|(_, block)| block.iter().fold(false, |any, &byte| any | is_suspect(byte))).any(|(start, block)| {
+        (start..).zip(block).any(|(at, &it)| is_suspect(it) && text[at..].starts_with(is_control))
+    })
+}
+
 /// Controls, and the marks that reorder text and so can disguise it.
 fn is_control(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -81,5 +90,12 @@ mod tests {
     fn escapes_and_controls_go_and_text_stays() {
         assert_eq!(printable("\x1b[31mred\x1b[0m\tcafé\r\n\u{9b}2J\u{202e}→"), "red\tcafé\n2J→");
         assert_eq!(printable("a\x1b]52;c;never closed\nnext"), "a\nnext");
+    }
+
+    #[test]
+    fn every_control_is_found_wherever_it_stands() {
+        for (c, before) in ('\0'..='\u{2100}').flat_map(|c| [0, 62, 63, 64].map(|before| (c, before))) {
+            assert_eq!(has_control(&format!("{}{c}é", "a".repeat(before))), is_control(c), "{c:?} after {before}");
+        }
     }
 }
