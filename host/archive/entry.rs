@@ -81,6 +81,11 @@ pub struct Data {
     file: Option<File>,
 }
 
+/// An entry's stamps, given that of its file with a suffix.
+pub(super) fn stamps(of_file: impl Fn(&str) -> Option<Stamp>) -> Option<[Stamp; 2]> {
+    Some([of_file(HEAD)?, DATA.into_iter().find_map(of_file).unwrap_or_default()])
+}
+
 impl Entry {
     pub(super) fn new(folder: PathBuf, name: Name) -> Self {
         Self { folder, name }
@@ -101,7 +106,7 @@ impl Entry {
 
     /// The stamps of its head and its data; none without a head. Any write to either changes them.
     pub fn stamps(&self) -> Option<[Stamp; 2]> {
-        Some([disk::stamp(self.path())?, DATA.iter().find_map(|it| disk::stamp(self.file(it))).unwrap_or_default()])
+        stamps(|suffix| disk::stamp(self.file(suffix)))
     }
 
     /// None if there is no such entry.

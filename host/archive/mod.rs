@@ -10,10 +10,12 @@ mod tests;
 mod writer;
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, DirEntry, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
+
+use rustc_hash::FxHashMap;
 
 pub use entry::{Chunk, Data, Entry, Head, KeptFile};
 pub use name::Name;
@@ -24,6 +26,7 @@ use crate::disk;
 use crate::model::manifest::check_id;
 use crate::model::record::{FORMAT, Record};
 use crate::model::session::twin_id;
+use crate::model::source::Stamp;
 use crate::model::time::Time;
 
 /// What the file `FORMAT` says before its number.
@@ -46,6 +49,9 @@ pub enum Shelf {
     /// Files that hold several sessions.
     Shared,
 }
+
+/// Entries, each with its [stamps](Entry::stamps).
+pub type Stamps = FxHashMap<Name, [Stamp; 2]>;
 
 /// The right to write. The system takes it back when the process ends, however that happens.
 pub struct Lock(File);
@@ -149,6 +155,15 @@ impl Archive {
         Ok(files.iter().filter_map(|file| Name::parse(file.strip_suffix(entry::HEAD)?)).collect())
     }
 
+    pub fn stamps(&self, shelf: Shelf, agent: &str) -> Result<Stamps> {
+        let files = read_folder(&self.folder(shelf, agent), |file| (name_of(file), disk::listed_stamp(file)))?;
+        let files = FxHashMap::from_iter(files.iter().filter_map(|(file, stamp)| Some((file.as_str(), (*stamp)?))));
+        let stamped = |name: &str| {
+            Some((Name::parse(name)?, entry::stamps(|suffix| files.get(&*[name, suffix].concat()).copied())?))
+        };
+        Ok(files.keys().filter_map(|file| stamped(file.strip_suffix(entry::HEAD)?)).collect())
+    }
+
     pub fn entry(&self, shelf: Shelf, agent: &str, name: &Name) -> Entry {
         Entry::new(self.folder(shelf, agent), name.clone())
     }
@@ -227,12 +242,18 @@ impl Shelf {
 
 /// The names in a folder, which need not exist.
 fn list(folder: &Path) -> Result<Vec<String>> {
-    let names =
-        |entries: fs::ReadDir| entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect();
-    match fs::read_dir(folder).and_then(names) {
+    read_folder(folder, name_of)
+}
+
+fn read_folder<T>(folder: &Path, read: impl Fn(&DirEntry) -> T) -> Result<Vec<T>> {
+    match fs::read_dir(folder).and_then(|files| files.map(|file| Ok(read(&file?))).collect()) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
-        names => names.map_err(unreadable(folder)),
+        all => all.map_err(unreadable(folder)),
     }
+}
+
+fn name_of(file: &DirEntry) -> String {
+    file.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned())
 }
 
 /// Makes a folder two or three deep in the archive, for good.

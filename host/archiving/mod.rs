@@ -9,6 +9,7 @@ mod reconcile;
 mod restore;
 mod run;
 mod session;
+mod stock;
 mod turns;
 
 pub use check::check;
@@ -17,12 +18,11 @@ pub use folders::Folders;
 pub use forget::{forget, forget_copies};
 pub use restore::{Restored, restore};
 pub use run::Archiver;
+pub use stock::Stock;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::archive::{self, Archive, Name, Shelf};
-use crate::model::source::Stamp;
+use crate::archive::{self, Archive, Shelf, Stamps};
 
 /// What `agents archive` reports.
 #[derive(Debug, Default, Serialize)]
@@ -48,22 +48,19 @@ impl Report {
     /// How much the archive has, without reading any of it.
     pub fn of(archive: &Archive) -> archive::Result<Self> {
         let mut report = Self::default();
-        for shelf in Shelf::ALL {
-            for agent in archive.agents(shelf)? {
-                report.count(shelf, &survey(archive, shelf, &agent)?);
-            }
-        }
+        Shelf::ALL.into_iter().try_for_each(|shelf| report.count_shelf(archive, shelf))?;
         Ok(report)
     }
 
-    fn count(&mut self, shelf: Shelf, entries: &[(Name, [Stamp; 2])]) {
-        self.sessions += if shelf == Shelf::Sessions { entries.len() } else { 0 };
-        self.bytes += entries.iter().flat_map(|(_, stamps)| stamps).map(|stamp| stamp.size).sum::<u64>();
+    fn count_shelf(&mut self, archive: &Archive, shelf: Shelf) -> archive::Result<()> {
+        for agent in archive.agents(shelf)? {
+            self.count(shelf, &archive.stamps(shelf, &agent)?);
+        }
+        Ok(())
     }
-}
 
-/// An agent's entries, with the stamps of their files.
-fn survey(archive: &Archive, shelf: Shelf, agent: &str) -> archive::Result<Vec<(Name, [Stamp; 2])>> {
-    let stamped = |name| archive.entry(shelf, agent, &name).stamps().map(|stamps| (name, stamps));
-    Ok(archive.names(shelf, agent)?.into_par_iter().filter_map(stamped).collect())
+    fn count(&mut self, shelf: Shelf, entries: &Stamps) {
+        self.sessions += if shelf == Shelf::Sessions { entries.len() } else { 0 };
+        self.bytes += entries.values().flatten().map(|stamp| stamp.size).sum::<u64>();
+    }
 }

@@ -1,6 +1,6 @@
 //! Archiving every session that has changed: this thread reads the index, others read and compress, and more wait for the disk.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use rustc_hash::FxBuildHasher;
 
 use super::session::{self, Session, Update};
-use super::{Folders, Report, forget, survey};
+use super::{Folders, Report, Stock};
 use crate::adapters::{Adapter, Catalog, Instance};
 use crate::archive::{self, Archive, Lock, Name, Shelf};
 use crate::config::Settings;
@@ -57,39 +57,25 @@ struct Tally<'a> {
 
 impl Archiver<'_> {
     /// A session that cannot be read costs a warning. One that cannot be written costs an error, once all have been tried.
-    pub fn run(&self, warn: impl FnMut(Warning)) -> Result<Report> {
+    pub fn run(&self, Stock { report, sessions }: Stock, warn: impl FnMut(Warning)) -> Result<Report> {
         self.archive.start(self.lock)?;
-        let (mut report, mut due) = (Report::default(), Vec::new());
-        let mut agents = self.archive.agents(Shelf::Sessions)?;
-        agents.extend(self.catalog.adapters.iter().map(|adapter| adapter.id().to_owned()));
-        for agent in &agents {
-            let forgotten = self.archive.forgotten(agent)?;
-            // A `forget` may have been killed.
-            forget::remove(self.archive, self.lock, agent, &forgotten)?;
-            let (archive, mut entries) = (self.archive, Ok(Vec::new()));
-            let standings = rayon::in_place_scope(|threads| {
-                threads.spawn(|_| entries = survey(archive, Shelf::Sessions, agent));
-                self.index.standings(agent)
-            });
-            let entries = entries?;
-            report.count(Shelf::Sessions, &entries);
-            report.count(Shelf::Shared, &survey(self.archive, Shelf::Shared, agent)?);
-            let (Some(adapter), stamps) = (self.catalog.get(agent), HashMap::<_, _>::from_iter(entries)) else {
-                continue;
-            };
+        let mut due = Vec::new();
+        for adapter in &self.catalog.adapters {
+            let (forgotten, entries) = (self.archive.forgotten(adapter.id())?, sessions.get(adapter.id()));
             let is_due = |standing: &Standing| {
                 let name = Name::of(&standing.session_id);
-                !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps.get(&name)))
+                let stamps = entries.and_then(|entries| entries.get(&name));
+                !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps))
             };
-            due.extend(standings?.into_iter().filter(is_due).map(|standing| (adapter, standing)));
+            due.extend(self.index.standings(adapter.id())?.into_iter().filter(is_due).map(|it| (adapter, it)));
         }
         if due.is_empty() {
             return Ok(report);
         }
         let mut tally = self.carry_out(&due)?;
         tally.warnings.drain(..).for_each(warn);
-        for (shelf, agent) in Shelf::ALL.iter().flat_map(|shelf| agents.iter().map(move |agent| (shelf, agent))) {
-            self.archive.sync(*shelf, agent)?;
+        for adapter in &self.catalog.adapters {
+            Shelf::ALL.into_iter().try_for_each(|shelf| self.archive.sync(shelf, adapter.id()))?;
         }
         let finished = due.iter().filter(|(adapter, it)| !tally.unfinished.contains(&(adapter.id(), &it.session_id)));
         let marks = finished.map(|(adapter, standing)| {

@@ -11,7 +11,7 @@ use super::console::{say, say_error};
 use super::progress::Bar;
 use super::{Context, Exit};
 use crate::archive::{Archive, Lock};
-use crate::archiving::Report;
+use crate::archiving::{Report, Stock};
 use crate::model::text::counted;
 use crate::query::Needs;
 use crate::render::words;
@@ -68,8 +68,14 @@ fn update(archive: &Archive, lock: &Lock, context: &mut Context) -> Result<Repor
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())?;
     archive.note_run(context.env.now())?;
     // After the lock, so that what is written is no older than what is there.
-    let needs = Needs::history();
-    let report = context.read(&needs, |history| history.archive_all(lock, &Bar::of_sessions("Archiving")))?;
+    let report = std::thread::scope(|threads| {
+        let take = || Stock::take(archive, lock);
+        let mut early = Some(threads.spawn(take));
+        context.read(&Needs::history(), |history| {
+            let stock = early.take().map_or_else(take, |thread| thread.join().expect("it does not panic"))?;
+            history.archive_all(lock, stock, &Bar::of_sessions("Archiving"))
+        })
+    })?;
     background::clear_failure(&context.env);
     Ok(report)
 }

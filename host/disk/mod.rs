@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use projects::Projects;
 pub use repository::repository;
-pub use stamps::{database_stamp, restamp, sidecar, stamp, stamp_of, still_holds, with_log};
+pub use stamps::{database_stamp, listed_stamp, restamp, sidecar, stamp, stamp_of, still_holds, with_log};
 
 /// Opens a file that the walk has checked against the grants. If it has become a FIFO since, that does not block.
 pub fn open_without_waiting(path: impl AsRef<Path>) -> std::io::Result<File> {

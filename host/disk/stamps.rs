@@ -1,6 +1,6 @@
 //! Noticing that a file has changed, without reading it.
 
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -26,6 +26,13 @@ pub fn stamp_of(metadata: &Metadata) -> Stamp {
 /// None where there is no such file.
 pub fn stamp(path: impl AsRef<Path>) -> Option<Stamp> {
     path.as_ref().metadata().ok().as_ref().map(stamp_of)
+}
+
+/// The same for a file of a folder that is being listed, which spares the system finding that folder again.
+pub fn listed_stamp(file: &DirEntry) -> Option<Stamp> {
+    // A listing on Windows has the size and time that a file had when it was last closed.
+    let is_plain = !cfg!(windows) && file.file_type().is_ok_and(|kind| kind.is_file());
+    if is_plain { file.metadata().ok().as_ref().map(stamp_of) } else { stamp(file.path()) }
 }
 
 /// The same for a database, whose latest rows may be only in its write-ahead log.

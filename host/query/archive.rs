@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{History, QueryError, lookup};
 use crate::archive::{Archive, Lock, Name, Shelf};
-use crate::archiving::{self, Archiver, Report, Restored};
+use crate::archiving::{self, Archiver, Report, Restored, Stock};
 use crate::index::{Row, Selection};
 use crate::model::session::{Session, full_id, twin_id};
 use crate::model::text::counted;
@@ -32,10 +32,10 @@ pub struct Forgettable {
 
 impl History<'_> {
     /// Archives what has changed. Doing so twice does no harm.
-    pub fn archive_all(&self, lock: &Lock, progress: &dyn Progress) -> Result<Report> {
+    pub fn archive_all(&self, lock: &Lock, stock: Stock, progress: &dyn Progress) -> Result<Report> {
         let (archive, Self { settings, catalog, index, .. }) = (&Archive::of(self.env), self);
         let progress = &|done, total| progress.report(done, total);
-        Archiver { archive, lock, settings, catalog, index, progress }.run(|warning| self.warn(warning))
+        Archiver { archive, lock, settings, catalog, index, progress }.run(stock, |warning| self.warn(warning))
     }
 
     /// Reads the archive back. After damage, the next run compares every entry with its source.
