@@ -67,14 +67,24 @@ pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
 }
 
 fn has_control(text: &str) -> bool {
-    const BLOCK: usize = 64;
+    const BLOCK: usize = 32;
     // Only these bytes start such a character. Without branches, a block of them is tested at once.
     let is_suspect =
         |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2);
-    let blocks = (0..).step_by(BLOCK).zip(text.as_bytes().chunks(BLOCK));
-    blocks.filter(|(_, block)| block.iter().fold(false, |any, &byte| any | is_suspect(byte))).any(|(start, block)| {
-        (start..).zip(block).any(|(at, &it)| is_suspect(it) && text[at..].starts_with(is_control))
-    })
+    let has_one = |start: usize, bytes: &[u8]| {
+        (start..).zip(bytes).any(|(at, &byte)| is_suspect(byte) && text[at..].starts_with(is_control))
+    };
+    let (blocks, rest) = text.as_bytes().as_chunks::<BLOCK>();
+    for (place, block) in blocks.iter().enumerate() {
+        let mut suspects = 0;
+        for &byte in block {
+            suspects |= u8::from(is_suspect(byte));
+        }
+        if suspects != 0 && has_one(place * BLOCK, block) {
+            return true;
+        }
+    }
+    has_one(blocks.len() * BLOCK, rest)
 }
 
 /// Controls, and the marks that reorder text and so can disguise it.
@@ -94,7 +104,7 @@ mod tests {
 
     #[test]
     fn every_control_is_found_wherever_it_stands() {
-        for (c, before) in ('\0'..='\u{2100}').flat_map(|c| [0, 62, 63, 64].map(|before| (c, before))) {
+        for (c, before) in ('\0'..='\u{2100}').flat_map(|c| [0, 30, 31, 32].map(|before| (c, before))) {
             assert_eq!(has_control(&format!("{}{c}é", "a".repeat(before))), is_control(c), "{c:?} after {before}");
         }
     }
