@@ -1,9 +1,10 @@
 //! What ranking knows of English: which words say nothing, and which are forms of one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashSet;
 
 /// With what is left of contractions once they are cut at the apostrophe.
 const STOP_WORDS: &str = "a about after again all also am an and any are aren as at be because been before being both but \
@@ -28,7 +29,7 @@ const IRREGULAR: &str = "begin began begun,bind bound,break broke broken,bring b
     woman women,write wrote written";
 
 pub fn is_stop_word(word: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
+    static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_whitespace().collect());
     WORDS.contains(word)
 }
 

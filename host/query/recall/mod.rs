@@ -19,6 +19,7 @@ use super::{Filter, History, Needs, Request, request};
 use crate::config::Environment;
 use crate::fulltext::TextIndex;
 use crate::model::session::Session;
+use crate::redact;
 use crate::refresh::{Progress, Silent};
 use evidence::Examiner;
 use question::Question;
@@ -74,6 +75,8 @@ impl RecallRequest {
         if let Some(far) = history.far {
             return far.recall(history, self);
         }
+        // On another core, while this one ranks.
+        rayon::spawn(redact::warm_up);
         let criteria = self.filter.criteria(history, true)?;
         history.with_text(&self.filter.agents, progress, |text| {
             self.best(history, text, &View::new(history, text, &criteria)?)

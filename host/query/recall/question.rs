@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::period;
 use crate::config::Environment;
@@ -32,7 +33,7 @@ pub struct Question {
     /// The days that it names.
     pub period: Option<Range<Time>>,
     /// Each form's term, and what it counts for.
-    pub meanings: HashMap<String, (usize, f32)>,
+    pub meanings: FxHashMap<String, (usize, f32)>,
 }
 
 pub struct Term {
@@ -75,7 +76,7 @@ impl Question {
         neighbours.sort_unstable();
         neighbours.dedup();
         find_forms(&mut terms, text)?;
-        let mut meanings = HashMap::<String, (usize, f32)>::new();
+        let mut meanings = FxHashMap::<String, (usize, f32)>::default();
         for (place, (form, share)) in
             terms.iter().enumerate().flat_map(|(at, it)| it.forms.iter().map(move |form| (at, form)))
         {

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
+use std::sync::mpsc;
 
 use anyhow::Result;
 
 use super::question::{Question, Term};
-use crate::fulltext::{Heading, SAID, TextIndex};
+use crate::fulltext::{Heading, SAID, StretchId, TextIndex};
 use crate::model::time::Time;
 use crate::query::text::View;
 
@@ -55,6 +56,24 @@ struct Norms(Vec<(f32, f32)>);
 impl Ranking {
     pub fn new(text: &TextIndex, view: &View, question: &Question) -> Result<Self> {
         let (stretches, spans) = originals(text, view)?;
+        let (sender, receiver) = mpsc::sync_channel(1);
+        // One term is scored while the next is read.
+        let mut ranking = std::thread::scope(|threads| {
+            let scoring = threads.spawn(|| Self::of_terms(view, stretches, spans, question.terms.iter().zip(receiver)));
+            question.terms.iter().try_for_each(|term| postings(text, term).map(|all| _ = sender.send(all)))?;
+            drop(sender);
+            anyhow::Ok(scoring.join().expect("it does not panic"))
+        })?;
+        question.period.iter().for_each(|period| ranking.favour(view, period));
+        Ok(ranking)
+    }
+
+    fn of_terms<'a>(
+        view: &View,
+        stretches: Vec<Option<Heading>>,
+        spans: Vec<Range<usize>>,
+        terms: impl Iterator<Item = (&'a Term, Postings)>,
+    ) -> Self {
         let size = |at: usize| stretches[at].as_ref().map_or((0.0, 0.0), |it| (it.weight as f32, it.output as f32));
         let sum = |span: Range<usize>| span.map(size).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         let pairs = || spans.iter().flat_map(|span| span.clone().map(|at| at..span.end.min(at + 2)));
@@ -63,8 +82,15 @@ impl Ranking {
 
         let (mut own, mut by_pair) = (vec![(0.0, 0.0); stretches.len()], vec![0.0; stretches.len()]);
         let (mut sessions, mut rarities) = (vec![0.0; spans.len()], Vec::new());
-        for term in &question.terms {
-            let found = presence(text, view, term, &stretches, &spans)?;
+        let mut found = vec![Presence::default(); stretches.len()];
+        for (term, postings) in terms {
+            found.fill(Presence::default());
+            for (StretchId { session, place }, presence) in postings {
+                let at = view.find(session).and_then(|member| spans[member].clone().nth(place));
+                at.into_iter()
+                    .filter(|&at| stretches[at].is_some())
+                    .for_each(|at| found[at] = found[at].and(&presence));
+            }
             let within = |span: Range<usize>| found[span].iter().fold(Presence::default(), Presence::and);
             let in_sessions = Vec::from_iter(spans.iter().cloned().map(within));
             let (rarity, of_session) =
@@ -79,9 +105,7 @@ impl Ranking {
             }
             rarities.push(rarity);
         }
-        let mut ranking = Self { stretches, spans, own, pairs: by_pair, sessions, rarities };
-        question.period.iter().for_each(|period| ranking.favour(view, period));
-        Ok(ranking)
+        Self { stretches, spans, own, pairs: by_pair, sessions, rarities }
     }
 
     /// The heads of the families that have any term, with their scores, best first and then newest first.
@@ -160,22 +184,15 @@ fn inverse_frequency(holders: f32, count: usize) -> f32 {
     ((count as f32 + 1.0) / (holders.max(1.0).min(count as f32) + 0.5)).ln()
 }
 
-fn presence(
-    text: &TextIndex,
-    view: &View,
-    term: &Term,
-    stretches: &[Option<Heading>],
-    spans: &[Range<usize>],
-) -> Result<Vec<Presence>> {
-    let mut found = vec![Presence::default(); stretches.len()];
+/// Where any form of a term is, once for each form.
+type Postings = Vec<(StretchId, Presence)>;
+
+fn postings(text: &TextIndex, term: &Term) -> Result<Postings> {
+    let mut found = Vec::new();
     for &(ref form, share) in &term.forms {
         let _ = text.each_posting(form, |posting| {
-            let at =
-                view.find(posting.stretch.session).and_then(|member| spans[member].clone().nth(posting.stretch.place));
-            if let Some(at) = at.filter(|&at| stretches[at].is_some() && !posting.is_screened) {
-                let said = share * f32::from(posting.weight) / f32::from(SAID);
-                found[at] = found[at].and(&Presence { said, share });
-            }
+            let said = share * f32::from(posting.weight) / f32::from(SAID);
+            found.extend((!posting.is_screened).then_some((posting.stretch, Presence { said, share })));
             ControlFlow::Continue(())
         })?;
     }
