@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, FileType, Metadata};
+use std::fs::{self, DirEntry, FileType, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,9 @@ const PROJECT_DEPTH: usize = 4;
 
 /// Folders that hold no project of the user's, and can be vast.
 const NOT_PROJECTS: [&str; 3] = ["node_modules", "target", "vendor"];
+
+/// How many files of a folder one thread takes at a time. Most people have most of their sessions in one project.
+const SHARE: usize = 64;
 
 #[derive(Default)]
 pub struct Found {
@@ -119,27 +122,21 @@ impl Walk<'_> {
 
     fn folder(&self, folder: &Path, cursors: &[Cursor], route: &Route) -> Found {
         let mut found = Found::default();
-        let mut below = Vec::new();
-        let mut visit = |name: &OsStr, kind: FileType, stat: &dyn Fn() -> io::Result<Metadata>| {
-            let stat_target = || if kind.is_symlink() { folder.join(name).metadata() } else { stat() };
-            if kind.is_dir() || (kind.is_symlink() && stat_target().is_ok_and(|target| target.is_dir())) {
+        let (mut below, mut plain) = (Vec::new(), Vec::new());
+        let grant_of = |name: &OsStr| cursors.iter().find(|(grant, at)| grant.glob.ends_with(at, name)).map(|it| it.0);
+        let is_linked = !route.links.is_empty();
+        let mut visit = |name: &OsStr, kind: FileType| {
+            let stat = || folder.join(name).metadata();
+            if kind.is_dir() || (kind.is_symlink() && stat().is_ok_and(|target| target.is_dir())) {
                 below.extend(enter(folder, name, kind, cursors, route));
-            } else if let Some((grant, _)) =
-                cursors.iter().find(|(grant, positions)| grant.glob.ends_with(positions, name))
-            {
-                self.file(
-                    grant,
-                    folder.join(name),
-                    stat_target(),
-                    kind.is_symlink() || !route.links.is_empty(),
-                    &mut found,
-                );
+            } else if let Some(grant) = grant_of(name) {
+                self.file(grant, folder.join(name), stat(), kind.is_symlink() || is_linked, &mut found);
             }
         };
         let listed = match literal_names(cursors) {
             Some(names) => names.into_iter().try_for_each(|name| match folder.join(name).symlink_metadata() {
                 Ok(metadata) => {
-                    visit(name.as_ref(), metadata.file_type(), &|| Ok(metadata.clone()));
+                    visit(name.as_ref(), metadata.file_type());
                     Ok(())
                 }
                 Err(error) if is_absent(&error) => Ok(()),
@@ -148,9 +145,11 @@ impl Walk<'_> {
             None => fs::read_dir(folder).and_then(|mut entries| {
                 entries.try_for_each(|entry| {
                     let entry = entry?;
-                    // A listing on Windows has the size and time that a file had when it was last closed.
-                    let stat = || if cfg!(windows) { entry.path().symlink_metadata() } else { entry.metadata() };
-                    visit(&entry.file_name(), entry.file_type()?, &stat);
+                    match entry.file_type()? {
+                        // A listing on Windows has the size and time that a file had when it was last closed.
+                        kind if kind.is_file() && !cfg!(windows) => plain.push(entry),
+                        kind => visit(&entry.file_name(), kind),
+                    }
                     Ok(())
                 })
             }),
@@ -159,6 +158,17 @@ impl Walk<'_> {
         if let Some(error) = listed.err().filter(|error| !is_absent(error) && self.in_project.is_empty()) {
             found.warn(self.adapter, folder, format!("cannot be read: {error}"));
         }
+        let stat = |files: &[DirEntry]| {
+            let mut found = Found::default();
+            for (file, name) in files.iter().map(|file| (file, file.file_name())) {
+                let Some(grant) = grant_of(&name) else { continue };
+                self.file(grant, folder.join(name), file.metadata(), is_linked, &mut found);
+            }
+            found
+        };
+        found = found.join(plain.par_chunks(SHARE).map(stat).reduce(Found::default, Found::join));
+        // They hold the folder open.
+        drop(plain);
         if below.is_empty() {
             return found;
         }
