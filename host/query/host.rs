@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::far::Far;
-use super::{History, Needs, QueryError, lookup};
+use super::{History, Needs, QueryError, lookup, prices};
 use crate::adapters::{Adapter, Catalog};
 use crate::config::Settings;
 use crate::index::{Fault, Index};
@@ -33,6 +33,8 @@ pub struct Answer<T> {
 
 impl Host {
     pub fn open(settings: Arc<Settings>) -> Self {
+        // The other cores are idle until the walk.
+        rayon::spawn(prices::warm_up);
         Self {
             catalog: Catalog::load(&settings),
             index: Index::open(&settings.env.cache_dir()),

@@ -36,6 +36,11 @@ struct BuiltIn {
 static BUILT_IN: LazyLock<BuiltIn> =
     LazyLock::new(|| toml::from_str(include_str!("prices.toml")).expect("the tests read this table"));
 
+/// Reads the built-in prices, which otherwise their first use does.
+pub(super) fn warm_up() {
+    LazyLock::force(&BUILT_IN);
+}
+
 /// The day on which the built-in prices were taken.
 pub fn date() -> &'static str {
     &BUILT_IN.date
