@@ -68,10 +68,10 @@ impl Files {
         self.grants.allow(&self.in_projects, Path::new(path), usage)
     }
 
-    /// Opens the source of a scan, and says how it is now.
-    pub fn open_source(&mut self, path: &str) -> Result<Stamp, Refusal> {
+    /// Opens the source of a scan, and says how it is now. If `is_hashed`, reading it also takes its fingerprint.
+    pub fn open_source(&mut self, path: &str, is_hashed: bool) -> Result<Stamp, Refusal> {
         let (file, metadata) = self.open(path)?;
-        self.source = Some(SourceFile::new(path, file, metadata.len()));
+        self.source = Some(SourceFile::new(path, file, metadata.len(), is_hashed));
         Ok(disk::stamp_of(&metadata))
     }
 

@@ -14,6 +14,8 @@ pub struct SourceFile {
     /// Reads stop here, so that a scan matches the stamp however the file grows meanwhile.
     size: u64,
     fingerprint: Mutex<Fingerprint>,
+    /// Whether its fingerprint is going to be asked for.
+    is_hashed: bool,
     is_unsettled: AtomicBool,
 }
 
@@ -25,8 +27,9 @@ pub struct Stretch {
 }
 
 impl SourceFile {
-    pub fn new(path: &str, file: File, size: u64) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), file, size, fingerprint: Mutex::default(), is_unsettled: false.into() })
+    pub fn new(path: &str, file: File, size: u64, is_hashed: bool) -> Arc<Self> {
+        let (fingerprint, is_unsettled) = Default::default();
+        Arc::new(Self { path: path.to_owned(), file, size, fingerprint, is_hashed, is_unsettled })
     }
 
     /// Up to `length` bytes from `offset`.
@@ -44,6 +47,12 @@ impl SourceFile {
         self.is_unsettled.load(Ordering::Relaxed)
     }
 
+    fn feed(&self, offset: u64, bytes: &[u8]) {
+        if self.is_hashed {
+            self.hasher().feed(offset, bytes);
+        }
+    }
+
     fn hasher(&self) -> MutexGuard<'_, Fingerprint> {
         self.fingerprint.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -57,13 +66,13 @@ impl Stretch {
         #[cfg(not(unix))]
         let filled = io::Seek::seek(&mut &self.source.file, io::SeekFrom::Start(self.offset))
             .and_then(|_| io::Read::read_exact(&mut &self.source.file, buffer));
-        filled.inspect(|()| self.source.hasher().feed(self.offset, buffer)).is_ok()
+        filled.inspect(|()| self.source.feed(self.offset, buffer)).is_ok()
     }
 
     /// As much of it as the file still has.
     pub fn read(&self) -> io::Result<Vec<u8>> {
         read_at(&self.source.file, self.offset, self.length)
-            .inspect(|bytes| self.source.hasher().feed(self.offset, bytes))
+            .inspect(|bytes| self.source.feed(self.offset, bytes))
             .inspect_err(|error| _ = self.source.is_unsettled.fetch_or(disk::may_pass(error), Ordering::Relaxed))
     }
 }
@@ -76,7 +85,7 @@ mod tests {
     fn it_ends_where_it_was_stamped_and_a_file_that_shrinks_gives_what_is_left() {
         let mut file = tempfile::tempfile().unwrap();
         io::Write::write_all(&mut file, b"stamped, and grown").unwrap();
-        let (source, mut buffer) = (SourceFile::new("file", file, 7), [0; 7]);
+        let (source, mut buffer) = (SourceFile::new("file", file, 7, true), [0; 7]);
         let whole = source.stretch(0, 100);
         assert!(whole.length == 7 && whole.fill(&mut buffer) && buffer == *b"stamped");
         assert_eq!(source.fingerprint(7).unwrap(), crc32fast::hash(b"stamped"));

@@ -10,6 +10,12 @@ use crate::index::{Comparison, Index, Result, Scanned};
 use crate::model::source::Source;
 use crate::model::warning::Warning;
 
+/// Where an agent has more new sources than this, they are history, and hardly any of them will grow.
+const MANY: usize = 200;
+
+/// Such a source gets no checkpoint if it is shorter than this. Should it grow, reading it again takes milliseconds, once.
+const SHORT: u64 = 4 << 20;
+
 pub struct Plan<'a> {
     index: &'a Index,
     holdings: &'a Holdings,
@@ -26,8 +32,9 @@ impl<'a> Plan<'a> {
 
     pub fn add(&mut self, adapter: &'a Arc<Adapter>, Comparison { unsure, gone }: Comparison) -> Result<()> {
         self.gone.extend(gone.into_iter().map(|path| (adapter.id(), path)));
-        let first = self.jobs.len();
+        let (first, are_many) = (self.jobs.len(), unsure.iter().filter(|(_, known)| known.is_none()).count() > MANY);
         for (source, known) in unsure {
+            let may_grow = !are_many || known.is_some() || source.is_database || source.stamp.size >= SHORT;
             let earlier = match known {
                 Some(known) if known.stamp == source.stamp && known.dependencies.iter().all(disk::still_holds) => {
                     self.warn(adapter, &source, known.warnings);
@@ -37,7 +44,7 @@ impl<'a> Plan<'a> {
                 None => None,
             };
             let earlier = earlier.and_then(|(revision, bytes)| Some((revision, postcard::from_bytes(&bytes?).ok()?)));
-            self.jobs.push(Job { adapter, source, earlier });
+            self.jobs.push(Job { adapter, source, earlier, may_grow });
         }
         scanners::order(&mut self.jobs[first..]);
         Ok(())
@@ -70,7 +77,7 @@ impl<'a> Plan<'a> {
                 if is_passing || batch.store(job.adapter.id(), scanned(job, scan, self.holdings))? {
                     self.warn(job.adapter, &job.source, messages);
                 } else {
-                    self.jobs.push(Job { adapter: job.adapter, source: job.source.clone(), earlier: None });
+                    self.jobs.push(Job { source: job.source.clone(), earlier: None, ..*job });
                 }
             }
             batch.finish()

@@ -33,6 +33,8 @@ pub struct Job<'a> {
     pub source: Source,
     /// The revision of its row, and what can be carried on from.
     pub earlier: Option<(i64, Checkpoint)>,
+    /// Whether it is worth a checkpoint.
+    pub may_grow: bool,
 }
 
 /// Puts one adapter's jobs in the order in which they are best done.
@@ -89,7 +91,10 @@ impl<'a, 'job> Queue<'a, 'job> {
             }
             current.take_if(|instance| !Arc::ptr_eq(instance.adapter(), job.adapter));
             let instance = current.get_or_insert_with(|| Instance::new(job.adapter.clone()));
-            let scan = instance.scan(&job.source, job.earlier.as_ref().map(|(_, checkpoint)| checkpoint));
+            let scan = match job.may_grow {
+                true => instance.scan(&job.source, job.earlier.as_ref().map(|(_, checkpoint)| checkpoint)),
+                false => instance.scan_once(&job.source),
+            };
             if let Err(Failure::Adapter(message)) = &scan.outcome {
                 failures().insert(job.adapter.id(), job.adapter.warning(message));
                 continue;

@@ -41,6 +41,15 @@ impl Scan {
 impl Instance {
     /// Scans a source, carrying on from `checkpoint` if the file has only grown since.
     pub fn scan(&mut self, source: &Source, checkpoint: Option<&Checkpoint>) -> Scan {
+        self.scan_from(source, checkpoint, true)
+    }
+
+    /// Scans a source from its start, more quickly, and leaves nothing to carry on from.
+    pub fn scan_once(&mut self, source: &Source) -> Scan {
+        self.scan_from(source, None, false)
+    }
+
+    fn scan_from(&mut self, source: &Source, checkpoint: Option<&Checkpoint>, saves: bool) -> Scan {
         let start = std::time::Instant::now();
         let fresh = || Scan {
             source: source.clone(),
@@ -53,7 +62,7 @@ impl Instance {
         let (mut scan, mut rows, mut has_begun) = (fresh(), 0, false);
         let outcome = self.call(&[Path::new(&source.root)], |running, adapter| {
             (scan, has_begun) = (fresh(), true);
-            let outcome = running.scan(adapter, &mut scan, checkpoint);
+            let outcome = running.scan(adapter, &mut scan, checkpoint, saves);
             scan.dependencies = running.store.data_mut().imports.dependencies(&source.path);
             rows = running.store.data().imports.rows_read;
             outcome
@@ -83,11 +92,12 @@ impl Running {
         adapter: &Adapter,
         scan: &mut Scan,
         checkpoint: Option<&Checkpoint>,
+        saves: bool,
     ) -> wasmtime::Result<Result<Vec<Change>, Failure>> {
         let guest = self.store.data_mut();
         let source = &mut scan.source;
         if !source.is_database {
-            match guest.imports.files.open_source(&source.path) {
+            match guest.imports.files.open_source(&source.path, saves) {
                 Ok(stamp) => source.stamp = stamp,
                 Err(refusal) => {
                     return Ok(Err(Failure::Lasting(format!("cannot be read: {}", refusal.explain(adapter.id())))));
@@ -135,7 +145,7 @@ impl Running {
         let (files, stamp) = (&mut self.store.data_mut().imports.files, scan.source.stamp);
         let followed = followed.into_iter().filter(|(name, _)| name == "follows").map(|(_, path)| path).collect();
         scan.checkpoint =
-            state.filter(|_| unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
+            state.filter(|_| saves && unnamed == 0).map(|state| Checkpoint::new(state, &scan.source, followed, files));
         // A result that rests on a failed read must not outlive the failure.
         if !files.is_settled() {
             (scan.source.stamp, scan.checkpoint) = (Stamp { version: 0, ..stamp }, None);
