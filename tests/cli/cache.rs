@@ -212,3 +212,19 @@ fn only_adapters_with_data_are_compiled_and_damaged_code_is_not_run() {
     assert_eq!(world.sessions().len(), 2);
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&world.path("own/agents").metadata().unwrap()) & 0o777, 0o700);
 }
+
+#[test]
+fn one_of_many_new_files_is_read_whole_once_more_and_then_from_where_it_ended() {
+    let world = World::new();
+    (0..201).for_each(|number| Chat::short(&format!("chat{number}")).save(&world));
+    assert_eq!(world.sessions().len(), 201);
+    let mut chat = Chat::short("chat7");
+    for how in ["(whole)", "(resumed)"] {
+        let known = chat.text().len();
+        chat = chat.talk();
+        world.append(chat.path(), &chat.text()[known..]);
+        let trace = world.run(&["list", "-v"]).stderr;
+        assert!(trace.matches("scanned").count() == 1 && trace.contains(how), "{trace}");
+        assert_as_with_an_empty_cache(&world);
+    }
+}
