@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::session::{self, Session, Update};
 use super::{Folders, Report, Stock};
 use crate::adapters::{Adapter, Catalog, Instance};
-use crate::archive::{self, Archive, Lock, Name, Shelf};
+use crate::archive::{self, Archive, Lock, Name, Shelf, Stamps};
 use crate::config::Settings;
 use crate::disk::Projects;
 use crate::index::{Holder, Index, Standing};
@@ -61,13 +61,7 @@ impl Archiver<'_> {
         self.archive.start(self.lock)?;
         let mut due = Vec::new();
         for adapter in &self.catalog.adapters {
-            let (forgotten, entries) = (self.archive.forgotten(adapter.id())?, sessions.get(adapter.id()));
-            let is_due = |standing: &Standing| {
-                let name = Name::of(&standing.session_id);
-                let stamps = entries.and_then(|entries| entries.get(&name));
-                !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps))
-            };
-            due.extend(self.index.standings(adapter.id())?.into_iter().filter(is_due).map(|it| (adapter, it)));
+            due.extend(self.due(adapter, sessions.get(adapter.id()))?.into_iter().map(|it| (adapter, it)));
         }
         if due.is_empty() {
             return Ok(report);
@@ -92,6 +86,26 @@ impl Archiver<'_> {
                 Ok(Report { added: tally.report.added, updated: tally.report.updated, ..Report::of(self.archive)? })
             }
         }
+    }
+
+    /// One number tells that an agent has none, so that time follows the agents that are in use.
+    fn due(&self, adapter: &Adapter, entries: Option<&Stamps>) -> Result<Vec<Standing>> {
+        let (Some(change), noted) = self.index.standing_of_all(adapter.id())? else { return Ok(Vec::new()) };
+        let of_entries = entries.into_iter().flatten().fold(0, |all, entry| all ^ FxBuildHasher.hash_one(entry));
+        let of_all = FxBuildHasher.hash_one((change, &adapter.component.hash, of_entries)) as i64;
+        if noted == Some(of_all) {
+            return Ok(Vec::new());
+        }
+        let (forgotten, mut due) = (self.archive.forgotten(adapter.id())?, self.index.standings(adapter.id())?);
+        due.retain(|standing| {
+            let name = Name::of(&standing.session_id);
+            let stamps = entries.and_then(|entries| entries.get(&name));
+            !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps))
+        });
+        if due.is_empty() {
+            self.index.note_all_archived(adapter.id(), of_all)?;
+        }
+        Ok(due)
     }
 
     fn carry_out<'a>(&self, due: &'a [Due]) -> Result<Tally<'a>> {

@@ -26,6 +26,14 @@ pub struct Holder {
 }
 
 impl Index {
+    /// The last change to any of an agent's sessions, and what was last [noted](Self::note_all_archived) of them all.
+    pub fn standing_of_all(&self, agent: &str) -> Result<(Option<i64>, Option<i64>)> {
+        let mut statement = self.db.prepare_cached(
+            "SELECT (SELECT max(+id) FROM changes WHERE scope = ?1), (SELECT archived_mark FROM scopes WHERE id = ?1)",
+        )?;
+        Ok(statement.query_row([self.scope(agent)], |row| row.try_into())?)
+    }
+
     pub fn standings(&self, agent: &str) -> Result<Vec<Standing>> {
         let mut statement = self.db.prepare_cached(
             "SELECT session, version, mark FROM sessions LEFT JOIN archived USING (scope, session)
@@ -87,8 +95,12 @@ impl Index {
         Ok(transaction.commit()?)
     }
 
+    pub fn note_all_archived(&self, agent: &str, mark: i64) -> Result<()> {
+        Ok(self.db.execute("UPDATE scopes SET archived_mark = ? WHERE id = ?", (mark, self.scope(agent))).map(drop)?)
+    }
+
     /// Has every session compared with its entry again.
     pub fn doubt_archive(&self) -> Result<()> {
-        Ok(self.db.execute_batch("DELETE FROM archived")?)
+        Ok(self.db.execute_batch("DELETE FROM archived; UPDATE scopes SET archived_mark = NULL")?)
     }
 }

@@ -14,7 +14,9 @@ CREATE TABLE scopes (
     -- How often a session has lost its last source, which may leave it to the archive.
     losses INTEGER NOT NULL DEFAULT 0,
     -- A hash of that count and of the archive's folder, as they were when `records` was last made to agree with them.
-    records_mark INTEGER NOT NULL DEFAULT 0
+    records_mark INTEGER NOT NULL DEFAULT 0,
+    -- A hash of its last change and of all its entries, as they were when none of its sessions was left to archive.
+    archived_mark INTEGER
 );
 
 -- What the last scan of each source saw.

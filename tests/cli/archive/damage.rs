@@ -114,6 +114,23 @@ fn a_damaged_piece_is_named_costs_only_its_session_and_is_mended_from_the_source
 }
 
 #[test]
+fn after_runs_that_found_nothing_a_new_turn_a_lost_entry_and_a_failed_check_are_noticed() {
+    let world = archived(&[Chat::short("a"), Chat::short("b")]);
+    let rest = || assert_eq!([world.archive(), world.archive()], [(0, 0); 2]);
+    rest();
+    Chat::short("a").talk().save(&world);
+    assert_eq!(world.archive(), (0, 1));
+    rest();
+    world.remove(world.piece("b", ".head.zst"));
+    assert_eq!(world.archive(), (1, 0));
+    rest();
+    spoil(&world.piece("a", ".0.zst"));
+    assert_eq!(world.run(&["archive", "--check"]).status, 1);
+    assert_eq!(world.archive(), (0, 1));
+    assert_sound(&world);
+}
+
+#[test]
 fn damage_that_cannot_be_mended_is_told_and_can_be_forgotten() {
     let world = archived(&["a", "b", "c"].map(Chat::short));
     world.remove(".claude");
