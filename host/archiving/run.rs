@@ -103,7 +103,8 @@ impl Archiver<'_> {
             !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps))
         });
         if due.is_empty() {
-            self.index.note_all_archived(adapter.id(), of_all)?;
+            // It only spares the next run this work.
+            self.index.note_all_archived(adapter.id(), of_all).ok();
         }
         Ok(due)
     }

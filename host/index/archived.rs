@@ -96,11 +96,16 @@ impl Index {
     }
 
     pub fn note_all_archived(&self, agent: &str, mark: i64) -> Result<()> {
-        Ok(self.db.execute("UPDATE scopes SET archived_mark = ? WHERE id = ?", (mark, self.scope(agent))).map(drop)?)
+        // Not if they have been doubted since they were compared.
+        let sql =
+            "UPDATE scopes SET archived_mark = ?1 WHERE id = ?2 AND EXISTS (SELECT 1 FROM archived WHERE scope = ?2)";
+        Ok(self.db.execute(sql, (mark, self.scope(agent))).map(drop)?)
     }
 
     /// Has every session compared with its entry again.
     pub fn doubt_archive(&self) -> Result<()> {
-        Ok(self.db.execute_batch("DELETE FROM archived; UPDATE scopes SET archived_mark = NULL")?)
+        let transaction = self.write()?;
+        transaction.execute_batch("DELETE FROM archived; UPDATE scopes SET archived_mark = NULL")?;
+        Ok(transaction.commit()?)
     }
 }
