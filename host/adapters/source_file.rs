@@ -5,7 +5,6 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::disk;
 use crate::disk::fingerprint::{Fingerprint, read_at};
 
 pub struct SourceFile {
@@ -42,7 +41,7 @@ impl SourceFile {
         self.hasher().of(&self.file, size)
     }
 
-    /// Whether a read has failed in a way that may pass.
+    /// Whether a read has failed. The file is open, so the cause is in its file system, and may pass.
     pub fn is_unsettled(&self) -> bool {
         self.is_unsettled.load(Ordering::Relaxed)
     }
@@ -73,7 +72,7 @@ impl Stretch {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         read_at(&self.source.file, self.offset, self.length)
             .inspect(|bytes| self.source.feed(self.offset, bytes))
-            .inspect_err(|error| _ = self.source.is_unsettled.fetch_or(disk::may_pass(error), Ordering::Relaxed))
+            .inspect_err(|_| self.source.is_unsettled.store(true, Ordering::Relaxed))
     }
 }
 
