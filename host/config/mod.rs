@@ -1,5 +1,6 @@
 //! Everything that the user has set: the environment and its clock, `config.toml`, the trust list, the remotes and the global flags.
 
+mod board;
 mod clock;
 mod environment;
 mod file;
@@ -11,13 +12,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use board::Board;
 pub use clock::Clock;
 pub use environment::Environment;
 pub use file::Config;
 pub use remotes::{Remote, Remotes, SshAddress, Url, check_name};
 pub use trust::TrustList;
-
-use crate::model::board::Board;
 
 /// What one run of `agents` works from.
 #[derive(Clone, Debug)]

@@ -2,7 +2,6 @@
 //!
 //! The serialised forms of sessions and transcripts are the JSON of docs/json.md.
 
-pub mod board;
 pub mod copies;
 pub mod edit;
 pub mod forks;

@@ -4,16 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::transcript::{Block, Role, ToolCall, Turn};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Kind {
     Prompt,
     Reply,
     Thinking,
-    #[value(alias = "tool-input")]
     ToolInput,
-    #[value(alias = "tool-output")]
     ToolOutput,
     Title,
 }

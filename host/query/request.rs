@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::History;
 use crate::config::Environment;
 use crate::model::live::State;
+use crate::model::passage::Kind;
 
 pub trait Request {
     type Answer;
@@ -92,6 +93,20 @@ impl ValueEnum for State {
             Self::Ready => "At the prompt",
             Self::Idle => "Not running",
         }))
+    }
+}
+
+impl ValueEnum for Kind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Prompt, Self::Reply, Self::Thinking, Self::ToolInput, Self::ToolOutput, Self::Title]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::ToolInput => PossibleValue::new("tool_input").alias("tool-input"),
+            Self::ToolOutput => PossibleValue::new("tool_output").alias("tool-output"),
+            other => PossibleValue::new(other.label()),
+        })
     }
 }
 

@@ -23,6 +23,15 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+fn the_model_reads_no_file_clock_or_argument() {
+    let outside = Regex::new(r"\bfs::|::now\(\)|\bclap\b|\benv::").unwrap();
+    for file in sources(&checkout().join("host/model")).iter().filter(|file| !file.ends_with("tests.rs")) {
+        let text = fs::read_to_string(file).unwrap();
+        assert_eq!(outside.find(&text).map(|it| it.as_str()), None, "{}", file.display());
+    }
+}
+
+#[test]
 fn imports_point_down() {
     let (layers, import) = (layers(), Regex::new(r"\bcrate::(\w+|\{)").unwrap());
     let depth = |module: &str| layers.iter().position(|layer| layer.iter().any(|name| name == module));

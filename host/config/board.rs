@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use super::session::Session;
+use crate::model::session::Session;
 
 /// A machine that is followed speaks three times as often.
 const FRESH: Duration = Duration::from_secs(6);
