@@ -225,14 +225,15 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
 
 /// The commands that read sessions keep the archive up to date.
 fn keep_archive(command: Option<&Command>, context: &mut Context) {
-    use Command::{Blame, Doctor, List, Projects, Ps, Recall, Resume, Search, Serve, Show, Status, Usage, Watch};
+    use Command::*;
     let failure = match command {
-        None | Some(Serve(_) | Watch(_)) => {
+        None | Some(Serve(_) | Watch(_) | Mcp(_)) => {
             archive::keep_up_for_good(context.env.clone());
             archive::keep_up(&context.env)
         }
         Some(
-            List(_) | Projects(_) | Show(_) | Resume(_) | Search(_) | Recall(_) | Blame(_) | Usage(_) | Ps(_) | Doctor,
+            List(_) | Projects(_) | Show(_) | Resume(_) | Search(_) | Recall(_) | Blame(_) | Handoff(_) | Usage(_)
+            | Limits(_) | Ps(_) | Next | Doctor,
         ) => archive::keep_up(&context.env),
         // A prompt has no room for a warning.
         Some(Status(_)) => archive::keep_up(&context.env).and(None),

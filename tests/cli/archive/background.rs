@@ -19,6 +19,16 @@ fn until_there_is_an_archive_doctor_counts_what_will_be_deleted() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn the_commands_for_agents_start_a_run_too() {
+    for command in [&["mcp"][..], &["handoff", "a"], &["limits"]] {
+        let mut world = archived(&[]);
+        Chat::short("a").save(&world);
+        world.set("AGENTS_NOW", "2100-01-01T00:00:00Z").run(command);
+        crate::wait::eventually(|| (world.json(&["archive", "--check"])["sessions"] == 1).then_some(()));
+    }
+}
+
+#[test]
 fn a_command_starts_a_run_once_an_hour_and_does_not_wait_for_it() {
     let mut world = World::new();
     world.set("AGENTS_NOW", "2026-12-31T12:00:00Z").archive();
