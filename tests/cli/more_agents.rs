@@ -69,6 +69,28 @@ fn the_archive_keeps_them_all() {
 }
 
 #[test]
+fn clines_own_rows_are_neither_prompts_nor_replies() {
+    let world = World::new();
+    let row =
+        |role, text, metadata| json!({"role": role, "content": [{"type": "text", "text": text}], "metadata": metadata});
+    let messages = [
+        row("user", "Do it", json!({})),
+        row("assistant", "Overloaded", json!({"displayOnly": true, "displayRole": "error"})),
+        row("user", "Mode changed", json!({"displayOnly": true})),
+        row("user", "Continue from where you left off.", json!({"userRunSpan": 0, "displayRole": "system"})),
+        row("user", "So far", json!({"kind": "compaction_summary", "userRunSpan": 1})),
+        row("user", "<user_input mode=\"act\">[TASK RESUMPTION] Go on</user_input>", json!({})),
+    ];
+    world.write(".cline/data/sessions/a/a.messages.json", json!({"messages": messages}).to_string());
+    let shown = session(&world, "cline", "Do it");
+    let roles = Vec::from_iter(shown["turns"].as_array().unwrap().iter().map(|turn| &turn["role"]));
+    assert_eq!(
+        json!([roles, shown["prompts"]]),
+        json!([["user", "notice", "notice", "injected", "notice", "injected"], 1])
+    );
+}
+
+#[test]
 fn crush_counts_a_sub_agents_cost_once() {
     let world = World::with_more_fixtures();
     let database = rusqlite::Connection::open(world.path("work/shop/.crush/crush.db")).unwrap();

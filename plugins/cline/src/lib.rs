@@ -25,6 +25,9 @@ const PROFILE: Profile = Profile::ELSEWHERE.helpers(&[
 /// Where sessions lie below each kind of root.
 const PATTERNS: [&str; 3] = ["data/sessions/*/*.messages.json", "sessions/*/*.messages.json", "*/*.messages.json"];
 
+/// How the app's prompts start that have no other mark.
+const NUDGES: [&str; 2] = ["[TASK RESUMPTION]", "The user approved switching to act mode."];
+
 #[derive(Deserialize)]
 struct Conversation {
     messages: Vec<Lazy>,
@@ -39,6 +42,7 @@ struct Message {
     ts: Time,
     model_info: Value,
     metrics: Option<Usage>,
+    metadata: Value,
 }
 
 struct Cline;
@@ -95,11 +99,21 @@ fn begin(manifest: &Value, out: &mut Recorder) {
     out.forked_at(Time::of(&fork["forkedAt"]));
 }
 
-fn record_message(Message { id, role, content, ts, model_info, metrics }: &Message, out: &mut Recorder) {
+fn record_message(Message { id, role, content, ts, model_info, metrics, metadata }: &Message, out: &mut Recorder) {
     out.at(*ts);
-    if role != "assistant" {
+    // The app's own rows have a role too, but nobody said them.
+    if metadata["displayRole"] == "error" {
+        return out.failed(&content.text());
+    } else if metadata["displayOnly"] == true {
+        return out.notice(&content.text());
+    } else if metadata["kind"] == "compaction_summary" {
+        return out.compacted(&content.text());
+    } else if role != "assistant" {
         content.tool_results().for_each(|result| record_result(result, out));
-        return content.record_prompt(&[], out, |out, text| out.prompt_or_task(id.as_deref(), typed(text)));
+        return content.record_prompt(&[], out, |out, text| match typed(text) {
+            text if metadata["userRunSpan"] == 0 || NUDGES.iter().any(|it| text.starts_with(it)) => out.injected(text),
+            text => out.prompt_or_task(id.as_deref(), text),
+        });
     }
     out.model(model_info["id"].text());
     content.record_reply(id.as_deref(), out);
