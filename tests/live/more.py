@@ -1,4 +1,4 @@
-"""Resumes a session in each of eight more CLIs by the command that `agents` gives, and sees it working and then ready."""
+"""Resumes a session in each of eight more CLIs by the command that `agents` gives, and sees how its turns go and end."""
 
 import argparse
 import os
@@ -17,6 +17,7 @@ from rig import STARTING, Rig, T, Terminal, until
 from wire import Json
 
 FIRST, ANSWER, SECOND = "Explain the tax rules", "Tax is added last.", "Now explain the discounts"
+FAILING, STOPPED = "Do the impossible", "Write a long essay"
 
 
 def resume(subject: Subject, cli: Resumable) -> None:
@@ -56,6 +57,25 @@ def resume(subject: Subject, cli: Resumable) -> None:
     ready = row("ready")
     assert len(subject.rows("ps")) == 1, subject.output("ps")
     assert working["id"] == ready["id"] and (ready["id"] != session["id"]) == cli.copies, ready
+
+    def ends(outcome: str | None) -> Json:
+        def ended() -> list[Json]:
+            return [it for it in subject.rows("ps") if (it["state"], it["outcome"]) == ("ready", outcome)]
+
+        return wait(ended, f"outcome {outcome}")[0]
+
+    ends("done")
+    rig.model.script(FAILING, Reply(status=400))
+    terminal.enter(FAILING)
+    assert "told to fail" in ends("failed")["live"]["error"]
+    reply = Reply("Carts have a long history.", hold="end")
+    rig.model.script(STOPPED, reply)
+    terminal.enter(STOPPED)
+    wait(reply.held.is_set, "request")
+    row("working")
+    time.sleep(STARTING / 2)
+    terminal.press(*cli.interrupt)
+    ends(cli.stopped)
     subject.say(
         f"`{cli.instead or line}`: working by {working['live']['evidence']}, ready by {ready['live']['evidence']}"
     )

@@ -18,6 +18,7 @@ class Resumable(Cli):
     opening: ClassVar[tuple[str, ...]] = ()  # keys to press before it takes a prompt
     instead: ClassVar[str] = ""  # the nearest command, where this version lacks ours
     copies: ClassVar[bool] = False  # it goes on under a new id
+    stopped: ClassVar[str | None] = "interrupted"  # the outcome of a turn that the user stops
 
     def programs(self, installed: Path) -> Path:
         """npm links no program that two packages offer, or that its package does not declare."""
@@ -46,6 +47,7 @@ class Cline(Resumable):
     one_shot = ("cline", "--act")
     input_box = "Auto-approve"
     opening = ("Escape",)
+    stopped = None
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         return {}
@@ -77,6 +79,8 @@ class Goose(Resumable):
     package = Package("npm", "@aaif/goose-binary-linux-x64", "1.52.0")
     one_shot = ("goose", "run", "-t")
     input_box = "Enter to send"
+    interrupt = ("C-c",)
+    stopped = None
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         settings = {"PROVIDER": "openai", "MODEL": MODEL, "DISABLE_KEYRING": "1", "TELEMETRY_ENABLED": "false"}
@@ -91,6 +95,7 @@ class Crush(Resumable):
     # conda-forge's release is older than `--session`.
     instead = "crush"
     opening = ("C-s", "Enter")
+    interrupt = ("Escape", "Escape")
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         models = [{"id": MODEL, "name": "Mock", "context_window": 200000, "default_max_tokens": 4000}]
@@ -125,6 +130,7 @@ class Kilo(Resumable):
     id = "kilo"
     package = Package("npm", "@kilocode/cli", "7.7.7")
     one_shot = ("kilo", "run")
+    interrupt = ("Escape", "Escape")
 
     def configure(self, home: Path, url: str, projects: list[Path]) -> dict[str, str]:
         options = {"baseURL": f"{url}/v1", "apiKey": KEY}

@@ -1,7 +1,7 @@
 //! Qwen Code: one JSONL file for each session, and one for each sub-agent.
 
 use agents_sdk::document::{self, Loose};
-use agents_sdk::live::{LiveSession, Observation, Profile};
+use agents_sdk::live::{LiveSession, Observation, Profile, Step};
 use agents_sdk::time::Time;
 use agents_sdk::{Adapter, Call, FileDiff, Recorder, Relation, Result, Source, Tokens, ToolStatus, View, files, jsonl};
 use serde_json::Value;
@@ -21,7 +21,7 @@ impl Adapter for Qwen {
         if files::name(source.folder()) == "archive" {
             out.badge("archived");
         }
-        jsonl::read(source, out, |(is_billed, context): &mut (bool, Option<u64>), line, out| {
+        jsonl::read(source, out, |(is_answered, context): &mut (bool, Option<u64>), line, out| {
             let record: Value = line.parse()?;
             let origin = record["forkedFrom"]["sessionId"].given();
             origin.iter().for_each(|id| out.parent(id, Relation::Fork));
@@ -31,10 +31,10 @@ impl Adapter for Qwen {
             out.git_branch(record["gitBranch"].text());
             match record["type"].text() {
                 "user" => record_user(&record, out),
-                "assistant" => record_reply(&record, std::mem::take(is_billed), out),
+                "assistant" => record_reply(&record, std::mem::take(is_answered), out),
                 "tool_result" => record_results(&record, out),
                 "system" if record["subtype"] == "ui_telemetry" => {
-                    *is_billed |= record_event(&record["systemPayload"]["uiEvent"], source, out)
+                    *is_answered |= record_event(&record["systemPayload"]["uiEvent"], source, out)
                 }
                 "system" => record_system(record["subtype"].text(), &record["systemPayload"], out),
                 _ => return line.unknown(),
@@ -76,7 +76,7 @@ fn record_user(record: &Value, out: &mut Recorder) {
     }
 }
 
-fn record_reply(record: &Value, is_billed: bool, out: &mut Recorder) {
+fn record_reply(record: &Value, is_answered: bool, out: &mut Recorder) {
     let (key, parts, usage) = (record["uuid"].given(), record["message"]["parts"].items(), &record["usageMetadata"]);
     out.model(record["model"].text());
     if !parts.is_empty() {
@@ -89,7 +89,7 @@ fn record_reply(record: &Value, is_billed: bool, out: &mut Recorder) {
             call => _ = out.tool_call_in(key, call["id"].text(), call["name"].text(), &call["args"]),
         }
     }
-    if !is_billed {
+    if !is_answered || out.wanted().is_some() {
         out.call(call(
             usage,
             ["promptTokenCount", "cachedContentTokenCount", "totalTokenCount", "candidatesTokenCount"],
@@ -97,7 +97,8 @@ fn record_reply(record: &Value, is_billed: bool, out: &mut Recorder) {
     }
     record["contextWindowSize"].as_u64().into_iter().for_each(|tokens| out.context_window(tokens));
     if !parts.is_empty() && parts.iter().all(|part| part["functionCall"].is_null()) {
-        out.turn_ended();
+        // Of a reply that is stopped, only the words so far are written.
+        out.step(if is_answered || !usage.is_null() { Step::End(None) } else { Step::interrupted() });
     }
 }
 
@@ -122,20 +123,20 @@ fn record_results(record: &Value, out: &mut Recorder) {
 /// Events also have the requests that left no reply in any file. Says whether this one is for the reply that follows.
 fn record_event(event: &Value, source: &Source, out: &mut Recorder) -> bool {
     let is_own = event["subagent_name"].is_null() && event["subagent_id"].is_null();
+    let is_response = event["event.name"] == "qwen-code.api_response";
     let has_file = |id: &str| {
         let project = files::folder(source.folder().trim_end_matches("/archive"));
         files::stat(&format!("{project}/subagents/{}/agent-{id}.jsonl", source.stem())).is_ok()
     };
     // A transcript shows tokens on the reply that they belong to.
-    let counts = event["event.name"] == "qwen-code.api_response" && out.wanted().is_none();
-    if counts && !event["subagent_id"].given().is_some_and(has_file) {
+    if is_response && out.wanted().is_none() && !event["subagent_id"].given().is_some_and(has_file) {
         let names = ["input_token_count", "cached_content_token_count", "total_token_count", "output_token_count"];
         out.call(call(event, names).model(event["model"].text()));
     }
     if is_own && event["event.name"] == "qwen-code.api_error" {
         out.failed(event["error_message"].given().unwrap_or(event["error"].text()));
     }
-    counts && is_own
+    is_response && is_own
 }
 
 fn record_system(subtype: &str, payload: &Value, out: &mut Recorder) {

@@ -204,8 +204,12 @@ impl<'a> Report<'a> {
             // These name a session before its first turn, while the screen may still show the one before.
             return self.screen.as_ref().filter(|_| *evidence > Evidence::Lock)?.ending();
         }
-        // A turn that is stopped before its first word may get no record of its end.
-        let (turn, since) = (open_turn(statuses)?, best.since.filter(|_| *evidence == Evidence::StateFile)?);
+        // A turn that fails, or is stopped before its first word, may get no record of its end.
+        let turn = open_turn(statuses)?;
+        if *evidence == Evidence::Screen {
+            return self.screen.as_ref()?.last_mark();
+        }
+        let since = best.since.filter(|_| *evidence == Evidence::StateFile)?;
         (turn.written_at <= Some(since) && self.observation.now - since >= SETTLING_TIME).then(Status::interrupted)
     }
 

@@ -9,7 +9,8 @@ const REACH: usize = 14;
 const PROMPT_MARKS: [char; 3] = ['❯', '›', '>'];
 const REPLY_MARKS: [char; 4] = ['●', '⏺', '•', '✦'];
 const SIDES: [char; 2] = ['│', '┃'];
-const ERROR_STARTS: &[&str] = &["error:", "api error", "failed:", "fatal:", "panic:", "litellm."];
+const ERROR_STARTS: &[&str] =
+    &["error:", "api error", "failed:", "fatal:", "panic:", "litellm.", "ran into this error:"];
 const INTERRUPTIONS: &[&str] =
     &["interrupted", "conversation interrupted", "request cancelled", "operation cancelled", "operation aborted"];
 
@@ -90,6 +91,11 @@ impl<'a> Screen<'a> {
     /// How the turn ended whose prompt is in view, unless it was done: that leaves no mark.
     pub(super) fn ending(&self) -> Option<Status> {
         self.lines[..self.bar.unwrap_or(self.lines.len())].iter().find(|line| is_prompt(line))?;
+        self.last_mark()
+    }
+
+    /// The same where it is known that there has been a turn.
+    pub(super) fn last_mark(&self) -> Option<Status> {
         let last = self.latest().iter().rfind(|line| !is_prompt(line) && (is_error(line) || is_interruption(line)))?;
         if is_interruption(last) { Some(Status::interrupted()) } else { Some(Status::failed(&self.error()?)) }
     }

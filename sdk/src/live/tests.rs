@@ -196,6 +196,21 @@ fn a_screen_alone_shows_a_failure_or_an_interruption_of_a_turn() {
 }
 
 #[test]
+fn the_screen_tells_how_a_turn_ended_that_has_no_record_of_its_end() {
+    let outcome = |screen: &str, step| {
+        let pane = json!({"id": "%1", "command": "x", "title": "", "screen": format!("{screen}{INPUT_BOX}")});
+        let scene = Scene::new(json!({"now": 20_000, "processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]}));
+        let report = Report::new(&scene.observation, &scene.observation.processes[0]);
+        report.transcript([(Some(1000), step)]).screen(&[]).finish().outcome()
+    };
+    assert_eq!(outcome("● Go\nError: 400", Step::Progress), Some(Outcome::Failed));
+    assert_eq!(outcome("> Go\nRan into this error: 400\nPlease retry.", Step::Progress), Some(Outcome::Failed));
+    assert_eq!(outcome("Error: 400\n● Go\nInterrupted by user", Step::Progress), Some(Outcome::Interrupted));
+    assert_eq!(outcome("Error: 400\n● Go", Step::Progress), None);
+    assert_eq!(outcome("● It prints\nError: 400", Step::End(None)), Some(Outcome::Done));
+}
+
+#[test]
 fn a_question_is_neither_a_row_of_tabs_nor_a_legend() {
     let choices = "❯ 1. [ ] VAT\n  2. [ ] Sales\n↑/↓ to navigate · space to toggle";
     for above in ["────\nAsk · Tax", "────\nAsk  Currency ✔   Tax   Submit", "⇆ select  enter confirm"]
