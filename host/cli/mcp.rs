@@ -39,8 +39,11 @@ pub fn run(Args { all_projects, print }: Args, context: &mut Context) -> Result<
 fn print_registration(agent: &str, all_projects: bool, context: &mut Context) -> Result<()> {
     let adapter = context.host()?.adapter(agent)?.clone();
     let name = &adapter.manifest.name;
-    let way =
-        adapter.manifest.mcp.as_ref().with_context(|| QueryError::Usage(format!("{name} takes no MCP servers")))?;
+    let way = adapter.manifest.mcp.as_ref().with_context(|| {
+        QueryError::Usage(format!(
+            "the adapter `{agent}` knows no way to register it. If {name} takes MCP servers, have it start `agents mcp` on stdio"
+        ))
+    })?;
     ensure!(
         adapter.is_trusted,
         "the adapter `{agent}` may not suggest a command until you run `agents adapter trust {agent}`"

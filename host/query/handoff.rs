@@ -53,7 +53,7 @@ impl History<'_> {
             adapter.manifest.start.as_ref().and_then(|it| it.command.split_first()).with_context(|| {
                 let name = &adapter.manifest.name;
                 QueryError::Usage(format!(
-                    "{name} cannot be started with a prompt; leave out --to, and paste the brief"
+                    "the adapter `{agent}` knows no way to start {name} with a prompt; leave out --to, and paste the brief"
                 ))
             })?;
         ensure!(

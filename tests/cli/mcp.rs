@@ -155,6 +155,11 @@ fn each_agent_is_told_how_to_register_it() {
     );
     let settings: Value = serde_json::from_str(&world.stdout(&["mcp", "--print", "opencode"])).unwrap();
     assert_eq!(settings, json!({"mcp": {"agents": {"type": "local", "command": [own, "mcp"]}}}));
-    assert!(world.run(&["mcp", "--print", "aider"]).stderr.contains("Aider takes no MCP servers"));
+    assert!(
+        world
+            .run(&["mcp", "--print", "aider"])
+            .stderr
+            .contains("If Aider takes MCP servers, have it start `agents mcp`")
+    );
     assert_eq!(world.stdout(&["mcp"]), "");
 }
