@@ -119,14 +119,14 @@ fn a_transcript_counts_unless_the_editor_has_the_session_too() {
 #[test]
 fn the_grant_gives_its_keys_and_no_way_to_the_login() {
     let world = World::with_bystander();
-    let database = store(&world, ".evil/data/state.vscdb");
+    let database = store(&world, ".evil/globalStorage/state.vscdb");
     put(&database, "cursorDiskKV", "composerData:one", json!(1));
     database.execute_batch("CREATE VIEW composerHeaders AS SELECT * FROM ItemTable").unwrap();
-    let grant = "{ glob = 'data/state.vscdb', tables = ['composerHeaders'], \
-        key_prefixes = { cursorDiskKV = ['composerData:', 'bubbleId:'], ItemTable = ['composer.composerHeaders'] } }";
+    let mut lines = include_str!("../../plugins/cursor/adapter.toml").lines();
+    let grant = lines.find(|line| line.contains("globalStorage/state.vscdb")).unwrap();
     let root = format!("paths = ['~/.evil']\nsources = [{{ glob = 'sessions/*.txt' }}, {grant}]");
     world.drop_in("evil.wasm", packed(&manifest("evil", &root).replace("1.0", "1.1")));
-    let path = "~/.evil/data/state.vscdb";
+    let path = "~/.evil/globalStorage/state.vscdb";
     let gains = |deed, arguments: &[&str]| world.gains(deed, &[&[path], arguments].concat()).concat();
     assert_eq!(gains("get", &["cursorDiskKV", "composerData:one"]), ["value 1"]);
     assert_eq!(gains("keys", &["cursorDiskKV", "composerData:"]), ["keys composerData:one"]);

@@ -3,7 +3,7 @@
 use clap::{Command, CommandFactory};
 use regex::Regex;
 
-use crate::world::checkout;
+use crate::world::{Outcome, World, checkout};
 
 const INTRODUCTION: &str = "# Commands
 
@@ -27,10 +27,12 @@ holds. `--json` output is complete unless `--limit` is given, while a table on a
 fn section(command: &Command, path: &str) -> String {
     let is_top = !path.contains(' ');
     // The global options are given once, at the top.
-    let shown = command
-        .clone()
-        .mut_args(|argument| if argument.is_global_set() && !is_top { argument.hide(true) } else { argument });
-    let help = shown.bin_name(path).term_width(100).disable_help_flag(!is_top).render_help().to_string();
+    let shown =
+        command.clone().mut_args(|argument| if argument.is_global_set() { argument.hide(true) } else { argument });
+    let help = match is_top {
+        true => Outcome::of(World::new().command(&["--help"]).env("COLUMNS", "100")).stdout,
+        false => shown.bin_name(path).term_width(100).disable_help_flag(true).render_help().to_string(),
+    };
     let help: Vec<_> = help.lines().map(str::trim_end).collect();
     let subcommands = command
         .get_subcommands()

@@ -21,7 +21,10 @@ const PROMPTS: [&str; 3] = ["the first prompt, which is long", "the second promp
 #[test]
 fn every_built_in_passes_on_the_fixtures() {
     let world = World::with_fixtures();
-    for adapter in world.rows(&["adapter", "list"]).iter().filter(|adapter| adapter["found"] == true) {
+    let mut adapters = world.rows(&["adapter", "list"]);
+    adapters.retain(|adapter| adapter["found"] == true);
+    assert_eq!(adapters.len(), 9, "{adapters:?}");
+    for adapter in adapters {
         let outcome = world.run(&["adapter", "check", adapter["id"].as_str().unwrap(), "--json"]);
         assert_eq!((outcome.status, with_status(&outcome.rows(), "passed").len()), (0, 8), "{}", outcome.stdout);
     }

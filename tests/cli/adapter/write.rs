@@ -63,6 +63,16 @@ fn the_adapter_of_1_1_builds_unchanged_against_this_sdk() {
 }
 
 #[test]
+fn the_composer_of_the_guide_builds_and_loads() {
+    let (world, guide) = (World::new(), fs::read_to_string(checkout().join("docs/composers.md")).unwrap());
+    world.stdout(&["adapter", "new", "careful"]);
+    world.write("careful/src/lib.rs", &Regex::new(r"(?s)```rust\n(.*?)```").unwrap().captures(&guide).unwrap()[1]);
+    let wasm = build(&workshop(&world, "careful"), &[], "adapter_careful");
+    let outcome = world.run(&["observe", "--compose", wasm.to_str().unwrap(), "--", "/bin/echo", "started"]);
+    assert_eq!((outcome.status, &*outcome.stdout), (0, "started\n"), "{outcome:?}");
+}
+
+#[test]
 fn the_guide_works_as_written() {
     let (world, guide) = (World::new(), fs::read_to_string(checkout().join("docs/writing-adapters.md")).unwrap());
     world.stdout(&["adapter", "new", "jotter"]);

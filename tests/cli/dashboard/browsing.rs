@@ -81,7 +81,9 @@ fn filters_keep_one_project_or_agent() {
     let stage = stage();
     stage.world.copy(crate::world::checkout().join("fixtures/home/.pi"), ".pi");
     let screen = Screen::dashboard(&stage);
-    screen.press(&["C-a", "pi", "Enter"]).until(|text| text.contains("─ 6 ─") && !text.contains("claude  "));
+    let choices = screen.press(&["C-a"]).shows(&["All agents", "Claude Code"]);
+    assert!(!choices.contains("codex"), "{choices}");
+    screen.press(&["pi", "Enter"]).until(|text| text.contains("─ 6 ─") && !text.contains("claude  "));
     screen.press(&["Escape"]).shows(&["─ 9 ─"]);
     screen.press(&["C-p", "my shop", "Enter"]).shows(&["─ 2 ─", "Write the docs", "Round the cart total"]);
     screen.press(&["validates"]).shows(&["No sessions match."]);

@@ -35,6 +35,10 @@ fn the_search_form_takes_quotes_a_project_and_dates_and_every_word_is_marked() {
     Chat::new("elsewhere").within("/work/blog").ask("a double charge at the till").save(&world);
     let viewer = Viewer::start(&world);
     let Some(browser) = browser() else { return };
+    for page in ["/", "/search"] {
+        let page = viewer.get(page).body_mut().read_to_string().unwrap();
+        assert!(page.contains("Claude Code") && !page.contains("Codex"), "only agents with sessions are offered");
+    }
     browser.open(&viewer, "/search?since=2026-12");
     browser.press("\"double charge\" till");
     browser.wait_until("$$('.hit').length == 2 && location.search.includes('till')");
