@@ -67,7 +67,8 @@ impl LiveSession {
         self.with(OUTCOME, outcome.map_or("unknown", Outcome::name))
     }
 
-    pub(super) fn unsettled(self) -> Self {
+    /// Says that its details may be a moment behind its state. The host then waits briefly before it tells of a change.
+    pub fn unsettled(self) -> Self {
         self.with(UNSETTLED, "true")
     }
 

@@ -36,6 +36,11 @@ fn width(c: char) -> usize {
     }
 }
 
+/// Whether this is the question of a dialog that has yet to show what it is about.
+pub fn is_half_drawn(question: &str) -> bool {
+    matches!(question.strip_prefix(PERMISSION), Some("" | ": Shell command"))
+}
+
 pub fn status(screen: &mut Screen) -> Option<Status> {
     let lines = screen.lines();
     let mut bottom = lines.len().saturating_sub(3)..lines.len();

@@ -134,11 +134,12 @@ fn a_question_has_nothing_of_the_legend_or_the_sidebar() {
             rows.iter().rev().zip(sidebar).map(|(row, side)| format!("  ┃  {row:100}{side}\n")).collect();
         rows.reverse();
         scene.observation.panes[0].screen = rows.concat();
-        scene.only::<OpenCode>().question.unwrap()
+        let row = scene.only::<OpenCode>();
+        format!("{}{}", row.question.as_ref().unwrap(), if row.is_unsettled() { "…" } else { "" })
     };
     let (heading, keys) = ("△ Permission required", "Allow once   Allow always   Reject     ⇆ select  enter confirm");
-    assert_eq!(asked("waiting", &[heading, "", keys, ""]), "Permission required");
-    assert_eq!(asked("waiting", &[heading, "# Shell command", "", keys, ""]), "Permission required: Shell command");
+    assert_eq!(asked("waiting", &[heading, "", keys, ""]), "Permission required…");
+    assert_eq!(asked("waiting", &[heading, "# Shell command", "", keys, ""]), "Permission required: Shell command…");
     assert_eq!(asked("waiting", &[heading, "# Shell command", "$ make", keys, ""]), "Permission required: $ make");
     let menu = ["Which", "one?", "1. First", "2. Second", "", "↑↓ select  enter submit  esc dismiss", ""];
     assert_eq!(asked("waiting-question", &menu), "Which one?");
