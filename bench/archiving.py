@@ -21,8 +21,7 @@ def first_run(home: Home) -> tuple[float, float]:
     return time.perf_counter() - start, peak
 
 
-def measure(home: Home, report: Report) -> list[tuple[float, float]]:
-    """Gives the figures of the first runs."""
+def measure(home: Home, report: Report) -> None:
     archive, packed = home.agents("archive"), home.path.with_suffix(".zst")
     zstd = timer(home, [find("zstd"), "-3", "-q", "-f", "-r", *home.data, "-o", str(packed)], os.sync)
     firsts: list[tuple[float, float]] = []
@@ -51,7 +50,6 @@ def measure(home: Home, report: Report) -> list[tuple[float, float]]:
             "Written by `archive` after a turn is appended, index included / 1 MB", "MB", 1, written, lambda: 1, runs=5
         )
     home.drop_archive()
-    return firsts
 
 
 def measure_without_sources(home: Home, report: Report) -> None:
@@ -73,10 +71,18 @@ def measure_without_sources(home: Home, report: Report) -> None:
         report.row(name, "ms", 1, timer(bare, bare.agents(*command)), timer(home, home.agents(*command)))
 
 
-def measure_growth(large: Home, firsts: list[tuple[float, float]], report: Report) -> None:
-    """One run, since it takes minutes."""
+def measure_growth(large: Home, small: Home, report: Report) -> None:
+    """One run, since it takes minutes. Those of the yardstick are on both sides of it, so that they meet the same machine."""
+
+    def two_runs() -> list[tuple[float, float]]:
+        # After one that fills the page cache.
+        return [first_run(small) for _ in range(3)][1:]
+
+    firsts = two_runs()
     seconds, peak = first_run(large)
+    firsts += two_runs()
     large.drop_archive()
+    small.drop_archive()
     small_seconds, small_peak = (statistics.median(figures) for figures in zip(*firsts, strict=True))
     report.row("Ten times the corpus / once: the first `archive`", "ms", 12, lambda: seconds, lambda: small_seconds)
     report.row("Ten times the corpus / once: its peak memory", "MB", 2, lambda: peak, lambda: small_peak)

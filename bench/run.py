@@ -147,13 +147,13 @@ def main() -> int:
     measure(home, ccusage, report)
     finding.measure(home, ccusage, report)
     home.drop_text_index()
-    firsts = archiving.measure(home, report)
+    archiving.measure(home, report)
     if not args.no_growth:
         report.runs = min(args.runs, 3)
         large = generate(work / "corpus-large", 10 * SESSIONS, binary)
         measure_growth(large, home, report)
         finding.measure_growth(large, report)
-        archiving.measure_growth(large, firsts, report)
+        archiving.measure_growth(large, home, report)
     print(f"\n{report.held} of {report.rows} rows hold")
     return report.held < report.rows
 
