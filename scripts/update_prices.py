@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).resolve().parent.parent / "host/query/prices/prices.toml"
+TABLE = Path(__file__).resolve().parent.parent / "host/query/prices/prices.json"
 NOT_FOR_CODE = re.compile(
     r"ft:|audio|realtime|tts|search|robotics|lyria|genie|omni|vision|image|live|embed|computer-use|container|-latest"
 )
@@ -43,15 +43,27 @@ def is_wanted(row: dict[str, Any]) -> bool:
     return bool(RETIRED.fullmatch(row["model"]) or not (row["resold"] or NOT_FOR_CODE.search(row["model"])))
 
 
-def entry(price: dict[str, Any]) -> str:
+def rounded(rate: float) -> Any:
+    return json.loads(f"{rate:.6g}")
+
+
+def entry(price: dict[str, Any]) -> dict[str, Any]:
     defaults = {"cache_read": price["input"], "cache_write": price["input"], "cache_write_long": price["cache_write"]}
-    fields = [f"above = {price['above']}"] if "above" in price else []
-    fields += [f"{name} = {price[name]:.6g}" for name in RATES if price[name] != defaults.get(name)]
+    fields = {"above": price["above"]} if "above" in price else {}
+    fields |= {name: rounded(price[name]) for name in RATES if price[name] != defaults.get(name)}
     if price.get("long_context"):
-        fields.append(f"long_context = {entry(price['long_context'])}")
+        fields["long_context"] = entry(price["long_context"])
     if price.get("tiers"):
-        fields.append(f"tiers = {{ {', '.join(f'{name} = {by:.6g}' for name, by in price['tiers'].items())} }}")
-    return f"{{ {', '.join(fields)} }}"
+        fields["tiers"] = {name: rounded(by) for name, by in price["tiers"].items()}
+    return fields
+
+
+def layout(value: Any, indent: str = "") -> str:
+    """JSON with a line for each model, so that a diff shows what has changed."""
+    if not isinstance(value, dict) or "input" in value:
+        return json.dumps(value)
+    lines = ",\n".join(f"{indent}  {json.dumps(key)}: {layout(inner, indent + '  ')}" for key, inner in value.items())
+    return f"{{\n{lines}\n{indent}}}"
 
 
 def main() -> None:
@@ -61,15 +73,13 @@ def main() -> None:
     args = parser.parse_args()
     known, rows = prices(args.binary, args.lists)
     rows = [row for row in rows if row["model"] in known or is_wanted(row)]
-    head = TABLE.read_text().split("\n[prices.")[0]
-    lines = [re.sub(r'date = ".*"', f'date = "{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"', head)]
-    for name in sorted({row["list"] for row in rows}):
-        lines += [
-            f'[prices."{name}"]',
-            *(f'"{row["model"]}" = {entry(row)}' for row in rows if row["list"] == name),
-            "",
-        ]
-    TABLE.write_text("\n".join(lines))
+    table = json.loads(TABLE.read_text())
+    table["date"] = f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d}"
+    table["prices"] = {
+        name: {row["model"]: entry(row) for row in rows if row["list"] == name}
+        for name in sorted({row["list"] for row in rows})
+    }
+    TABLE.write_text(layout(table) + "\n")
 
 
 if __name__ == "__main__":

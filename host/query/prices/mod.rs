@@ -23,7 +23,7 @@ use row::Quote;
 #[derive(Deserialize)]
 struct BuiltIn {
     date: String,
-    /// The providers that make the models which they list, as the lists name them.
+    /// The providers that make the models which they list, as the lists name them. Any other is a reseller.
     makers: Vec<String>,
     /// The multipliers for a model whose price has none.
     tiers: BTreeMap<String, Rate>,
@@ -33,8 +33,9 @@ struct BuiltIn {
     prices: BTreeMap<String, BTreeMap<String, Price>>,
 }
 
+/// In JSON, since TOML would take most commands a millisecond longer.
 static BUILT_IN: LazyLock<BuiltIn> =
-    LazyLock::new(|| toml::from_str(include_str!("prices.toml")).expect("the tests read this table"));
+    LazyLock::new(|| serde_json::from_str(include_str!("prices.json")).expect("the tests read this table"));
 
 /// Reads the built-in prices, which otherwise their first use does.
 pub(super) fn warm_up() {
