@@ -36,15 +36,13 @@ impl Index {
 
     fn folders_between(&self, scope: i64, after: &str, before: &str) -> Result<Vec<String>> {
         // Hops from one folder to the next through the index, where DISTINCT would visit every session.
-        let mut next = self.db.prepare_cached(
-            "SELECT min(cwd) FROM sessions WHERE scope = ? AND cwd > ? AND cwd < ? AND machine IS NULL",
+        let mut statement = self.db.prepare_cached(
+            "WITH RECURSIVE hops (folder) AS (
+                 SELECT ?2 UNION ALL
+                 SELECT (SELECT min(cwd) FROM sessions WHERE scope = ?1 AND cwd > folder AND cwd < ?3 AND machine IS NULL)
+                 FROM hops WHERE folder IS NOT NULL
+             ) SELECT folder FROM hops WHERE folder > ?2",
         )?;
-        let mut folders = Vec::<String>::new();
-        while let Some(found) =
-            next.query_row((scope, folders.last().map_or(after, String::as_str), before), |row| row.get(0))?
-        {
-            folders.push(found);
-        }
-        Ok(folders)
+        Ok(statement.query_map((scope, after, before), |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 }

@@ -34,10 +34,15 @@ pub struct Answer<T> {
 impl Host {
     pub fn open(settings: Arc<Settings>) -> Self {
         // The other cores are idle until the walk.
-        rayon::spawn(prices::warm_up);
+        let mut index = None;
+        let catalog = rayon::in_place_scope(|threads| {
+            threads.spawn(|_| index = Some(Index::open(&settings.env.cache_dir())));
+            rayon::spawn(prices::warm_up);
+            Catalog::load(&settings)
+        });
         Self {
-            catalog: Catalog::load(&settings),
-            index: Index::open(&settings.env.cache_dir()),
+            catalog,
+            index: index.expect("the scope has waited for it"),
             monitor: Monitor::new(settings.clone()),
             far: settings.remote.clone().map(Far::new),
             progress: Box::new(Silent),
