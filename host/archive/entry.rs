@@ -82,7 +82,7 @@ pub struct Data {
 }
 
 /// An entry's stamps, given that of its file with a suffix.
-pub(super) fn stamps(of_file: impl Fn(&str) -> Option<Stamp>) -> Option<[Stamp; 2]> {
+pub(super) fn stamps(of_file: impl Fn(&'static str) -> Option<Stamp>) -> Option<[Stamp; 2]> {
     Some([of_file(HEAD)?, DATA.into_iter().find_map(of_file).unwrap_or_default()])
 }
 

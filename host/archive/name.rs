@@ -18,7 +18,9 @@ impl Name {
 
     pub(super) fn parse(text: &str) -> Option<Self> {
         let (_, hash) = text.rsplit_once('-')?;
-        (hash.len() == 16 && text.chars().all(is_plain)).then(|| Self(text.to_owned()))
+        // Without a branch for each byte, which a hash would make hard to predict.
+        let is_plain = text.bytes().fold(true, |are_all, byte| are_all & is_plain(byte.into()));
+        (hash.len() == 16 && is_plain).then(|| Self(text.to_owned()))
     }
 
     pub fn as_str(&self) -> &str {
@@ -40,5 +42,5 @@ impl TryFrom<String> for Name {
 }
 
 fn is_plain(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+    c.is_ascii_alphanumeric() | (c == '-') | (c == '_')
 }
