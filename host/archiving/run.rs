@@ -61,7 +61,14 @@ impl Archiver<'_> {
         self.archive.start(self.lock)?;
         let mut due = Vec::new();
         for adapter in &self.catalog.adapters {
-            due.extend(self.due(adapter, sessions.get(adapter.id()))?.into_iter().map(|it| (adapter, it)));
+            let entries = sessions.get(adapter.id());
+            let Some(of_all) = self.new_mark_of_all(adapter, entries)? else { continue };
+            let own = self.due(adapter, entries)?;
+            if own.is_empty() {
+                // It only spares the next run this work.
+                self.index.note_all_archived(adapter.id(), of_all).ok();
+            }
+            due.extend(own.into_iter().map(|it| (adapter, it)));
         }
         if due.is_empty() {
             return Ok(report);
@@ -88,24 +95,21 @@ impl Archiver<'_> {
         }
     }
 
-    /// One number tells that an agent has none, so that time follows the agents that are in use.
-    fn due(&self, adapter: &Adapter, entries: Option<&Stamps>) -> Result<Vec<Standing>> {
-        let (Some(change), noted) = self.index.standing_of_all(adapter.id())? else { return Ok(Vec::new()) };
+    /// One number for all of an agent's sessions and entries. None if it has no session, or none can be due.
+    fn new_mark_of_all(&self, adapter: &Adapter, entries: Option<&Stamps>) -> Result<Option<i64>> {
+        let Some(change) = self.index.latest_change(adapter.id())? else { return Ok(None) };
         let of_entries = entries.into_iter().flatten().fold(0, |all, entry| all ^ FxBuildHasher.hash_one(entry));
-        let of_all = FxBuildHasher.hash_one((change, &adapter.component.hash, of_entries)) as i64;
-        if noted == Some(of_all) {
-            return Ok(Vec::new());
-        }
+        let of_all = Some(FxBuildHasher.hash_one((change, &adapter.component.hash, of_entries)) as i64);
+        Ok(if self.index.mark_of_all(adapter.id())? == of_all { None } else { of_all })
+    }
+
+    fn due(&self, adapter: &Adapter, entries: Option<&Stamps>) -> Result<Vec<Standing>> {
         let (forgotten, mut due) = (self.archive.forgotten(adapter.id())?, self.index.standings(adapter.id())?);
         due.retain(|standing| {
             let name = Name::of(&standing.session_id);
             let stamps = entries.and_then(|entries| entries.get(&name));
             !forgotten.contains(&name) && standing.mark != Some(mark(adapter, standing, stamps))
         });
-        if due.is_empty() {
-            // It only spares the next run this work.
-            self.index.note_all_archived(adapter.id(), of_all).ok();
-        }
         Ok(due)
     }
 

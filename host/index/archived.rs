@@ -26,12 +26,10 @@ pub struct Holder {
 }
 
 impl Index {
-    /// The last change to any of an agent's sessions, and what was last [noted](Self::note_all_archived) of them all.
-    pub fn standing_of_all(&self, agent: &str) -> Result<(Option<i64>, Option<i64>)> {
-        let mut statement = self.db.prepare_cached(
-            "SELECT (SELECT max(+id) FROM changes WHERE scope = ?1), (SELECT archived_mark FROM scopes WHERE id = ?1)",
-        )?;
-        Ok(statement.query_row([self.scope(agent)], |row| row.try_into())?)
+    /// What was last [noted](Self::note_all_archived) of all of an agent's sessions.
+    pub fn mark_of_all(&self, agent: &str) -> Result<Option<i64>> {
+        let mut statement = self.db.prepare_cached("SELECT max(archived_mark) FROM scopes WHERE id = ?")?;
+        Ok(statement.query_row([self.scope(agent)], |row| row.get(0))?)
     }
 
     pub fn standings(&self, agent: &str) -> Result<Vec<Standing>> {

@@ -57,6 +57,12 @@ impl Index {
         Ok((row.version, is_in_database.then(|| self.last_change(row)).transpose()?))
     }
 
+    /// Where any of the agent's sessions last came in the log.
+    pub fn latest_change(&self, agent: &str) -> Result<Option<i64>> {
+        let mut statement = self.db.prepare_cached("SELECT max(+id) FROM changes WHERE scope = ?")?;
+        Ok(statement.query_row([self.scope(agent)], |row| row.get(0))?)
+    }
+
     /// Where the session last came in the log.
     fn last_change(&self, row: &Row) -> Result<(i64, i64)> {
         let sql =
