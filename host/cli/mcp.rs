@@ -23,6 +23,12 @@ pub struct Args {
     print: Option<String>,
 }
 
+impl Args {
+    pub fn is_serving(&self) -> bool {
+        self.print.is_none()
+    }
+}
+
 pub fn run(Args { all_projects, print }: Args, context: &mut Context) -> Result<()> {
     if let Some(agent) = print {
         return print_registration(&agent, all_projects, context);

@@ -227,6 +227,7 @@ fn run(command: Option<Command>, context: &mut Context) -> Result<()> {
 fn keep_archive(command: Option<&Command>, context: &mut Context) {
     use Command::*;
     let failure = match command {
+        Some(Mcp(args)) if !args.is_serving() => None,
         None | Some(Serve(_) | Watch(_) | Mcp(_)) => {
             archive::keep_up_for_good(context.env.clone());
             archive::keep_up(&context.env)

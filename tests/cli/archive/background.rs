@@ -29,6 +29,16 @@ fn the_commands_for_agents_start_a_run_too() {
 }
 
 #[test]
+fn printing_how_to_register_starts_no_run() {
+    let mut world = archived(&[]);
+    let lock = world.path(ARCHIVE).join("lock");
+    let last_run = || lock.metadata().unwrap().modified().unwrap();
+    let before = last_run();
+    world.set("AGENTS_NOW", "2100-01-01T00:00:00Z").stdout(&["mcp", "--print", "claude"]);
+    assert_eq!(last_run(), before);
+}
+
+#[test]
 fn a_command_starts_a_run_once_an_hour_and_does_not_wait_for_it() {
     let mut world = World::new();
     world.set("AGENTS_NOW", "2026-12-31T12:00:00Z").archive();
