@@ -103,9 +103,12 @@ impl ValueEnum for Kind {
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
         Some(match self {
+            Self::Prompt => PossibleValue::new("prompt"),
+            Self::Reply => PossibleValue::new("reply"),
+            Self::Thinking => PossibleValue::new("thinking"),
             Self::ToolInput => PossibleValue::new("tool_input").alias("tool-input"),
             Self::ToolOutput => PossibleValue::new("tool_output").alias("tool-output"),
-            other => PossibleValue::new(other.label()),
+            Self::Title => PossibleValue::new("title"),
         })
     }
 }
