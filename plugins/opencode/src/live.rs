@@ -64,8 +64,7 @@ fn finish<'a>(mut report: Report<'a>, stored: &[Stored], server: Option<&'a Proc
         let is_served = stored.is_v2 || report.process().is(&["attach"]);
         report = report.served_by(server.filter(|_| is_served)).transcript(stored.steps());
     }
-    let row = report.screen_with(screen::status).finish();
-    if row.question.as_deref().is_some_and(screen::is_half_drawn) { row.unsettled() } else { row }
+    report.screen_with(screen::status).finish()
 }
 
 /// Whether a pane's title, which cuts a long name, is this session's.

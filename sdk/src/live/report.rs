@@ -171,7 +171,8 @@ impl<'a> Report<'a> {
             State::Waiting => session.question.is_none() && session.working_on.is_none() && !session.sources.is_empty(),
             State::Working => false,
         };
-        let session = if is_new && lacks_detail { session.unsettled() } else { session };
+        let is_unsettled = is_new && lacks_detail || asking.is_some_and(|status| status.is_unsettled);
+        let session = if is_unsettled { session.unsettled() } else { session };
         if session.state == State::Ready { session.with_outcome(ending.and_then(|it| it.outcome)) } else { session }
     }
 

@@ -16,6 +16,7 @@ pub(super) const INPUT: &str = "input needed";
 pub struct Status {
     pub(super) state: State,
     pub(super) guess: bool,
+    pub(super) is_unsettled: bool,
     pub(super) since: Option<Timestamp>,
     /// When the evidence was last written, if it can outlive what it tells of.
     pub(super) written_at: Option<Timestamp>,
@@ -39,6 +40,7 @@ impl Status {
         Self {
             state: State::Ready,
             guess: false,
+            is_unsettled: false,
             since: None,
             written_at: None,
             detail: None,
@@ -91,6 +93,11 @@ impl Status {
     /// Says that the evidence also fits another state.
     pub fn guess(self) -> Self {
         Self { guess: true, ..self }
+    }
+
+    /// Says that its [question](Self::question) is still being drawn, so that `watch` waits a moment for the rest.
+    pub fn unsettled(self) -> Self {
+        Self { is_unsettled: true, ..self }
     }
 
     /// Gives the time at which the state began. A state from before the process started does not count.

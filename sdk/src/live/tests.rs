@@ -35,6 +35,14 @@ fn on_screen(screen: &str) -> LiveSession {
     from_index(&Scene::new(json!({"processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]})).observation).remove(0)
 }
 
+/// At 20 seconds, with an input box below `screen`.
+fn after_step(screen: &str, time: i64, step: Step) -> LiveSession {
+    let pane = json!({"id": "%1", "command": "x", "title": "", "screen": format!("{screen}{INPUT_BOX}")});
+    let scene = Scene::new(json!({"now": 20_000, "processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]}));
+    let report = Report::new(&scene.observation, &scene.observation.processes[0]);
+    report.transcript([(Some(time), step)]).screen(&[]).finish()
+}
+
 const INPUT_BOX: &str = "\n────────\n❯\n────────\n  -- INSERT -- ? for shortcuts\n";
 
 #[test]
@@ -173,12 +181,7 @@ fn a_state_file_that_is_ahead_of_its_transcript_is_unsettled_and_then_interrupte
 
 #[test]
 fn a_screen_neither_ends_a_turn_that_has_just_begun_nor_begins_one_while_loading() {
-    let state = |screen: &str, time, step| {
-        let pane = json!({"id": "%1", "command": "x", "title": "", "screen": format!("{screen}{INPUT_BOX}")});
-        let scene = Scene::new(json!({"now": 20_000, "processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]}));
-        let report = Report::new(&scene.observation, &scene.observation.processes[0]);
-        report.transcript([(Some(time), step)]).screen(&[]).finish().state
-    };
+    let state = |screen, time, step| after_step(screen, time, step).state;
     assert_eq!(state("❯ Go", 19_000, Step::Progress), State::Working);
     assert_eq!(state("❯ Go", 1000, Step::Progress), State::Ready);
     assert_eq!(state("⠋ Loading...", 1000, Step::at_rest()), State::Ready);
@@ -197,12 +200,7 @@ fn a_screen_alone_shows_a_failure_or_an_interruption_of_a_turn() {
 
 #[test]
 fn the_screen_tells_how_a_turn_ended_that_has_no_record_of_its_end() {
-    let outcome = |screen: &str, step| {
-        let pane = json!({"id": "%1", "command": "x", "title": "", "screen": format!("{screen}{INPUT_BOX}")});
-        let scene = Scene::new(json!({"now": 20_000, "processes": [{"pid": 1, "pane": "%1"}], "panes": [pane]}));
-        let report = Report::new(&scene.observation, &scene.observation.processes[0]);
-        report.transcript([(Some(1000), step)]).screen(&[]).finish().outcome()
-    };
+    let outcome = |screen, step| after_step(screen, 1000, step).outcome();
     assert_eq!(outcome("● Go\nError: 400", Step::Progress), Some(Outcome::Failed));
     assert_eq!(outcome("> Go\nRan into this error: 400\nPlease retry.", Step::Progress), Some(Outcome::Failed));
     assert_eq!(outcome("Error: 400\n● Go\nInterrupted by user", Step::Progress), Some(Outcome::Interrupted));

@@ -36,11 +36,6 @@ fn width(c: char) -> usize {
     }
 }
 
-/// Whether this is the question of a dialog that has yet to show what it is about.
-pub fn is_half_drawn(question: &str) -> bool {
-    matches!(question.strip_prefix(PERMISSION), Some("" | ": Shell command"))
-}
-
 pub fn status(screen: &mut Screen) -> Option<Status> {
     let lines = screen.lines();
     let mut bottom = lines.len().saturating_sub(3)..lines.len();
@@ -63,5 +58,5 @@ pub fn status(screen: &mut Screen) -> Option<Status> {
         .answered_by(&lines[heading.unwrap_or(0)..buttons], keys)
         .question(&question, choices);
     screen.rule_out_status_bar();
-    Some(status)
+    Some(if matches!(subject, None | Some("Shell command")) { status.unsettled() } else { status })
 }
