@@ -1,5 +1,8 @@
 //! Qwen Code: one JSONL file for each session, and one for each sub-agent.
 
+#[cfg(test)]
+mod tests;
+
 use agents_sdk::document::{self, Loose};
 use agents_sdk::live::{LiveSession, Observation, Profile, Step};
 use agents_sdk::time::Time;
