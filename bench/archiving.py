@@ -38,7 +38,7 @@ def measure(home: Home, report: Report) -> None:
         "Peak memory of the first `archive` / 150 MB", "MB", 1, lambda: max(peak for _, peak in firsts), lambda: 150
     )
     time.sleep(SETTLING)
-    report.row("`archive`, nothing changed / `find`", "ms", 3, timer(home, archive), walker(home))
+    report.brief_row("`archive`, nothing changed / `find`", 3, timer(home, archive), walker(home))
     measure_without_sources(home, report)
     with appender(home) as append:
 
@@ -72,17 +72,20 @@ def measure_without_sources(home: Home, report: Report) -> None:
 
 
 def measure_growth(large: Home, small: Home, report: Report) -> None:
-    """One run, since it takes minutes. Those of the yardstick are on both sides of it, so that they meet the same machine."""
+    """One run, since it takes minutes, amid ten of the yardstick: the same bytes, on both sides of it, in as much time."""
 
-    def two_runs() -> list[tuple[float, float]]:
-        # After one that fills the page cache.
-        return [first_run(small) for _ in range(3)][1:]
+    def runs(home: Home, count: int) -> list[tuple[float, float]]:
+        # This fills the page cache.
+        home.drop_index()
+        home.run(home.agents("list", "--limit", "1"))
+        return [first_run(home) for _ in range(count)]
 
-    firsts = two_runs()
-    seconds, peak = first_run(large)
-    firsts += two_runs()
+    firsts = runs(small, 5)
+    [(seconds, peak)] = runs(large, 1)
+    firsts += runs(small, 5)
     large.drop_archive()
     small.drop_archive()
-    small_seconds, small_peak = (statistics.median(figures) for figures in zip(*firsts, strict=True))
+    # Not the median, since the one long run counts its slow moments too.
+    small_seconds, small_peak = (statistics.mean(figures) for figures in zip(*firsts, strict=True))
     report.row("Ten times the corpus / once: the first `archive`", "ms", 12, lambda: seconds, lambda: small_seconds)
     report.row("Ten times the corpus / once: its peak memory", "MB", 2, lambda: peak, lambda: small_peak)

@@ -158,6 +158,10 @@ class Report:
             flush=True,
         )
 
+    def brief_row(self, name: str, limit: float, ours: Callable[[], float], yardstick: Callable[[], float]) -> None:
+        """With five times the runs, where the usual number would fit into one busy moment of the machine."""
+        self.row(name, "ms", limit, ours, yardstick, 5 * self.runs)
+
 
 def timer(home: Home, command: list[str], before: Callable[[], object] = lambda: None) -> Callable[[], float]:
     def measure() -> float:

@@ -98,10 +98,10 @@ def measure(home: Home, ccusage: list[str], report: Report) -> None:
     report.row("`usage --json`, empty index / ccusage", "ms", 0.5, timer(home, usage, home.drop_index), peer)
     report.row("The very first run, with no cache / ccusage", "ms", 0.55, timer(home, usage, home.drop_cache), peer)
     report.row("`usage --json`, nothing changed / ccusage", "ms", 0.05, timer(home, usage), peer)
-    report.row("`list --json --limit 30`, nothing changed / `find`", "ms", 2, timer(home, listing), walk)
+    report.brief_row("`list --json --limit 30`, nothing changed / `find`", 2, timer(home, listing), walk)
     with appender(home) as append:
         name = "The same after a turn is appended to the largest session / `find`"
-        report.row(name, "ms", 3, timer(home, listing, append), walk)
+        report.brief_row(name, 3, timer(home, listing, append), walk)
     for name, word, flags in (
         ("`search` for a rare word", home.truth()[SESSIONS // 2]["needle"], []),
         ("`search --limit 20` for a common word", COMMON_WORD, ["--limit", "20"]),
