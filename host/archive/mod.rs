@@ -15,7 +15,6 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use entry::{Chunk, Data, Entry, Head, KeptFile};
@@ -29,9 +28,6 @@ use crate::model::record::{FORMAT, Record};
 use crate::model::session::twin_id;
 use crate::model::source::Stamp;
 use crate::model::time::Time;
-
-/// How many files one thread looks at, at least.
-const SHARE: usize = 64;
 
 /// What the file `FORMAT` says before its number.
 const SIGNATURE: &str = "agents archive ";
@@ -160,13 +156,10 @@ impl Archive {
     }
 
     pub fn stamps(&self, shelf: Shelf, agent: &str) -> Result<Stamps> {
-        let stamped = |file: DirEntry| Some((name_of(&file), disk::listed_stamp(&file)?));
-        let files = read_folder(&self.folder(shelf, agent))?.into_par_iter().with_min_len(SHARE);
-        let files = Vec::from_par_iter(files.filter_map(stamped));
+        let files = read_folder(&self.folder(shelf, agent), |file| (name_of(file), disk::listed_stamp(file)))?;
         let mut by_name = FxHashMap::with_capacity_and_hasher(files.len(), FxBuildHasher);
         by_name.extend(files.iter().filter_map(|(file, stamp)| Some((file.split_at(file.find('.')?), stamp))));
-        let entry =
-            |name| Some((Name::parse(name)?, entry::stamps(|suffix| by_name.get(&(name, suffix)).map(|it| **it))?));
+        let entry = |name| Some((Name::parse(name)?, entry::stamps(|suffix| **by_name.get(&(name, suffix))?)?));
         let mut entries = Stamps::with_capacity_and_hasher(files.len() / 2, FxBuildHasher);
         entries.extend(files.iter().filter_map(|(file, _)| entry(file.strip_suffix(entry::HEAD)?)));
         Ok(entries)
@@ -250,11 +243,11 @@ impl Shelf {
 
 /// The names in a folder, which need not exist.
 fn list(folder: &Path) -> Result<Vec<String>> {
-    Ok(read_folder(folder)?.iter().map(name_of).collect())
+    read_folder(folder, name_of)
 }
 
-fn read_folder(folder: &Path) -> Result<Vec<DirEntry>> {
-    match fs::read_dir(folder).and_then(Iterator::collect) {
+fn read_folder<T>(folder: &Path, read: impl Fn(&DirEntry) -> T) -> Result<Vec<T>> {
+    match fs::read_dir(folder).and_then(|files| files.map(|file| Ok(read(&file?))).collect()) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
         all => all.map_err(unreadable(folder)),
     }
