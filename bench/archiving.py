@@ -68,7 +68,7 @@ def measure_without_sources(home: Home, report: Report) -> None:
         require(are_same, "the archive alone gives the same answers")
     for command in ["list", "--json", "--limit", "30"], ["usage", "--json"]:
         name = f"`{' '.join(command)}`, only the archive / with the sources"
-        report.row(name, "ms", 1, timer(bare, bare.agents(*command)), timer(home, home.agents(*command)))
+        report.brief_row(name, 1, timer(bare, bare.agents(*command)), timer(home, home.agents(*command)))
 
 
 def measure_growth(large: Home, small: Home, report: Report) -> None:
