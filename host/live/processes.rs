@@ -69,6 +69,13 @@ impl Processes {
             let matching = watched(adapters).filter(|(_, live)| live.programs.iter().any(|it| names.contains(&&**it)));
             self.agents.extend(matching.map(|(adapter, _)| (adapter.clone(), pid)));
         }
+        let forks = Vec::from_iter(self.agents.iter().map(|&(_, pid)| pid).filter(|&pid| self.is_fork_of_agent(pid)));
+        self.agents.retain(|(_, pid)| !forks.contains(pid));
+    }
+
+    /// Whatever an agent starts has the agent's arguments at first, which would make the agent look like its launcher.
+    fn is_fork_of_agent(&self, pid: u32) -> bool {
+        self.lineage(pid).find(|it| !it.is_fork).is_some_and(|origin| origin.pid != pid && self.is_agent(origin.pid))
     }
 
     /// A process that is in sight.

@@ -19,6 +19,7 @@ const READ_LIMIT: usize = 8 << 10;
 /// Flags in field 9 of `stat`. A process that is exiting loses its folder and arguments before it becomes a zombie.
 const KERNEL_THREAD: u64 = 0x0020_0000;
 const EXITING: u64 = 0x4;
+const FORKED_WITHOUT_EXEC: u64 = 0x40;
 
 /// The major device number of `/dev/pts/*`.
 const PSEUDO_TERMINAL: u32 = 136;
@@ -55,6 +56,7 @@ impl Proc {
             start_ticks: Some(ticks),
             terminal: number(7).filter(|&device| device != 0).map(|device| device as u32),
             is_foreground: number(5) == number(8),
+            is_fork: number(9)? & FORKED_WITHOUT_EXEC != 0,
         })
     }
 }
@@ -92,8 +94,8 @@ impl System for Proc {
 
 /// Adds the terminal of a process that the portable code has listed. None if it has ended.
 pub fn complete(entry: Entry) -> Option<Entry> {
-    let Entry { terminal, is_foreground, .. } = Proc::new().entry(entry.pid)?;
-    Some(Entry { terminal, is_foreground, ..entry })
+    let Entry { terminal, is_foreground, is_fork, .. } = Proc::new().entry(entry.pid)?;
+    Some(Entry { terminal, is_foreground, is_fork, ..entry })
 }
 
 /// The wanted files that a process holds locks on.

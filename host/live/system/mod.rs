@@ -62,6 +62,8 @@ pub struct Entry {
     pub terminal: Option<u32>,
     /// Whether it may be reading its terminal.
     pub is_foreground: bool,
+    /// Whether it has started no program since it was forked. Only Linux tells.
+    pub is_fork: bool,
 }
 
 impl Entry {

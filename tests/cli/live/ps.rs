@@ -43,6 +43,15 @@ fn the_table_fits_80_columns_and_marks_a_guess() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_fork_of_a_young_agent_does_not_take_its_place() {
+    let stage = stage();
+    let opencode = stage.start("opencode", SHOP);
+    opencode.tell("(sleep 600; :) &");
+    assert_eq!(only(&stage)["live"]["pid"], opencode.pid);
+}
+
+#[test]
 fn a_reused_pid_is_not_live() {
     let stage = stage();
     let (claude, other) = (stage.start("claude", SHOP), stage.start("make", SHOP));
